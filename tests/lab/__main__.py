@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Installs this checkout into guests' roots, then runs a command beside them.
+
+The command runs in a throwaway Debian 13 root that has QEMU, pytest and the
+linters, and no network. The checkout is its working folder, read-only.
+"""
+
+import argparse
+import contextlib
+import fcntl
+import hashlib
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Iterator, List
+
+from .flavours import FLAVOURS, GUEST_ROOTS, kernel_version
+from .images import CACHE, TRIXIE, debug_kernel_image, root_image
+from .shell import LabError, chroot, mounted, overlay, run, step
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+PUBLIC_DATA = CHECKOUT.parent / "shared" / "data"
+
+
+def _become_root_with_private_mounts() -> None:
+    if os.environ.get("SROCE_LAB_UNSHARED"):
+        return
+    settings = [f"{name}={value}" for name, value in os.environ.items()
+                if name.startswith("SROCE_LAB_") or name.endswith("_proxy")]
+    command = ["unshare", "--mount", "--pid", "--kill-child", "--mount-proc",
+               "env", "SROCE_LAB_UNSHARED=1", f"PYTHONPATH={CHECKOUT}/tests",
+               *settings, sys.executable, "-B", "-m", "lab", *sys.argv[1:]]
+    if os.geteuid():
+        print("lab: building guests needs root, for chroot and mount",
+              flush=True)
+        command.insert(0, "sudo")
+    os.execvp(command[0], command)
+
+
+def _bind(source: Path, target: Path, options: str = "rbind") -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    run("mount", "-o", options, source, target)
+
+
+@contextlib.contextmanager
+def _root_with_checkout(layers: List[Path], scratch: Path) -> Iterator[Path]:
+    with overlay(layers, scratch) as root:
+        _bind(CHECKOUT, root / "src", "bind,ro")
+        yield root
+
+
+@contextlib.contextmanager
+def _guest_root(name: str, scratch: Path) -> Iterator[Path]:
+    flavour = FLAVOURS[name]
+    layers = [debug_kernel_image()] if flavour.debug else []
+    layers.append(root_image(flavour.root))
+    key = hashlib.sha256(f"{CHECKOUT}{layers}".encode()).hexdigest()[:12]
+    objects = CACHE / "objects" / f"{name}-{key}"
+    objects.mkdir(parents=True, exist_ok=True)
+
+    with _root_with_checkout(layers, scratch) as root:
+        make = (f"make -C /src -j{os.cpu_count()} BUILD=/build WERROR=1 "
+                f"KVER={kernel_version(root, name)}")
+        with open(objects / "lock", "w") as lock, \
+                mounted(root / "build", "--bind", objects):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            step(f"building and installing sroce for the {name} guest",
+                 chroot(root, f"{make}; {make} install install-tests"))
+        run("umount", "--lazy", root / "dev", root / "proc")
+        yield root
+
+
+def _run_in_lab(guests: List[str], command: List[str]) -> int:
+    tools_image = root_image(TRIXIE)
+    with contextlib.ExitStack() as stack:
+        # A private tmpfs leaves nothing behind, however the run ends.
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        stack.enter_context(mounted(scratch, "-t", "tmpfs", "tmpfs"))
+        tools = stack.enter_context(
+            _root_with_checkout([tools_image], scratch / "tools"))
+        for name in guests:
+            root = stack.enter_context(_guest_root(name, scratch / name))
+            _bind(root, tools / GUEST_ROOTS.name / name)
+        if PUBLIC_DATA.is_dir():
+            _bind(PUBLIC_DATA, tools / "shared" / "data", "bind,ro")
+        script = ("cd /src; export PYTHONPATH=/src/tests PYTHONUNBUFFERED=1; "
+                  f"exec {shlex.join(command)}")
+        return subprocess.call(["unshare", "--net", *chroot(tools, script)])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="lab", description=__doc__)
+    parser.add_argument("--guests", default=",".join(FLAVOURS),
+                        help="which to set up (default: %(default)s)")
+    parser.add_argument("command", nargs=argparse.REMAINDER)
+    args = parser.parse_args()
+    guests = args.guests.replace(",", " ").split()
+    for name in guests:
+        if name not in FLAVOURS:
+            parser.error(f"no guest {name}: choose from {', '.join(FLAVOURS)}")
+    if not args.command:
+        parser.error("no command")
+    _become_root_with_private_mounts()
+    try:
+        return _run_in_lab(guests, args.command)
+    except LabError as error:
+        print(f"lab: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Runs the host's jobs in a guest. For each number N read from the port, it
+# starts /io/N.sh in a process group of its own, and later answers "N STATUS".
+export PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/run
+ulimit -l unlimited
+ip link set lo up
+cd /tmp || exit
+
+until port=$(compgen -G '/dev/vport*'); do sleep 0.1; done
+exec 3<>"$port"
+echo "0 0" >&3
+
+while read -r job <&3; do
+	(
+		set -m
+		# shellcheck source=/dev/null
+		(set +m -e -o pipefail; . "/io/$job.sh") \
+			>>"/io/$job.out" 2>&1 </dev/null 3>&- &
+		echo $! >"/run/job.$job"
+		wait $!
+		echo "$job $?" >&3
+	) 2>/dev/null &
+done

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The kinds of guest: which Debian release runs on which kernel."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Tuple
+
+from .images import BOOKWORM, TRIXIE, Root
+
+# Where a command in the lab finds each guest's root, with sroce installed.
+GUEST_ROOTS = Path("/guests")
+
+
+@dataclass(frozen=True)
+class Flavour:
+    root: Root
+    kernel_glob: str
+    debug: bool = False
+    boot_options: Tuple[str, ...] = ()
+    slowness: int = 1  # multiplies every time limit
+
+
+FLAVOURS = {
+    "7.3": Flavour(TRIXIE, "7.3.*-amd64"),
+    "6.12": Flavour(TRIXIE, "6.12.*-amd64"),
+    "debian12": Flavour(BOOKWORM, "6.12.*-amd64"),
+    "debug": Flavour(TRIXIE, "*-debug", debug=True, slowness=4,
+                     boot_options=("acpi=noirq", "kasan_multi_shot")),
+}
+
+
+def kernel_version(root: Path, flavour: str) -> str:
+    image, = (root / "boot").glob(f"vmlinuz-{FLAVOURS[flavour].kernel_glob}")
+    return image.name.removeprefix("vmlinuz-")

@@ -1,0 +1,32 @@
+#!/bin/busybox sh
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=dash
+# A guest's first process: the host's folder under a tmpfs becomes the root.
+set -e
+/bin/busybox --install -s /bin
+for module in /modules/*; do
+	[ ! -e "$module" ] || insmod "$module"
+done
+
+plan9=trans=virtio,version=9p2000.L,msize=512000
+mkdir -p /lower /rw /root
+mount -t 9p -o $plan9,ro,cache=loose root /lower
+mount -t tmpfs tmpfs /rw
+mkdir /rw/upper /rw/work
+mount -t overlay -o lowerdir=/lower,upperdir=/rw/upper,workdir=/rw/work \
+	overlay /root
+
+cd /root
+mkdir -p io
+mount -t 9p -o $plan9 io io
+mount -t proc proc proc
+mount -t sysfs sysfs sys
+mount -t debugfs debugfs sys/kernel/debug
+mount -t devtmpfs devtmpfs dev
+mkdir -p dev/shm dev/pts
+mount -t devpts devpts dev/pts
+for folder in dev/shm run tmp; do
+	mount -t tmpfs tmpfs $folder
+done
+ln -s /proc/self/fd dev/fd
+exec switch_root /root /bin/bash /io/agent.sh

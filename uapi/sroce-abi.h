@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB */
+/*
+ * The contract between the module and its libibverbs provider.
+ *
+ * It grows without a new SROCE_ABI_VERSION. Structures gain fields at their
+ * end or in reserved space, the module refuses reserved input that is not
+ * zero, and it writes no more of a response than the caller has room for.
+ * No command takes driver data yet: whatever is passed must be zero.
+ */
+#ifndef SROCE_ABI_H
+#define SROCE_ABI_H
+
+#include <linux/types.h>
+
+#define SROCE_ABI_VERSION 1
+
+/* Far from the values of enum rdma_driver_id, so no other provider matches. */
+#define SROCE_DRIVER_ID 0x73726f63
+
+/*
+ * A ring is one shared mapping: this header, then the entries. Indices run
+ * freely over 32 bits, entry i is in slot i % slots, and the ring is full
+ * when head - tail == slots. An index is stored with release ordering and
+ * loaded with acquire ordering. Each writer has a cache line of its own.
+ */
+struct sroce_ring_header {
+	__u32 head; /* written by the producer */
+	__u32 reserved0[15];
+	__u32 tail; /* written by the consumer */
+	__u32 reserved1[15];
+	__u32 flags; /* SROCE_RING_*, written by the module */
+	__u32 reserved2[15];
+	__u32 notify; /* completion queues only: SROCE_NOTIFY_* */
+	__u32 reserved3[15];
+};
+
+enum sroce_ring_flags {
+	/*
+	 * The module is not watching this work queue. A producer stores head,
+	 * issues a full barrier, loads flags, and if this is set rings the
+	 * QP's doorbell: a post-send command with no work request.
+	 */
+	SROCE_RING_WANTS_DOORBELL = 1 << 0,
+	/* The QP's state does not allow posting to this queue. */
+	SROCE_RING_CLOSED = 1 << 1,
+	/* The module will never touch the ring again. Entries stay valid. */
+	SROCE_RING_DEAD = 1 << 2,
+};
+
+/*
+ * The consumer arms a CQ by atomically or-ing one of these into notify, with
+ * a full barrier. The module clears the word when it raises the event.
+ */
+enum sroce_notify {
+	SROCE_NOTIFY_SOLICITED = 1 << 0,
+	SROCE_NOTIFY_ANY = 1 << 1,
+};
+
+/* Where to find a ring: mmap() the command file, shared and writable. */
+struct sroce_ring_info {
+	__aligned_u64 mmap_offset;
+	__aligned_u64 mmap_size;
+	__u32 slots; /* a power of two */
+	__u32 stride; /* bytes from one entry to the next */
+	__u32 entries_offset; /* of slot 0, from the start of the mapping */
+	__u32 reserved;
+};
+
+/* Laid out like struct ibv_sge and struct ib_sge. */
+struct sroce_sge {
+	__aligned_u64 addr;
+	__u32 length;
+	__u32 lkey;
+};
+
+/* The values of enum ibv_send_flags. */
+enum sroce_send_flags {
+	SROCE_SEND_FENCE = 1 << 0,
+	SROCE_SEND_SIGNALED = 1 << 1,
+	SROCE_SEND_SOLICITED = 1 << 2,
+	SROCE_SEND_INLINE = 1 << 3,
+};
+
+/*
+ * The module advances a work queue's tail when an entry has completed, or
+ * for a receive has been taken, and before the completion can be polled.
+ * It ignores the fields that an opcode does not use.
+ */
+struct sroce_send_wqe {
+	__aligned_u64 wr_id;
+	__u8 opcode; /* enum ib_uverbs_wr_opcode */
+	__u8 flags; /* SROCE_SEND_* */
+	__u16 reserved0;
+	/* Entries in sge[]; with SROCE_SEND_INLINE, bytes in its place. */
+	__u32 count;
+	__be32 imm;
+	__u32 reserved1;
+	union {
+		struct {
+			__aligned_u64 addr;
+			__u32 rkey;
+		} rdma;
+		struct {
+			__aligned_u64 ah; /* sroce_create_ah_resp.ah */
+			__u32 qpn;
+			__u32 qkey;
+		} ud;
+		__aligned_u64 room[5];
+	};
+	struct sroce_sge sge[];
+};
+
+struct sroce_recv_wqe {
+	__aligned_u64 wr_id;
+	__u32 count; /* entries in sge[] */
+	__u32 reserved;
+	struct sroce_sge sge[];
+};
+
+/* Status, opcode and flags have the values that struct ibv_wc gives them. */
+struct sroce_cqe {
+	__aligned_u64 wr_id;
+	__u32 byte_len;
+	__be32 imm;
+	__u32 qpn;
+	__u32 src_qpn;
+	__u32 flags;
+	__u8 status;
+	__u8 opcode;
+	__u16 reserved0;
+	__aligned_u64 reserved1[2];
+};
+
+struct sroce_alloc_ucontext_resp {
+	__aligned_u64 features; /* none is defined; ignore unknown bits */
+};
+
+/* The CQ holds ibv_cq.cqe completions, which is at most ring.slots. */
+struct sroce_create_cq_resp {
+	struct sroce_ring_info ring;
+};
+
+/*
+ * Both rings always exist. The capabilities returned with the QP give the
+ * slots of each, and the SGEs and inline bytes that an entry may have.
+ */
+struct sroce_create_qp_resp {
+	struct sroce_ring_info sq;
+	struct sroce_ring_info rq;
+};
+
+struct sroce_create_ah_resp {
+	__u32 ah;
+	__u32 reserved;
+};
+
+#endif /* SROCE_ABI_H */
