@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * How the provider plugs into libibverbs. Where the library keeps each
+ * operation is driver.c's secret; the rest of the provider uses names.
+ */
+#ifndef SROCE_LIB_DRIVER_H
+#define SROCE_LIB_DRIVER_H
+
+#include "objects.h"
+
+/* A verb that is not here fails in the library, with EOPNOTSUPP. */
+struct sroce_verbs {
+	void (*free_context)(struct ibv_context *context);
+	int (*query_device_ex)(struct ibv_context *context,
+			       const struct ibv_query_device_ex_input *input,
+			       struct ibv_device_attr_ex *attr, size_t size);
+	int (*query_port)(struct ibv_context *context, uint8_t port,
+			  struct ibv_port_attr *attr);
+
+	struct ibv_pd *(*alloc_pd)(struct ibv_context *context);
+	int (*dealloc_pd)(struct ibv_pd *pd);
+	struct ibv_mr *(*reg_mr)(struct ibv_pd *pd, void *addr, size_t length,
+				 uint64_t iova, int access);
+	int (*dereg_mr)(struct sroce_lib_mr *mr);
+
+	struct ibv_ah *(*create_ah)(struct ibv_pd *pd,
+				    struct ibv_ah_attr *attr);
+	int (*destroy_ah)(struct ibv_ah *ah);
+
+	struct ibv_cq *(*create_cq)(struct ibv_context *context, int entries,
+				    struct ibv_comp_channel *channel,
+				    int vector);
+	int (*destroy_cq)(struct ibv_cq *cq);
+	int (*poll_cq)(struct ibv_cq *cq, int room, struct ibv_wc *wc);
+	int (*req_notify_cq)(struct ibv_cq *cq, int solicited_only);
+
+	struct ibv_qp *(*create_qp)(struct ibv_pd *pd,
+				    struct ibv_qp_init_attr *init);
+	int (*query_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
+			struct ibv_qp_init_attr *init);
+	int (*modify_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask);
+	int (*destroy_qp)(struct ibv_qp *qp);
+	int (*post_send)(struct ibv_qp *qp, struct ibv_send_wr *wr,
+			 struct ibv_send_wr **bad_wr);
+	int (*post_recv)(struct ibv_qp *qp, struct ibv_recv_wr *wr,
+			 struct ibv_recv_wr **bad_wr);
+};
+
+/*
+ * Offers the provider for sroce devices, unless the loaded library is not the
+ * release that it was built for. ibv_open_device() then calls open_context,
+ * which owns cmd_fd.
+ */
+void sroce_lib_register(struct verbs_context *(*open_context)(
+	struct ibv_device *device, int cmd_fd, void *private_data));
+
+/* Takes over cmd_fd, and closes it on failure. */
+struct verbs_context *sroce_lib_context_alloc(struct ibv_device *device,
+					      int cmd_fd,
+					      const struct sroce_verbs *verbs);
+void sroce_lib_context_free(struct verbs_context *context);
+
+#endif /* SROCE_LIB_DRIVER_H */

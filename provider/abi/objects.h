@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The objects that a provider allocates and libibverbs fills in. Behind the
+ * public structure the library expects private fields: only it uses them, but
+ * they must be there, and start as zero.
+ */
+#ifndef SROCE_LIB_OBJECTS_H
+#define SROCE_LIB_OBJECTS_H
+
+#include <infiniband/verbs.h>
+
+struct sroce_lib_device {
+	struct ibv_device ibv;
+	const void *driver;
+	int references;
+	void *list[2];
+	void *sysfs;
+	uint64_t kernel_features;
+};
+
+struct sroce_lib_mr {
+	struct ibv_mr ibv;
+	int kind;
+	int access;
+};
+
+struct sroce_lib_qp {
+	union {
+		struct ibv_qp ibv;
+		struct ibv_qp_ex ibv_ex;
+	};
+	uint32_t extensions; /* ibv_qp_to_qp_ex() reads this on any QP */
+	void *xrcd;
+};
+
+#endif /* SROCE_LIB_OBJECTS_H */

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The provider's entry point: contexts, device queries, the table of verbs. */
+
+#include "abi/commands.h"
+#include "abi/driver.h"
+#include "ah.h"
+#include "cq.h"
+#include "memory.h"
+#include "post.h"
+#include "qp.h"
+#include "util.h"
+
+static int sroce_device_query(struct ibv_context *context,
+			      const struct ibv_query_device_ex_input *input,
+			      struct ibv_device_attr_ex *attr, size_t size)
+{
+	return ibv_cmd_query_device_any(context, input, attr, size, NULL, NULL);
+}
+
+static int sroce_port_query(struct ibv_context *context, uint8_t port,
+			    struct ibv_port_attr *attr)
+{
+	struct sroce_lib_query_port_cmd cmd = {};
+
+	return ibv_cmd_query_port(context, port, attr, &cmd, sizeof(cmd));
+}
+
+static void sroce_context_close(struct ibv_context *ibv)
+{
+	sroce_lib_context_free(verbs_get_ctx(ibv));
+}
+
+static const struct sroce_verbs sroce_verbs = {
+	.free_context = sroce_context_close,
+	.query_device_ex = sroce_device_query,
+	.query_port = sroce_port_query,
+
+	.alloc_pd = sroce_pd_alloc,
+	.dealloc_pd = sroce_pd_dealloc,
+	.reg_mr = sroce_mr_register,
+	.dereg_mr = sroce_mr_deregister,
+
+	.create_ah = sroce_ah_create,
+	.destroy_ah = sroce_ah_destroy,
+
+	.create_cq = sroce_cq_create,
+	.destroy_cq = sroce_cq_destroy,
+	.poll_cq = sroce_cq_poll,
+	.req_notify_cq = sroce_cq_arm,
+
+	.create_qp = sroce_qp_create,
+	.query_qp = sroce_qp_query,
+	.modify_qp = sroce_qp_modify,
+	.destroy_qp = sroce_qp_destroy,
+	.post_send = sroce_sq_post,
+	.post_recv = sroce_rq_post,
+};
+
+static struct verbs_context *sroce_context_open(struct ibv_device *device,
+						int cmd_fd, void *private_data)
+{
+	struct sroce_lib_get_context_resp resp = {};
+	struct sroce_lib_get_context_cmd cmd = {};
+	struct verbs_context *context;
+	int err;
+
+	context = sroce_lib_context_alloc(device, cmd_fd, &sroce_verbs);
+	if (!context)
+		return NULL;
+
+	err = ibv_cmd_get_context(context, &cmd, sizeof(cmd), &resp,
+				  sizeof(resp));
+	if (err) {
+		sroce_lib_context_free(context);
+		errno = err;
+		return NULL;
+	}
+	return context;
+}
+
+__attribute__((constructor)) static void sroce_provider_load(void)
+{
+	sroce_lib_register(sroce_context_open);
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Protection domains and memory regions. All their state is in the module. */
+
+#include "abi/commands.h"
+#include "memory.h"
+#include "util.h"
+
+struct ibv_pd *sroce_pd_alloc(struct ibv_context *context)
+{
+	struct ibv_pd *pd = calloc(1, sizeof(*pd));
+	struct ib_uverbs_alloc_pd_resp resp = {};
+	struct sroce_lib_alloc_pd_cmd cmd = {};
+	int err;
+
+	if (!pd)
+		return NULL;
+
+	err = ibv_cmd_alloc_pd(context, pd, &cmd, sizeof(cmd), &resp,
+			       sizeof(resp));
+	if (err)
+		return sroce_create_fail(pd, err);
+	return pd;
+}
+
+int sroce_pd_dealloc(struct ibv_pd *pd)
+{
+	int err = ibv_cmd_dealloc_pd(pd);
+
+	if (!err)
+		free(pd);
+	return err;
+}
+
+struct ibv_mr *sroce_mr_register(struct ibv_pd *pd, void *addr, size_t length,
+				 uint64_t iova, int access)
+{
+	struct sroce_lib_mr *mr = calloc(1, sizeof(*mr));
+	struct ib_uverbs_reg_mr_resp resp = {};
+	struct sroce_lib_reg_mr_cmd cmd = {};
+	int err;
+
+	if (!mr)
+		return NULL;
+
+	err = ibv_cmd_reg_mr(pd, addr, length, iova, access, mr, &cmd,
+			     sizeof(cmd), &resp, sizeof(resp));
+	if (err)
+		return sroce_create_fail(mr, err);
+	return &mr->ibv;
+}
+
+int sroce_mr_deregister(struct sroce_lib_mr *mr)
+{
+	int err = ibv_cmd_dereg_mr(mr);
+
+	if (!err)
+		free(mr);
+	return err;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Protection domains and memory regions. */
+#ifndef SROCE_MEMORY_H
+#define SROCE_MEMORY_H
+
+#include "abi/objects.h"
+
+struct ibv_pd *sroce_pd_alloc(struct ibv_context *context);
+int sroce_pd_dealloc(struct ibv_pd *pd);
+
+struct ibv_mr *sroce_mr_register(struct ibv_pd *pd, void *addr, size_t length,
+				 uint64_t iova, int access);
+int sroce_mr_deregister(struct sroce_lib_mr *mr);
+
+#endif /* SROCE_MEMORY_H */
