@@ -1,21 +1,102 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
+define HELP
+make                 build the module and the provider
+make install         install both, and run depmod
+make uninstall       remove both
+make clean           remove what was built
+  KVER=              the kernel to build for (default: the running one)
+  DESTDIR=           install under this folder
+  BUILD=             build in this folder (default: build)
+  WERROR=1           more warnings, and as errors
+
+In QEMU guests, which leave this machine's kernel alone:
+make demo            show rping and ib_write_bw between two namespaces
+make test            run all tests and linters
+make bench           compare the speed with rxe's
+make guest-script    run the script on standard input in the guest GUEST=
+  GUESTS=            test only these: 7.3 6.12 debian12 debug
+  ARGS=              options for pytest, the benchmark or the script's guest
+endef
+
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
 BUILD ?= build
-JOBS ?= $(shell nproc)
+GUEST ?= 7.3
+
+OLDEST_KERNEL := 6.12
+MODULE_BUILD := $(abspath $(BUILD))/$(KVER)
+MODULE_DIR := $(DESTDIR)/lib/modules/$(KVER)/updates
 
 LAB := PYTHONPATH=$(CURDIR)/tests python3 -B -m lab
-LAB_GUESTS = $(if $(GUESTS),--guests '$(GUESTS)')
-PYTEST = python3 -m pytest tests $(if $(GUESTS),--guests '$(GUESTS)')
+ONLY_GUESTS = $(if $(GUESTS),--guests '$(GUESTS)')
+
+MAKEFLAGS += --no-print-directory
 
 # $(call part,FOLDER): make in FOLDER, with its products under $(BUILD).
-part = $(MAKE) --no-print-directory -C $(1) OUT=$(abspath $(BUILD))/$(1)
+part = $(MAKE) -C $(1) OUT=$(abspath $(BUILD))/$(1)
 
-.PHONY: all install install-tests test guest-script
+kbuild = $(MAKE) -C $(KDIR) M=$(MODULE_BUILD) CONFIG_RDMA_SROCE=m \
+	$(if $(WERROR),W=1 KCFLAGS=-Werror)
+has_kunit = $(shell grep -s ^CONFIG_KUNIT= $(KDIR)/include/config/auto.conf)
+oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 
-all install install-tests:
+# A staged tree has no other modules; whoever unpacks it runs depmod.
+depmod = $(if $(DESTDIR),,depmod $(KVER))
+
+.PHONY: all module provider module-sources install install-tests uninstall \
+	clean help demo test bench guest-script
+
+all: module provider
+
+# Not every kbuild can build outside the sources, so it gets links to them.
+module-sources:
+	$(if $(filter $(OLDEST_KERNEL),$(call oldest_of,$(OLDEST_KERNEL) $(KVER))),,\
+		$(error Linux $(KVER) is too old: install Linux $(OLDEST_KERNEL) \
+		or later with its headers, and name it in KVER=))
+	$(if $(wildcard $(KDIR)/Makefile),,\
+		$(error no headers for Linux $(KVER): install linux-headers-$(KVER)))
+	@mkdir -p $(MODULE_BUILD)/tests
+	@find $(MODULE_BUILD) -xtype l -delete
+	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kernel uapi) $(MODULE_BUILD)
+	@cp -rsf $(CURDIR)/tests/kunit $(MODULE_BUILD)/tests
+
+module: module-sources
+	+@$(kbuild) $(if $(has_kunit),CONFIG_RDMA_SROCE_KUNIT_TEST=m) modules
+
+provider:
+	+@$(call part,provider) all
+
+install: all
+	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko
+	$(depmod)
+	+@$(call part,provider) install
+
+# What the lab's guests need besides the product.
+install-tests: install
+	+@$(call part,tests/verbs) install
+	$(if $(has_kunit),install -m 644 -t $(MODULE_DIR) \
+		$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko && $(depmod))
+
+uninstall:
+	rm -f $(MODULE_DIR)/sroce.ko
+	$(if $(wildcard $(MODULE_DIR)),$(depmod))
+	+@$(call part,provider) uninstall
+
+clean:
+	rm -rf $(addprefix $(BUILD)/,provider tests [0-9]*.[0-9]*)
+
+help:
+	@:$(info $(HELP))
+
+demo:
+	@$(LAB) --guests 7.3 python3 -m lab.demo
 
 test:
-	@$(LAB) $(LAB_GUESTS) $(PYTEST) $(ARGS)
+	@$(LAB) $(ONLY_GUESTS) python3 -m pytest tests $(ONLY_GUESTS) $(ARGS)
+
+bench:
+	@$(LAB) --guests 7.3 python3 -m lab.bench $(ARGS)
 
 guest-script:
 	@$(LAB) --guests $(GUEST) python3 -m lab.script $(GUEST) $(ARGS)

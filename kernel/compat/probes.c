@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Compiled once for each PROBE_* below, and never linked. SROCE_HAVE_* is
+ * defined for those that compile.
+ */
+
+#include <linux/hrtimer.h>
+#include <rdma/ib_umem.h>
+#include <rdma/ib_verbs.h>
+
+void probe(struct ib_device_ops *ops);
+
+void probe(struct ib_device_ops *ops)
+{
+#ifdef PROBE_HRTIMER_SETUP
+	(void)hrtimer_setup;
+#endif
+#ifdef PROBE_UMEM_GET_VA
+	(void)ib_umem_get_va;
+#endif
+#ifdef PROBE_DMAH
+	ops->reg_user_mr(NULL, 0, 0, 0, 0, NULL, NULL);
+#endif
+#ifdef PROBE_REPORT_PORT_EVENT
+	ops->report_port_event = NULL;
+#endif
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Every limit that the device advertises. Documentation/limits.md lists them. */
+#ifndef SROCE_LIMITS_H
+#define SROCE_LIMITS_H
+
+#include <linux/sizes.h>
+
+#define SROCE_MAX_PD SZ_1M
+#define SROCE_MAX_MR SZ_1M
+#define SROCE_MAX_AH SZ_1M
+#define SROCE_MAX_QP SZ_64K
+#define SROCE_MAX_CQ (2 * SROCE_MAX_QP)
+
+#define SROCE_MAX_CQE SZ_4M
+#define SROCE_MAX_WR SZ_32K
+#define SROCE_MAX_SGE 32
+#define SROCE_MAX_INLINE 512
+#define SROCE_MAX_RD_ATOMIC 128
+#define SROCE_MAX_MESSAGE SZ_1G
+#define SROCE_MAX_MR_SIZE (1ULL << 40)
+#define SROCE_MAX_GIDS 256
+
+#endif

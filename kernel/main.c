@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The module: its parameter, its link type, and the order of start and end. */
+
+#include <linux/module.h>
+#include <rdma/rdma_netlink.h>
+
+#include "net/namespace.h"
+#include "net/pages.h"
+#include "transport/runner.h"
+#include "verbs/device.h"
+
+static const char *const batching_names[] = {
+	[SROCE_BATCHING_AUTO] = "auto",
+	[SROCE_BATCHING_ON] = "on",
+	[SROCE_BATCHING_OFF] = "off",
+};
+
+static enum sroce_batching_mode batching = SROCE_BATCHING_AUTO;
+
+static int set_batching(const char *value, const struct kernel_param *param)
+{
+	int mode = sysfs_match_string(batching_names, value);
+
+	if (mode < 0) {
+		pr_err("batching must be auto, on or off\n");
+		return mode;
+	}
+	WRITE_ONCE(batching, mode);
+	return 0;
+}
+
+static int get_batching(char *buffer, const struct kernel_param *param)
+{
+	return sysfs_emit(buffer, "%s\n", batching_names[READ_ONCE(batching)]);
+}
+
+static const struct kernel_param_ops batching_ops = {
+	.set = set_batching,
+	.get = get_batching,
+};
+
+module_param_cb(batching, &batching_ops, NULL, 0644);
+MODULE_PARM_DESC(
+	batching,
+	"Whether new links send packets in GSO batches: auto (default; to peers that take them), on or off");
+
+static int newlink(const char *name, struct net_device *netdev)
+{
+	return sroce_device_add(name, netdev, READ_ONCE(batching));
+}
+
+static struct rdma_link_ops link_ops = {
+	.type = "sroce",
+	.newlink = newlink,
+};
+
+static int __init sroce_init(void)
+{
+	int err;
+
+	sroce_crc_init();
+	err = sroce_runners_init();
+	if (err)
+		return err;
+	err = sroce_namespaces_init();
+	if (err)
+		goto exit_runners;
+	err = sroce_devices_init();
+	if (err)
+		goto exit_namespaces;
+	rdma_link_register(&link_ops);
+	return 0;
+
+exit_namespaces:
+	sroce_namespaces_exit();
+exit_runners:
+	sroce_runners_exit();
+	return err;
+}
+
+static void __exit sroce_exit(void)
+{
+	rdma_link_unregister(&link_ops);
+	sroce_devices_exit();
+	sroce_namespaces_exit();
+	sroce_runners_exit();
+	sroce_pages_exit();
+}
+
+/* When built in, after the RDMA core and its clients. */
+late_initcall(sroce_init);
+module_exit(sroce_exit);
+
+MODULE_DESCRIPTION("Software RoCEv2 device");
+MODULE_LICENSE("Dual BSD/GPL");
+MODULE_ALIAS_RDMA_LINK("sroce");

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Opens and closes links. */
+
+#include <net/sock.h>
+
+#include "link.h"
+#include "namespace.h"
+
+/* What one socket's QPs may have waiting in qdiscs and driver queues. */
+#define LOCAL_QUEUE_BYTES SZ_1M
+
+static void release_sockets(struct sroce_link *link)
+{
+	int i;
+
+	for (i = 0; i < SROCE_LINK_SOCKETS && link->sockets[i]; i++)
+		sock_release(link->sockets[i]);
+}
+
+int sroce_link_open(struct sroce_link *link, struct net *net,
+		    struct net_device *netdev)
+{
+	int i, err;
+
+	link->net = net;
+	link->ifindex = netdev->ifindex;
+	link->counters = alloc_percpu(struct sroce_counters);
+	if (!link->counters)
+		return -ENOMEM;
+
+	for (i = 0; i < SROCE_LINK_SOCKETS; i++) {
+		struct socket *sock;
+
+		err = sock_create_kern(net, AF_INET, SOCK_DGRAM, IPPROTO_UDP,
+				       &sock);
+		if (err)
+			goto release;
+		sock->sk->sk_sndbuf = LOCAL_QUEUE_BYTES;
+		link->sockets[i] = sock;
+	}
+
+	err = sroce_namespace_join(link);
+	if (err)
+		goto release;
+	return 0;
+
+release:
+	release_sockets(link);
+	free_percpu(link->counters);
+	return err;
+}
+
+void sroce_link_close(struct sroce_link *link)
+{
+	/* The sockets need the namespace, which waits only for its links. */
+	release_sockets(link);
+	sroce_namespace_leave(link);
+	free_percpu(link->counters);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A link: one RDMA device's attachment to a netdev and its namespace. */
+#ifndef SROCE_NET_LINK_H
+#define SROCE_NET_LINK_H
+
+#include <linux/netdevice.h>
+
+#include "counters.h"
+
+/* Enough that CPUs rarely share one's write accounting. */
+#define SROCE_LINK_SOCKETS 8
+
+enum sroce_batching_mode {
+	SROCE_BATCHING_AUTO,
+	SROCE_BATCHING_ON,
+	SROCE_BATCHING_OFF,
+};
+
+struct sroce_link {
+	struct net *net;
+	int ifindex;
+	enum sroce_batching_mode batching;
+	struct sroce_counters __percpu *counters;
+	/* They only account for what is queued locally; nothing is written. */
+	struct socket *sockets[SROCE_LINK_SOCKETS];
+	/*
+	 * Takes an skb with a run of verified packets for one QP (rx.h).
+	 * Called in softirq context, under RCU.
+	 */
+	void (*receive)(struct sroce_link *link, struct sk_buff *skb);
+	struct list_head in_namespace;
+};
+
+/* The caller has set receive and batching, and holds a reference to @net. */
+int sroce_link_open(struct sroce_link *link, struct net *net,
+		    struct net_device *netdev);
+/* When this returns, receive is not running and will not be called again. */
+void sroce_link_close(struct sroce_link *link);
+
+#endif

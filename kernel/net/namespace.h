@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What the links in a network namespace share: UDP port 4791, and the table
+ * that says which link owns each local address.
+ */
+#ifndef SROCE_NET_NAMESPACE_H
+#define SROCE_NET_NAMESPACE_H
+
+#include "link.h"
+
+/* One of a link's GIDs. IPv4 addresses are mapped into IPv6. */
+struct sroce_local_address {
+	struct hlist_node node;
+	struct in6_addr addr;
+	struct sroce_link *link;
+	int ifindex; /* of the link's netdev, or of one stacked on it */
+	u16 vlan_id; /* 0xffff for none */
+	struct rcu_head rcu;
+};
+
+int sroce_namespaces_init(void);
+void sroce_namespaces_exit(void);
+
+int sroce_namespace_join(struct sroce_link *link);
+void sroce_namespace_leave(struct sroce_link *link);
+
+struct sroce_local_address *sroce_address_add(struct sroce_link *link,
+					      const struct in6_addr *addr,
+					      int ifindex, u16 vlan_id);
+void sroce_address_remove(struct sroce_local_address *local);
+
+/* Both under RCU. */
+const struct sroce_local_address *
+sroce_address_find(struct net *net, const struct in6_addr *addr, int ifindex);
+struct sroce_link *sroce_link_find(struct net *net, int ifindex);
+
+#endif

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Walks a run of packets. */
+
+#include <net/ip.h>
+#include <net/ipv6.h>
+
+#include "rx.h"
+
+bool sroce_run_is_between(struct sk_buff *skb, const struct in6_addr *src,
+			  const struct in6_addr *dst)
+{
+	if (sroce_run(skb)->ipv6)
+		return ipv6_addr_equal(&ipv6_hdr(skb)->saddr, src) &&
+		       ipv6_addr_equal(&ipv6_hdr(skb)->daddr, dst);
+	return ipv6_addr_v4mapped(src) &&
+	       ip_hdr(skb)->saddr == src->s6_addr32[3] &&
+	       ip_hdr(skb)->daddr == dst->s6_addr32[3];
+}
+
+void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
+		   struct sk_buff *skb)
+{
+	rx->link = link;
+	rx->skb = skb;
+	rx->next_offset = sroce_run(skb)->offset;
+	rx->left = sroce_run(skb)->packets;
+	sroce_reader_open(&rx->reader, skb, rx->next_offset);
+}
+
+/* The opcode says how long the headers are, so no payload is stepped over. */
+static void read_headers(struct sroce_rx *rx, u8 *head)
+{
+	u32 len;
+
+	sroce_reader_copy(&rx->reader, head, SROCE_BTH_LEN);
+	len = min_t(u32, sroce_opcodes[head[0]].header_len, rx->packet_len);
+	if (len > SROCE_BTH_LEN)
+		sroce_reader_copy(&rx->reader, head + SROCE_BTH_LEN,
+				  len - SROCE_BTH_LEN);
+}
+
+bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt)
+{
+	u32 stride = sroce_run(rx->skb)->stride;
+	u8 head[SROCE_MAX_HEADER_LEN];
+
+	while (rx->left) {
+		rx->left--;
+		rx->packet_len = min(stride, rx->skb->len - rx->next_offset);
+		sroce_reader_seek(&rx->reader, rx->next_offset);
+		rx->next_offset += stride;
+
+		read_headers(rx, head);
+		if (sroce_packet_parse(pkt, head, rx->packet_len))
+			return true;
+		sroce_count(rx->link, malformed_packets);
+	}
+	return false;
+}
+
+/* An IPv4 header takes the last 20 bytes (IBTA annex A17, 4.5.2). */
+void sroce_rx_grh(const struct sroce_rx *rx, u8 grh[SROCE_GRH_LEN])
+{
+	u32 udp_len = sizeof(struct udphdr) + rx->packet_len;
+
+	if (sroce_run(rx->skb)->ipv6) {
+		struct ipv6hdr ip = *ipv6_hdr(rx->skb);
+
+		ip.payload_len = htons(udp_len);
+		memcpy(grh, &ip, sizeof(ip));
+	} else {
+		struct iphdr ip = *ip_hdr(rx->skb);
+
+		ip.tot_len = htons(sizeof(ip) + udp_len);
+		ip_send_check(&ip);
+		memset(grh, 0, SROCE_GRH_LEN - sizeof(ip));
+		memcpy(grh + SROCE_GRH_LEN - sizeof(ip), &ip, sizeof(ip));
+	}
+}

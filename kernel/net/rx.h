@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* How the transport reads the packets that the hook has verified. */
+#ifndef SROCE_NET_RX_H
+#define SROCE_NET_RX_H
+
+#include <linux/ip.h>
+#include <linux/ipv6.h>
+
+#include "../wire/packet.h"
+#include "link.h"
+#include "reader.h"
+
+#define SROCE_GRH_LEN 40
+
+/*
+ * Consecutive packets of a batch that are for one QP. The skb starts with the
+ * IP and UDP headers that they share, in its linear part.
+ */
+struct sroce_run {
+	u32 qpn;
+	u32 offset; /* of the first packet's BTH */
+	u32 stride; /* the length of each, except the batch's last */
+	u32 packets;
+	u16 vlan_id;
+	bool ipv6;
+	bool checksummed; /* the UDP checksum is not zero */
+};
+
+struct sroce_rx {
+	struct sroce_link *link;
+	struct sk_buff *skb;
+	struct sroce_reader reader;
+	u32 next_offset;
+	u32 left;
+	u32 packet_len;
+};
+
+static inline struct sroce_run *sroce_run(struct sk_buff *skb)
+{
+	BUILD_BUG_ON(sizeof(struct sroce_run) > sizeof(skb->cb));
+	return (struct sroce_run *)skb->cb;
+}
+
+static inline u32 sroce_ip_header_len(bool ipv6)
+{
+	return ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
+}
+
+bool sroce_run_is_between(struct sk_buff *skb, const struct in6_addr *src,
+			  const struct in6_addr *dst);
+
+void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
+		   struct sk_buff *skb);
+/* Parses the next well-formed packet, and leaves the reader at its payload. */
+bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt);
+/* The current packet's IP header, as a datagram's receiver is given it. */
+void sroce_rx_grh(const struct sroce_rx *rx, u8 grh[SROCE_GRH_LEN]);
+
+static inline void sroce_rx_close(struct sroce_rx *rx)
+{
+	sroce_reader_close(&rx->reader);
+}
+
+#endif

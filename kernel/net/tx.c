@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Builds GSO skbs. Segmentation copies the IP and UDP headers to each packet
+ * and gives packet i the IPv4 ID of the first plus i. The ICRC covers that ID,
+ * so the headers are built here and not by a tunnel helper, which would choose
+ * its own.
+ */
+
+#include <net/ip.h>
+#include <net/ip6_checksum.h>
+#include <net/ip6_route.h>
+#include <net/udp.h>
+
+#include "pages.h"
+#include "rx.h"
+#include "tx.h"
+
+/* The most that GRO merges, and that any virtio host will segment. */
+#define MAX_BATCH_PACKETS 64
+/* Leaves room for all headers below a netdev's usual GSO limit. */
+#define MAX_BATCH_LEN (GSO_LEGACY_MAX_SIZE - 128)
+
+static void put_ipv4(struct sk_buff *skb, const struct sroce_flow *flow)
+{
+	struct iphdr *ip = skb_put(skb, sizeof(*ip));
+
+	*ip = (struct iphdr){
+		.version = 4,
+		.ihl = sizeof(*ip) / 4,
+		.tos = flow->path.traffic_class,
+		.id = htons(flow->ip_id),
+		.frag_off = htons(IP_DF),
+		.ttl = flow->path.hop_limit,
+		.protocol = IPPROTO_UDP,
+	};
+	ip->saddr = flow->path.src.s6_addr32[3];
+	ip->daddr = flow->path.dst.s6_addr32[3];
+}
+
+static void put_ipv6(struct sk_buff *skb, const struct sroce_path *path)
+{
+	struct ipv6hdr *ip = skb_put(skb, sizeof(*ip));
+
+	ip6_flow_hdr(ip, path->traffic_class, htonl(path->flow_label));
+	ip->nexthdr = IPPROTO_UDP;
+	ip->hop_limit = path->hop_limit;
+	ip->saddr = path->src;
+	ip->daddr = path->dst;
+}
+
+static bool open_batch(struct sroce_tx *tx, u32 stride)
+{
+	const struct sroce_path *path = &tx->flow->path;
+	bool ipv6 = sroce_path_is_ipv6(path);
+	struct sk_buff *skb;
+	struct udphdr *udp;
+
+	skb = alloc_skb(LL_MAX_HEADER + sroce_ip_header_len(ipv6) +
+				sizeof(*udp),
+			GFP_ATOMIC | __GFP_NOWARN);
+	if (!skb)
+		return false;
+	skb_reserve(skb, LL_MAX_HEADER);
+	skb_reset_network_header(skb);
+	if (ipv6)
+		put_ipv6(skb, path);
+	else
+		put_ipv4(skb, tx->flow);
+	skb_set_transport_header(skb, skb->len);
+	udp = skb_put_zero(skb, sizeof(*udp));
+	udp->source = htons(path->udp_port);
+	udp->dest = htons(SROCE_UDP_PORT);
+
+	sroce_icrc_init(&tx->icrc, skb->data, ipv6);
+	tx->skb = skb;
+	tx->packets = 0;
+	tx->stride = stride;
+	tx->checksummed = false;
+	tx->engine = sroce_crc_begin();
+	return true;
+}
+
+static bool can_join(const struct sroce_tx *tx, u32 len)
+{
+	return tx->joinable && len <= tx->stride &&
+	       tx->packets < MAX_BATCH_PACKETS &&
+	       tx->skb->data_len + len <= MAX_BATCH_LEN &&
+	       skb_shinfo(tx->skb)->nr_frags < MAX_SKB_FRAGS;
+}
+
+bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
+		    enum sroce_tx_style style)
+{
+	u32 head_len = sroce_opcodes[pkt->opcode].header_len;
+	u32 len = sroce_packet_len(pkt);
+
+	if (tx->skb && (style == SROCE_TX_PLAIN || !can_join(tx, len)))
+		sroce_tx_flush(tx);
+	if (!tx->skb && !open_batch(tx, len))
+		return false;
+	/* Until this one is finished, the stride may be nobody's. */
+	tx->joinable = false;
+	tx->start = sroce_pages_reserve(len, &tx->page);
+	if (!tx->start)
+		return false;
+
+	sroce_packet_build(pkt, tx->start);
+	memcpy(tx->icrc.head, tx->start, head_len);
+	tx->crc = sroce_icrc_start(&tx->icrc, tx->engine, tx->flow->ip_id, len,
+				   head_len);
+	tx->end = tx->start + head_len;
+	tx->style = style;
+	return true;
+}
+
+static void attach(struct sroce_tx *tx, u32 len)
+{
+	u32 offset = tx->start - (u8 *)page_address(tx->page);
+	struct sk_buff *skb = tx->skb;
+	int frags = skb_shinfo(skb)->nr_frags;
+
+	if (skb_can_coalesce(skb, frags, tx->page, offset)) {
+		skb_frag_size_add(&skb_shinfo(skb)->frags[frags - 1], len);
+	} else {
+		get_page(tx->page);
+		skb_fill_page_desc(skb, frags, tx->page, offset, len);
+	}
+	skb_len_add(skb, len);
+}
+
+bool sroce_tx_finish(struct sroce_tx *tx)
+{
+	static const u8 zeros[3];
+	u32 len, pad = (tx->start - tx->end) & 3;
+
+	if (pad)
+		sroce_tx_append(tx, zeros, pad);
+	put_unaligned_le32(~tx->crc, tx->end);
+	len = tx->end + SROCE_ICRC_LEN - tx->start;
+	attach(tx, len);
+
+	tx->flow->ip_id++;
+	tx->packets++;
+	/* Only a batch's last packet may be shorter than its first. */
+	tx->joinable = tx->style != SROCE_TX_PLAIN && len == tx->stride;
+	if (tx->packets > 1 || tx->style == SROCE_TX_CHECKSUMMED)
+		tx->checksummed = true;
+	return tx->packets > 1;
+}
+
+/* Leaves the checksum and the segmentation to the NIC or the stack. */
+static void finish_udp(const struct sroce_tx *tx, struct sk_buff *skb)
+{
+	u32 len = sizeof(struct udphdr) + skb->data_len;
+	struct udphdr *udp = udp_hdr(skb);
+
+	udp->len = htons(len);
+	if (!tx->checksummed)
+		return;
+
+	if (tx->icrc.ipv6)
+		udp->check = ~udp_v6_check(len, &ipv6_hdr(skb)->saddr,
+					   &ipv6_hdr(skb)->daddr, 0);
+	else
+		udp->check = ~udp_v4_check(len, ip_hdr(skb)->saddr,
+					   ip_hdr(skb)->daddr, 0);
+	skb->ip_summed = CHECKSUM_PARTIAL;
+	skb->csum_start = skb_transport_header(skb) - skb->head;
+	skb->csum_offset = offsetof(struct udphdr, check);
+
+	if (tx->packets > 1) {
+		skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
+		skb_shinfo(skb)->gso_size = tx->stride;
+		skb_shinfo(skb)->gso_segs = tx->packets;
+	}
+}
+
+static int transmit(const struct sroce_tx *tx, struct sk_buff *skb,
+		    struct dst_entry *route)
+{
+	struct sroce_flow *flow = tx->flow;
+
+	skb_dst_set_noref(skb, route);
+	skb_set_owner_w(skb, flow->sk);
+	if (IS_ENABLED(CONFIG_IPV6) && tx->icrc.ipv6) {
+		if (!flow->path.hop_limit)
+			ipv6_hdr(skb)->hop_limit = ip6_dst_hoplimit(route);
+		return ip6_local_out(flow->link->net, flow->sk, skb);
+	}
+	if (!flow->path.hop_limit)
+		ip_hdr(skb)->ttl = ip4_dst_hoplimit(route);
+	return ip_local_out(flow->link->net, flow->sk, skb);
+}
+
+/* A packet that this host drops is recovered like one lost further on. */
+void sroce_tx_flush(struct sroce_tx *tx)
+{
+	struct sroce_link *link = tx->flow->link;
+	struct sk_buff *skb = tx->skb;
+	struct dst_entry *route;
+
+	if (!skb)
+		return;
+	sroce_crc_end(tx->engine);
+	tx->skb = NULL;
+
+	route = tx->packets ? sroce_flow_route(tx->flow) : NULL;
+	if (!route) {
+		sroce_count_add(link, no_route, tx->packets);
+		kfree_skb(skb);
+		return;
+	}
+
+	finish_udp(tx, skb);
+	if (net_xmit_eval(transmit(tx, skb, route))) {
+		sroce_count_add(link, local_drops, tx->packets);
+		return;
+	}
+	sroce_count_add(link, sent_packets, tx->packets);
+	if (tx->packets > 1)
+		sroce_count(link, sent_batches);
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Batches out. The transport adds packets one by one; those that can share a
+ * GSO skb do, and each skb takes one route check and one trip down the stack.
+ *
+ * Softirqs stay off, in one RCU section, from the first packet to the flush.
+ */
+#ifndef SROCE_NET_TX_H
+#define SROCE_NET_TX_H
+
+#include "../wire/icrc.h"
+#include "../wire/packet.h"
+#include "flow.h"
+
+enum sroce_tx_style {
+	/* Alone, with a UDP checksum of zero, as hardware sends it. */
+	SROCE_TX_PLAIN,
+	/* In a batch, which has checksums; plain if nothing joins it. */
+	SROCE_TX_BATCHED,
+	/* In a batch, or else alone with a checksum. */
+	SROCE_TX_CHECKSUMMED,
+};
+
+struct sroce_tx {
+	struct sroce_flow *flow;
+
+	/* The batch being built, if skb is set. */
+	struct sk_buff *skb;
+	struct sroce_icrc icrc;
+	enum sroce_crc_engine engine;
+	u32 packets;
+	u32 stride;
+	bool joinable;
+	bool checksummed;
+
+	/* The packet being built. */
+	struct page *page;
+	u8 *start;
+	u8 *end;
+	enum sroce_tx_style style;
+	u32 crc;
+};
+
+static inline void sroce_tx_init(struct sroce_tx *tx, struct sroce_flow *flow)
+{
+	tx->flow = flow;
+	tx->skb = NULL;
+}
+
+/*
+ * Start a packet, append exactly its payload, and finish it. A packet that is
+ * not finished is not sent. Starting fails only for lack of memory.
+ */
+bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
+		    enum sroce_tx_style style);
+
+static inline void sroce_tx_append(struct sroce_tx *tx, const void *data,
+				   u32 len)
+{
+	tx->crc = sroce_crc_copy(tx->engine, tx->crc, tx->end, data, len);
+	tx->end += len;
+}
+
+/* Returns whether the packet shares a batch with the one before it. */
+bool sroce_tx_finish(struct sroce_tx *tx);
+
+void sroce_tx_flush(struct sroce_tx *tx);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Moves payload between packets and registered memory. */
+#ifndef SROCE_TRANSPORT_COPY_H
+#define SROCE_TRANSPORT_COPY_H
+
+#include <linux/compiler.h>
+#include <sroce-abi.h>
+
+struct sroce_pass;
+struct sroce_rx;
+struct sroce_work;
+
+/* Copies a scatter list out of a shared ring, and returns its length. */
+static inline u64 sroce_copy_list(struct sroce_sge *list,
+				  const struct sroce_sge *shared, u32 count)
+{
+	u64 length = 0;
+	u32 i;
+
+	for (i = 0; i < count; i++) {
+		list[i].addr = READ_ONCE(shared[i].addr);
+		list[i].length = READ_ONCE(shared[i].length);
+		list[i].lkey = READ_ONCE(shared[i].lkey);
+		length += list[i].length;
+	}
+	return length;
+}
+
+/*
+ * These move @len bytes at the pass's cursor, whose list must have that many
+ * left. They return false when a key does not allow it.
+ */
+bool sroce_copy_to_packet(struct sroce_pass *pass, u32 len);
+bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
+			    u32 len);
+bool sroce_copy_end_of_write(struct sroce_pass *pass, struct sroce_rx *rx,
+			     u32 len);
+bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len);
+
+/* Appends part of a work request's message, inline or not. */
+bool sroce_copy_from_work(struct sroce_pass *pass, struct sroce_work *work,
+			  u32 offset, u32 len);
+
+#endif

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Adds completions to a CQ, and raises its events. */
+
+#include "cq.h"
+
+static void notify(struct sroce_cq *cq, bool solicited)
+{
+	u32 *armed = &cq->ring.header->notify;
+	u32 wanted = SROCE_NOTIFY_ANY |
+		     (solicited ? SROCE_NOTIFY_SOLICITED : 0);
+
+	/* Pairs with the consumer's barrier between arming and polling. */
+	smp_mb();
+	if (READ_ONCE(*armed) & wanted && xchg(armed, 0) &&
+	    cq->ibcq.comp_handler)
+		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
+}
+
+static void overrun(struct sroce_cq *cq)
+{
+	struct ib_event event = {
+		.device = cq->ibcq.device,
+		.element.cq = &cq->ibcq,
+		.event = IB_EVENT_CQ_ERR,
+	};
+
+	cq->overrun = true;
+	if (cq->ibcq.event_handler)
+		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
+}
+
+bool sroce_cq_post(struct sroce_cq *cq, const struct sroce_completion *done,
+		   bool solicited)
+{
+	bool posted;
+
+	lockdep_assert_in_softirq();
+	spin_lock(&cq->post_lock);
+	if (!cq->overrun && sroce_ring_full(&cq->ring, cq->head))
+		overrun(cq);
+	posted = !cq->overrun;
+	if (posted) {
+		void *entry = sroce_ring_entry(&cq->ring, cq->head);
+
+		if (cq->ring.stride == sizeof(*done))
+			memcpy(entry, done, sizeof(*done));
+		else
+			memcpy(entry, &done->cqe, sizeof(done->cqe));
+		sroce_ring_set_head(&cq->ring, ++cq->head);
+		notify(cq, solicited || done->cqe.status != IB_WC_SUCCESS);
+	}
+	spin_unlock(&cq->post_lock);
+	return posted;
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A datagram is one packet, and is complete as soon as it has been built. */
+
+#include <rdma/ib_mad.h>
+
+#include "copy.h"
+#include "datagram.h"
+
+/* A WQE whose Q_Key has this bit sends the QP's own. */
+#define QKEY_FROM_QP BIT(31)
+
+static const struct sroce_destination *
+find_destination(struct sroce_qp *qp, const struct sroce_send_wqe *wqe)
+{
+	const struct sroce_destination *dest;
+	struct sroce_id *id;
+
+	/* A kernel consumer keeps its handle until the work completes. */
+	if (!qp->user)
+		return (void *)(uintptr_t)wqe->ud.ah;
+
+	id = wqe->ud.ah <= SROCE_ID_MAX ?
+		     sroce_id_find(&qp->port->destinations, wqe->ud.ah) :
+		     NULL;
+	if (!id)
+		return NULL;
+	dest = container_of(id, struct sroce_destination, id);
+	return dest->pd == qp->pd ? dest : NULL;
+}
+
+static enum ib_wc_status address(struct sroce_pass *pass,
+				 struct sroce_work *work)
+{
+	const struct sroce_send_wqe *wqe = sroce_work_wqe(work);
+	struct sroce_qp *qp = pass->qp;
+	const struct sroce_destination *dest = find_destination(qp, wqe);
+	struct sroce_path path;
+
+	if (!dest)
+		return IB_WC_LOC_QP_OP_ERR;
+	if (work->length > ib_mtu_enum_to_int(READ_ONCE(qp->port->active_mtu)))
+		return IB_WC_LOC_LEN_ERR;
+
+	path = dest->path;
+	path.udp_port =
+		rdma_get_udp_sport(path.flow_label, qp->id.value, wqe->ud.qpn);
+	if (memcmp(&path, &qp->flow.path, sizeof(path))) {
+		sroce_tx_flush(&pass->tx);
+		sroce_flow_set_path(&qp->flow, &path);
+	}
+	return IB_WC_SUCCESS;
+}
+
+/* Returns false if the datagram has to wait. */
+static bool send_one(struct sroce_pass *pass, struct sroce_work *work)
+{
+	const struct sroce_send_wqe *wqe = sroce_work_wqe(work);
+	struct sroce_qp *qp = pass->qp;
+	/* Nothing would tell this QP that its batches are being refused. */
+	bool batch = qp->batching.mode == SROCE_BATCHING_ON;
+	struct sroce_packet pkt = {
+		.opcode = SROCE_SERVICE_UD |
+			  work->verb->packet_opcodes[SROCE_ONLY],
+		.solicited = wqe->flags & SROCE_SEND_SOLICITED,
+		.qpn = wqe->ud.qpn,
+		.psn = qp->req.next,
+		.payload_len = work->length,
+		.qkey = wqe->ud.qkey & QKEY_FROM_QP ? qp->attr.qkey :
+						      wqe->ud.qkey,
+		.src_qpn = qp->id.value,
+		.imm = wqe->imm,
+	};
+
+	if (!sroce_pass_start_packet(pass, &pkt,
+				     batch ? SROCE_TX_BATCHED : SROCE_TX_PLAIN))
+		return false;
+	if (sroce_copy_from_work(pass, work, 0, work->length)) {
+		sroce_tx_finish(&pass->tx);
+		qp->req.next++;
+	} else {
+		work->status = IB_WC_LOC_PROT_ERR;
+	}
+	return true;
+}
+
+void sroce_datagram_send(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_send_queue *sq = &qp->sq;
+
+	lockdep_assert_held(&qp->lock);
+	while (qp->state == IB_QPS_RTS &&
+	       (sq->oldest != sq->fetched || sroce_sq_fetch(pass))) {
+		struct sroce_work *work = sroce_sq_work(sq, sq->oldest);
+
+		if (work->status == IB_WC_SUCCESS)
+			work->status = address(pass, work);
+		if (work->status == IB_WC_SUCCESS && !send_one(pass, work))
+			return;
+
+		if (work->status == IB_WC_SUCCESS)
+			sroce_sq_complete(qp, IB_WC_SUCCESS);
+		else
+			sroce_qp_fail_oldest(qp, work->status);
+	}
+}
+
+static enum ib_wc_status place(struct sroce_pass *pass, struct sroce_rx *rx,
+			       u32 len)
+{
+	struct sroce_receive *receive = &pass->qp->receive;
+	u8 grh[SROCE_GRH_LEN];
+
+	if (receive->malformed)
+		return IB_WC_LOC_QP_OP_ERR;
+	sroce_rx_grh(rx, grh);
+	sroce_cursor_seek(&pass->cursor, receive->wqe->sge, 0,
+			  IB_ACCESS_LOCAL_WRITE);
+	return sroce_copy_from_buffer(pass, grh, sizeof(grh)) &&
+			       sroce_copy_from_packet(pass, rx, len) ?
+		       IB_WC_SUCCESS :
+		       IB_WC_LOC_PROT_ERR;
+}
+
+static void deliver(struct sroce_pass *pass, struct sroce_rx *rx,
+		    const struct sroce_packet *pkt)
+{
+	enum ib_wc_status status = place(pass, rx, pkt->payload_len);
+	const struct sroce_run *run = sroce_run(rx->skb);
+	struct sroce_completion done = {
+		.cqe.opcode = IB_WC_RECV,
+		.cqe.byte_len = SROCE_GRH_LEN + pkt->payload_len,
+		.cqe.src_qpn = pkt->src_qpn,
+		.cqe.flags = IB_WC_GRH,
+		.vlan_id = run->vlan_id,
+		.network_type = run->ipv6 ? RDMA_NETWORK_IPV6 :
+					    RDMA_NETWORK_IPV4,
+	};
+
+	if (status != IB_WC_SUCCESS) {
+		sroce_qp_set_state(pass->qp, IB_QPS_ERR);
+		sroce_receive_fail(pass->qp, status);
+		return;
+	}
+	if (pkt->info.traits & SROCE_HAS_IMM) {
+		done.cqe.flags |= IB_WC_WITH_IMM;
+		done.cqe.imm = pkt->imm;
+	}
+	sroce_receive_complete(pass->qp, &done, pkt->solicited);
+}
+
+/* Anybody may send to a datagram QP, so no packet may cause it an error. */
+void sroce_datagram_receive(struct sroce_pass *pass, struct sroce_rx *rx,
+			    const struct sroce_packet *pkt)
+{
+	struct sroce_qp *qp = pass->qp;
+
+	lockdep_assert_held(&qp->lock);
+	if (pkt->info.operation != SROCE_OP_SEND)
+		sroce_qp_count(qp, invalid_requests);
+	else if (pkt->qkey != qp->attr.qkey)
+		sroce_qp_count(qp, wrong_qkey);
+	else if (qp->type == IB_QPT_GSI && pkt->payload_len != IB_MGMT_MAD_SIZE)
+		sroce_qp_count(qp, datagram_length_errors);
+	else if (!sroce_receive_take(qp))
+		sroce_qp_count(qp, out_of_buffer);
+	else if (!qp->receive.malformed &&
+		 SROCE_GRH_LEN + pkt->payload_len > qp->receive.capacity)
+		sroce_qp_count(qp, datagram_length_errors);
+	else
+		deliver(pass, rx, pkt);
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Joins a link to the QPs above it. */
+
+#include "port.h"
+#include "runner.h"
+
+static void receive(struct sroce_link *link, struct sk_buff *skb)
+{
+	struct sroce_port *port = container_of(link, struct sroce_port, link);
+	struct sroce_id *id = sroce_id_find(&port->qps, sroce_run(skb)->qpn);
+
+	if (id) {
+		sroce_runner_receive(container_of(id, struct sroce_qp, id),
+				     skb);
+		return;
+	}
+	sroce_count_add(link, unknown_qp, sroce_run(skb)->packets);
+	kfree_skb(skb);
+}
+
+int sroce_port_open(struct sroce_port *port, struct net *net,
+		    struct net_device *netdev,
+		    enum sroce_batching_mode batching)
+{
+	int err;
+
+	mutex_init(&port->qp_list_lock);
+	INIT_LIST_HEAD(&port->qp_list);
+	port->link.receive = receive;
+	port->link.batching = batching;
+
+	err = sroce_id_table_init(&port->qps);
+	if (err)
+		return err;
+	err = sroce_id_table_init(&port->keys);
+	if (err)
+		goto destroy_qps;
+	err = sroce_id_table_init(&port->destinations);
+	if (err)
+		goto destroy_keys;
+	err = sroce_link_open(&port->link, net, netdev);
+	if (err)
+		goto destroy_destinations;
+	return 0;
+
+destroy_destinations:
+	sroce_id_table_destroy(&port->destinations);
+destroy_keys:
+	sroce_id_table_destroy(&port->keys);
+destroy_qps:
+	sroce_id_table_destroy(&port->qps);
+	return err;
+}
+
+void sroce_port_close(struct sroce_port *port)
+{
+	sroce_link_close(&port->link);
+	sroce_id_table_destroy(&port->destinations);
+	sroce_id_table_destroy(&port->keys);
+	sroce_id_table_destroy(&port->qps);
+}
+
+void sroce_port_fail_user_qps(struct sroce_port *port)
+{
+	struct sroce_qp *qp;
+
+	mutex_lock(&port->qp_list_lock);
+	list_for_each_entry(qp, &port->qp_list, in_port) {
+		if (!qp->user)
+			continue;
+		sroce_runner_pause(qp);
+		sroce_qp_set_state(qp, IB_QPS_ERR);
+		sroce_qp_flush(qp);
+		sroce_runner_resume(qp);
+		cond_resched();
+	}
+	mutex_unlock(&port->qp_list_lock);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A device's one port: its link, and the objects that packets and WQEs name. */
+#ifndef SROCE_TRANSPORT_PORT_H
+#define SROCE_TRANSPORT_PORT_H
+
+#include <rdma/ib_verbs.h>
+
+#include "../mem/id_table.h"
+#include "../net/flow.h"
+
+#define SROCE_GSI_QPN 1
+
+struct sroce_port {
+	struct sroce_link link;
+	struct sroce_id_table qps;
+	struct sroce_id_table keys;
+	struct sroce_id_table destinations;
+	enum ib_mtu active_mtu;
+
+	struct mutex qp_list_lock;
+	struct list_head qp_list;
+};
+
+/* What an address handle leads to. Freed after an RCU grace period. */
+struct sroce_destination {
+	struct sroce_id id; /* only a process's are in the table */
+	const struct ib_pd *pd;
+	struct sroce_path path;
+	struct rcu_head rcu;
+};
+
+int sroce_port_open(struct sroce_port *port, struct net *net,
+		    struct net_device *netdev,
+		    enum sroce_batching_mode batching);
+void sroce_port_close(struct sroce_port *port);
+
+/* Move the processes' QPs to the error state, and flush their work. */
+void sroce_port_fail_user_qps(struct sroce_port *port);
+
+#endif

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A QP's life: creation, its states, and its end. */
+
+#include <rdma/ib_mad.h>
+
+#include "runner.h"
+
+static void free_queues(struct sroce_qp *qp)
+{
+	kfree(qp->resp.replies.slots);
+	kfree(qp->receive.wqe);
+	sroce_rq_destroy(&qp->rq);
+	sroce_sq_destroy(&qp->sq);
+}
+
+static int allocate_queues(struct sroce_qp *qp, struct ib_qp_init_attr *init)
+{
+	struct ib_qp_cap *cap = &init->cap;
+	int err;
+
+	qp->sq.cq = to_sroce_cq(init->send_cq);
+	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	qp->receive.cq = to_sroce_cq(init->recv_cq);
+
+	err = sroce_sq_init(&qp->sq, cap);
+	if (err)
+		return err;
+	err = sroce_rq_init(&qp->rq, &cap->max_recv_wr, &cap->max_recv_sge);
+	if (err)
+		return err;
+	qp->receive.wqe = kmalloc(qp->rq.ring.stride, GFP_KERNEL_ACCOUNT);
+	return qp->receive.wqe ? 0 : -ENOMEM;
+}
+
+static int publish(struct sroce_qp *qp)
+{
+	struct sroce_port *port = qp->port;
+	int err;
+
+	err = qp->type == IB_QPT_GSI ?
+		      sroce_id_add(&port->qps, &qp->id, SROCE_GSI_QPN) :
+		      sroce_id_add_random(&port->qps, &qp->id);
+	if (err)
+		return err;
+	mutex_lock(&port->qp_list_lock);
+	list_add_tail(&qp->in_port, &port->qp_list);
+	mutex_unlock(&port->qp_list_lock);
+	return 0;
+}
+
+struct sroce_qp *sroce_qp_create(struct sroce_port *port, struct ib_qp *ibqp,
+				 struct ib_qp_init_attr *init, bool user)
+{
+	struct sroce_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+	qp->port = port;
+	qp->ibqp = ibqp;
+	qp->pd = ibqp->pd;
+	qp->type = init->qp_type;
+	qp->user = user;
+	err = allocate_queues(qp, init);
+	if (err)
+		goto free;
+
+	sroce_runner_init(qp);
+	sroce_runner_pause(qp);
+	sroce_qp_set_state(qp, IB_QPS_RESET);
+	sroce_runner_resume(qp);
+	err = publish(qp);
+	if (err)
+		goto stop;
+	return qp;
+
+stop:
+	sroce_runner_stop(qp);
+free:
+	free_queues(qp);
+	kfree(qp);
+	return ERR_PTR(err);
+}
+
+static void free_after_readers(struct rcu_head *rcu)
+{
+	struct sroce_qp *qp = container_of(rcu, struct sroce_qp, rcu);
+
+	skb_queue_purge(&qp->inbox);
+	kfree(qp);
+}
+
+/*
+ * Unpublish, mark dead, stop the timer and worker, free. A receiver that found
+ * the QP just before can still use its inbox and its lock, and nothing else.
+ */
+void sroce_qp_destroy(struct sroce_qp *qp)
+{
+	struct sroce_port *port = qp->port;
+
+	mutex_lock(&port->qp_list_lock);
+	list_del(&qp->in_port);
+	mutex_unlock(&port->qp_list_lock);
+	sroce_id_remove(&port->qps, &qp->id);
+
+	sroce_runner_stop(qp);
+	free_queues(qp);
+	call_rcu(&qp->rcu, free_after_readers);
+}
+
+static void reset(struct sroce_qp *qp)
+{
+	struct sroce_replies replies = {
+		.slots = qp->resp.replies.slots,
+	};
+
+	sroce_sq_reset(&qp->sq);
+	qp->rq.tail = sroce_ring_discard(&qp->rq.ring);
+	sroce_ring_set_flag(&qp->rq.ring, SROCE_RING_WANTS_DOORBELL, false);
+	qp->receive.held = false;
+
+	qp->attr = (struct sroce_qp_attr){
+		.qkey = qp->type == IB_QPT_GSI ? IB_QP1_QKEY : 0,
+	};
+	qp->req = (struct sroce_requester){};
+	qp->resp = (struct sroce_responder){ .replies = replies };
+	qp->batching = (struct sroce_batching){
+		.mode = qp->port->link.batching,
+	};
+}
+
+void sroce_qp_set_state(struct sroce_qp *qp, enum ib_qp_state state)
+{
+	lockdep_assert_held(&qp->lock);
+	qp->state = state;
+	sroce_ring_set_flag(&qp->sq.ring, SROCE_RING_CLOSED,
+			    state < IB_QPS_RTS);
+	sroce_ring_set_flag(&qp->rq.ring, SROCE_RING_CLOSED,
+			    state == IB_QPS_RESET);
+	sroce_ring_set_flag(&qp->sq.ring, SROCE_RING_WANTS_DOORBELL, true);
+	if (state == IB_QPS_RESET)
+		reset(qp);
+}
+
+void sroce_qp_flush(struct sroce_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	if (qp->state == IB_QPS_SQE || qp->state == IB_QPS_ERR)
+		sroce_sq_flush(qp);
+	if (qp->state == IB_QPS_ERR)
+		sroce_receive_flush(qp);
+}
+
+void sroce_qp_fail_oldest(struct sroce_qp *qp, enum ib_wc_status status)
+{
+	/* An unreliable QP goes on receiving. */
+	bool only_sq = qp->type != IB_QPT_RC && qp->state != IB_QPS_ERR;
+
+	sroce_qp_set_state(qp, only_sq ? IB_QPS_SQE : IB_QPS_ERR);
+	sroce_sq_complete(qp, status);
+}
+
+void sroce_qp_event(struct sroce_qp *qp, enum ib_event_type type)
+{
+	struct ib_event event = {
+		.device = qp->ibqp->device,
+		.element.qp = qp->ibqp,
+		.event = type,
+	};
+
+	lockdep_assert_held(&qp->lock);
+	if (qp->ibqp->event_handler)
+		qp->ibqp->event_handler(&event, qp->ibqp->qp_context);
+}
+
+void sroce_qp_complete(struct sroce_qp *qp, struct sroce_cq *cq,
+		       struct sroce_completion *done, bool solicited)
+{
+	done->qp = qp->ibqp;
+	done->cqe.qpn = qp->id.value;
+	if (likely(sroce_cq_post(cq, done, solicited)))
+		return;
+
+	sroce_qp_count(qp, cq_overruns);
+	if (qp->state != IB_QPS_ERR) {
+		sroce_qp_set_state(qp, IB_QPS_ERR);
+		sroce_qp_event(qp, IB_EVENT_QP_FATAL);
+	}
+}

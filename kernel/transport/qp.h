@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A queue pair as the transport sees it. It is apart from the core's ib_qp,
+ * because it must outlive that by an RCU grace period.
+ */
+#ifndef SROCE_TRANSPORT_QP_H
+#define SROCE_TRANSPORT_QP_H
+
+#include <linux/hrtimer.h>
+#include <linux/workqueue.h>
+
+#include "batching.h"
+#include "port.h"
+#include "recv_queue.h"
+#include "requester.h"
+#include "responder.h"
+#include "send_queue.h"
+
+/* The attributes that the data path reads. */
+struct sroce_qp_attr {
+	u32 dest_qpn;
+	u32 qkey;
+	u32 access;
+	u8 timeout;
+	u8 retry_cnt;
+	u8 rnr_retry;
+	u8 min_rnr_timer;
+	u8 max_reads_out;
+};
+
+struct sroce_qp {
+	/* Constant. */
+	struct sroce_id id;
+	struct sroce_port *port;
+	struct ib_qp *ibqp;
+	const struct ib_pd *pd;
+	enum ib_qp_type type;
+	bool user;
+
+	/* How work is left for the runner (runner.c). */
+	unsigned long events;
+	struct sk_buff_head inbox;
+	u32 inbox_bytes; /* under the inbox's lock */
+	struct hrtimer timer;
+	struct work_struct work;
+
+	/* Whoever holds this is the runner. It guards all below. */
+	spinlock_t lock;
+	bool dead;
+	enum ib_qp_state state;
+	u8 mtu_shift;
+	ktime_t timer_expiry; /* 0 if the timer is not started */
+	struct sroce_qp_attr attr;
+	struct sroce_send_queue sq;
+	struct sroce_recv_queue rq;
+	struct sroce_receive receive;
+	struct sroce_requester req;
+	struct sroce_responder resp;
+	struct sroce_batching batching;
+	struct sroce_flow flow;
+
+	struct list_head in_port;
+	struct rcu_head rcu;
+};
+
+#define sroce_qp_count(qp, name) sroce_count(&(qp)->port->link, name)
+
+static inline bool sroce_qp_is_datagram(const struct sroce_qp *qp)
+{
+	return qp->type != IB_QPT_RC;
+}
+
+static inline u32 sroce_qp_mtu(const struct sroce_qp *qp)
+{
+	return 1U << qp->mtu_shift;
+}
+
+/* The QP is in the reset state. Raises init->cap to what it can take. */
+struct sroce_qp *sroce_qp_create(struct sroce_port *port, struct ib_qp *ibqp,
+				 struct ib_qp_init_attr *init, bool user);
+void sroce_qp_destroy(struct sroce_qp *qp);
+
+/* The rest is for the holder of qp->lock. */
+void sroce_qp_set_state(struct sroce_qp *qp, enum ib_qp_state state);
+/* Completes all the work that the QP's state has failed. */
+void sroce_qp_flush(struct sroce_qp *qp);
+/* Ends the oldest send work with an error, and so the QP or its send queue. */
+void sroce_qp_fail_oldest(struct sroce_qp *qp, enum ib_wc_status status);
+void sroce_qp_event(struct sroce_qp *qp, enum ib_event_type type);
+void sroce_qp_complete(struct sroce_qp *qp, struct sroce_cq *cq,
+		       struct sroce_completion *done, bool solicited);
+
+#endif

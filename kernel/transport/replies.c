@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Sends a responder's answers in the order of their PSNs: READ responses, and
+ * once those have left, the ACK or NAK that is due.
+ */
+
+#include "../wire/psn.h"
+#include "copy.h"
+#include "runner.h"
+
+static struct sroce_reply *reply_at(const struct sroce_replies *replies,
+				    u32 index)
+{
+	return &replies->slots[index & (replies->capacity - 1)];
+}
+
+static void set_request(const struct sroce_qp *qp, struct sroce_reply *reply,
+			const struct sroce_sge *source, u32 psn)
+{
+	reply->source = *source;
+	reply->first_psn = psn;
+	reply->next_psn = psn;
+	reply->end_psn = psn + sroce_psn_count(source->length, qp->mtu_shift);
+}
+
+/* A requester that keeps to its limit is done with the oldest READ. */
+static bool retire_oldest(struct sroce_qp *qp)
+{
+	struct sroce_replies *replies = &qp->resp.replies;
+	u32 index = replies->end - replies->count;
+	struct sroce_reply *reply = reply_at(replies, index);
+
+	if (!reply->replayed) {
+		if (reply->next_psn != reply->end_psn)
+			return false;
+		if (reply->batched)
+			sroce_batching_read_retired(&qp->batching);
+	}
+	if (replies->unsent == index)
+		replies->unsent++;
+	replies->count--;
+	return true;
+}
+
+bool sroce_replies_add(struct sroce_qp *qp, const struct sroce_sge *source,
+		       u32 psn, bool checksummed)
+{
+	struct sroce_replies *replies = &qp->resp.replies;
+	struct sroce_reply *reply;
+
+	if (replies->count == replies->capacity && !retire_oldest(qp))
+		return false;
+	replies->count++;
+	replies->replaying = false;
+
+	reply = reply_at(replies, replies->end++);
+	set_request(qp, reply, source, psn);
+	reply->request_psn = psn;
+	reply->request_end = reply->end_psn;
+	reply->msn = qp->resp.msn + 1;
+	reply->replayed = false;
+	reply->batched = sroce_batching_answer_read(&qp->batching, checksummed);
+	return true;
+}
+
+/* A duplicate that lies within no recent READ is stale, and is ignored. */
+void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_sge *source,
+			  u32 psn)
+{
+	u32 psns = sroce_psn_count(source->length, qp->mtu_shift);
+	struct sroce_replies *replies = &qp->resp.replies;
+	u32 age;
+
+	for (age = 1; age <= replies->count; age++) {
+		struct sroce_reply *reply =
+			reply_at(replies, replies->end - age);
+		u32 span = reply->request_end - reply->request_psn;
+
+		if (psn - reply->request_psn >= span)
+			continue;
+		if (psns > reply->request_end - psn)
+			return;
+
+		/* One loss has every later READ repeated too. */
+		if (reply->batched && !replies->replaying)
+			sroce_batching_read_replayed(&qp->batching);
+		replies->replaying = true;
+
+		set_request(qp, reply, source, psn);
+		reply->replayed = true;
+		reply->batched = qp->batching.mode == SROCE_BATCHING_ON;
+		if (age > replies->end - replies->unsent)
+			replies->unsent = replies->end - age;
+		return;
+	}
+}
+
+/* The key was revoked after the request was accepted. */
+static void source_lost(struct sroce_qp *qp, struct sroce_reply *reply)
+{
+	struct sroce_responder *resp = &qp->resp;
+
+	sroce_qp_count(qp, remote_access_errors);
+	/* A copy that the network made must not end a healthy connection. */
+	if (!reply->replayed) {
+		if (!resp->failed)
+			sroce_qp_event(qp, IB_EVENT_QP_ACCESS_ERR);
+		resp->failed = true;
+		resp->expected = reply->next_psn;
+		resp->syndrome = SROCE_NAK_REMOTE_ACCESS;
+		resp->ack_due = true;
+		resp->replies.end = resp->replies.unsent + 1;
+	}
+	reply->next_psn = reply->end_psn;
+}
+
+/* Returns whether all of it has been sent. */
+static bool send_reply(struct sroce_pass *pass, struct sroce_reply *reply)
+{
+	static const u8 opcodes[] = SROCE_OPCODE_SEQUENCE(READ_RESPONSE, );
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_packet pkt = {
+		.qpn = qp->attr.dest_qpn,
+		.syndrome = SROCE_ACK_NO_CREDITS,
+		.msn = reply->msn,
+	};
+
+	while (reply->next_psn != reply->end_psn) {
+		u32 offset = (reply->next_psn - reply->first_psn)
+			     << qp->mtu_shift;
+		bool last = reply->next_psn + 1 == reply->end_psn;
+
+		pkt.opcode = SROCE_SERVICE_RC |
+			     opcodes[sroce_place(!offset, last)];
+		pkt.psn = reply->next_psn;
+		pkt.payload_len = last ? reply->source.length - offset :
+					 sroce_qp_mtu(qp);
+		if (!sroce_pass_start_packet(pass, &pkt,
+					     reply->batched ? SROCE_TX_BATCHED :
+							      SROCE_TX_PLAIN))
+			return false;
+
+		sroce_cursor_seek(&pass->cursor, &reply->source, offset,
+				  IB_ACCESS_REMOTE_READ);
+		if (!sroce_copy_to_packet(pass, pkt.payload_len)) {
+			source_lost(qp, reply);
+			break;
+		}
+		sroce_tx_finish(&pass->tx);
+		if (reply->replayed)
+			sroce_qp_count(qp, retransmitted_packets);
+		reply->next_psn++;
+	}
+	return true;
+}
+
+static void send_ack(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_responder *resp = &qp->resp;
+	bool positive = (resp->syndrome & SROCE_AETH_KIND) == SROCE_AETH_ACK;
+	struct sroce_packet pkt = {
+		.opcode = SROCE_SERVICE_RC | SROCE_ACKNOWLEDGE,
+		.qpn = qp->attr.dest_qpn,
+		.psn = resp->expected - positive,
+		.syndrome = resp->syndrome,
+		.msn = resp->msn,
+	};
+
+	/* However full the local queue is: the peer's window depends on it. */
+	if (!sroce_tx_start(&pass->tx, &pkt, SROCE_TX_PLAIN)) {
+		pass->out_of_memory = true;
+		return;
+	}
+	sroce_tx_finish(&pass->tx);
+	resp->ack_due = false;
+	if (resp->failed)
+		sroce_qp_set_state(qp, IB_QPS_ERR);
+}
+
+void sroce_replies_send(struct sroce_pass *pass)
+{
+	struct sroce_replies *replies = &pass->qp->resp.replies;
+
+	lockdep_assert_held(&pass->qp->lock);
+	for (; replies->unsent != replies->end; replies->unsent++)
+		if (!send_reply(pass, reply_at(replies, replies->unsent)))
+			return;
+	if (pass->qp->resp.ack_due)
+		send_ack(pass);
+}

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Who runs a QP and when, and the order of the steps in a pass. */
+
+#include "../compat/compat.h"
+#include "datagram.h"
+#include "runner.h"
+
+/* Packets that a pass receives, and that each half of the QP sends in one. */
+#define RECEIVE_BUDGET 256
+#define SEND_BUDGET 256
+/* Passes in a row, for events that came meanwhile. */
+#define MAX_PASSES 4
+
+#define MAX_INBOX_BYTES SZ_4M
+#define OUT_OF_MEMORY_WAIT_NS NSEC_PER_MSEC
+
+enum event {
+	EVENT_RUN,
+	EVENT_TIMER,
+};
+
+static struct workqueue_struct *workers;
+
+static bool can_receive(const struct sroce_qp *qp)
+{
+	return qp->state >= IB_QPS_RTR && qp->state != IB_QPS_ERR;
+}
+
+static void receive_packet(struct sroce_pass *pass, struct sroce_rx *rx,
+			   const struct sroce_packet *pkt)
+{
+	struct sroce_qp *qp = pass->qp;
+	bool datagram = sroce_qp_is_datagram(qp);
+	bool response = pkt->info.traits & SROCE_IS_RESPONSE;
+
+	if (!can_receive(qp) || (qp->resp.failed && !response))
+		sroce_qp_count(qp, wrong_qp_state);
+	else if ((pkt->opcode & SROCE_SERVICE_MASK) !=
+		 (datagram ? SROCE_SERVICE_UD : SROCE_SERVICE_RC))
+		sroce_qp_count(qp, wrong_service);
+	/* We are a full member, so the peer may be a limited one. */
+	else if ((pkt->pkey | BIT(15)) != SROCE_DEFAULT_PKEY)
+		sroce_qp_count(qp, wrong_pkey);
+	else if (datagram)
+		sroce_datagram_receive(pass, rx, pkt);
+	else if (response)
+		sroce_acks_receive(pass, rx, pkt);
+	else
+		sroce_responder_receive(pass, rx, pkt);
+}
+
+static void receive_run(struct sroce_pass *pass, struct sk_buff *skb)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_link *link = &qp->port->link;
+	struct sroce_packet pkt;
+	struct sroce_rx rx;
+
+	if (!sroce_qp_is_datagram(qp) && can_receive(qp) &&
+	    !sroce_run_is_between(skb, &qp->flow.path.dst,
+				  &qp->flow.path.src)) {
+		sroce_count_add(link, wrong_peer, sroce_run(skb)->packets);
+		kfree_skb(skb);
+		return;
+	}
+
+	sroce_rx_open(&rx, link, skb);
+	while (sroce_rx_next(&rx, &pkt))
+		receive_packet(pass, &rx, &pkt);
+	sroce_rx_close(&rx);
+	consume_skb(skb);
+}
+
+static struct sk_buff *take_from_inbox(struct sroce_qp *qp)
+{
+	struct sk_buff *skb;
+
+	spin_lock(&qp->inbox.lock);
+	skb = __skb_dequeue(&qp->inbox);
+	if (skb)
+		qp->inbox_bytes -= skb->truesize;
+	spin_unlock(&qp->inbox.lock);
+	return skb;
+}
+
+static void receive_step(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+	u32 packets = 0;
+
+	while (!skb_queue_empty_lockless(&qp->inbox)) {
+		struct sk_buff *skb;
+
+		if (packets >= RECEIVE_BUDGET) {
+			pass->unfinished = true;
+			return;
+		}
+		skb = take_from_inbox(qp);
+		packets += sroce_run(skb)->packets;
+		receive_run(pass, skb);
+	}
+}
+
+/* Responses and requests never share a batch: only the latter are watched. */
+static void send_step(struct sroce_pass *pass,
+		      void (*send)(struct sroce_pass *pass))
+{
+	pass->budget = SEND_BUDGET;
+	send(pass);
+	sroce_tx_flush(&pass->tx);
+}
+
+/* A deadline that only moves later costs nothing until the timer fires. */
+static void wake_at(struct sroce_qp *qp, ktime_t when)
+{
+	if (!when ||
+	    (qp->timer_expiry && !ktime_before(when, qp->timer_expiry)))
+		return;
+	qp->timer_expiry = when;
+	hrtimer_start(&qp->timer, when, HRTIMER_MODE_ABS_SOFT);
+}
+
+static void timer_step(struct sroce_qp *qp)
+{
+	if (!test_bit(EVENT_TIMER, &qp->events))
+		return;
+	clear_bit(EVENT_TIMER, &qp->events);
+	qp->timer_expiry = 0;
+	if (qp->type == IB_QPT_RC && qp->state == IB_QPS_RTS)
+		sroce_acks_expire(qp, ktime_get());
+}
+
+/* Leave the QP so that whatever it waits for brings the runner back. */
+static void park(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+
+	if (qp->type == IB_QPT_RC && qp->state == IB_QPS_RTS)
+		wake_at(qp, sroce_acks_deadline(qp));
+	if (pass->out_of_memory)
+		wake_at(qp, ktime_add_ns(ktime_get(), OUT_OF_MEMORY_WAIT_NS));
+	if (pass->sq_drained) {
+		sroce_ring_set_flag(&qp->sq.ring, SROCE_RING_WANTS_DOORBELL,
+				    true);
+		if (sroce_sq_pending(&qp->sq))
+			set_bit(EVENT_RUN, &qp->events);
+	}
+}
+
+/* Returns whether work is left. */
+static bool run_pass(struct sroce_qp *qp)
+{
+	struct sroce_pass pass;
+
+	lockdep_assert_held(&qp->lock);
+	pass.qp = qp;
+	pass.unfinished = false;
+	pass.out_of_memory = false;
+	pass.sq_drained = false;
+	sroce_cursor_init(&pass.cursor, &qp->port->keys, qp->pd);
+	sroce_tx_init(&pass.tx, &qp->flow);
+
+	/* An ACK that has come must be seen before a timeout is believed. */
+	receive_step(&pass);
+	timer_step(qp);
+	if (qp->type == IB_QPT_RC && can_receive(qp))
+		send_step(&pass, sroce_replies_send);
+	if (qp->state == IB_QPS_RTS)
+		send_step(&pass, sroce_qp_is_datagram(qp) ?
+					 sroce_datagram_send :
+					 sroce_requester_send);
+	sroce_cursor_release(&pass.cursor);
+
+	sroce_qp_flush(qp);
+	park(&pass);
+	return pass.unfinished;
+}
+
+/*
+ * Softirqs are off. A caller that fails to get the lock has set EVENT_RUN
+ * before trying, and the holder looks at it after unlocking, with a barrier on
+ * both sides: so an event is never left unseen.
+ */
+static void run_while_wanted(struct sroce_qp *qp)
+{
+	int passes = 0;
+	bool leave = false;
+
+	rcu_read_lock();
+	while (!leave && test_bit(EVENT_RUN, &qp->events) &&
+	       spin_trylock(&qp->lock)) {
+		clear_bit(EVENT_RUN, &qp->events);
+		/* What was left before the bit was set is seen by this pass. */
+		smp_mb__after_atomic();
+		leave = qp->dead;
+		if (!leave && (run_pass(qp) || ++passes == MAX_PASSES)) {
+			queue_work(workers, &qp->work);
+			leave = true;
+		}
+		spin_unlock(&qp->lock);
+		/* See above. */
+		smp_mb();
+	}
+	rcu_read_unlock();
+}
+
+static void run(struct sroce_qp *qp)
+{
+	/* The event is in place before the bit says so. */
+	smp_mb__before_atomic();
+	set_bit(EVENT_RUN, &qp->events);
+	/* See run_while_wanted(). */
+	smp_mb__after_atomic();
+	run_while_wanted(qp);
+}
+
+static void run_in_task(struct sroce_qp *qp)
+{
+	local_bh_disable();
+	run(qp);
+	local_bh_enable();
+}
+
+void sroce_runner_doorbell(struct sroce_qp *qp)
+{
+	/*
+	 * A kernel consumer may post with interrupts off, or under a lock that
+	 * its completion handler takes, or from that handler.
+	 */
+	if (in_interrupt() || irqs_disabled())
+		queue_work(workers, &qp->work);
+	else
+		run_in_task(qp);
+}
+
+void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb)
+{
+	bool room;
+
+	spin_lock(&qp->inbox.lock);
+	room = qp->inbox_bytes < MAX_INBOX_BYTES;
+	if (room) {
+		qp->inbox_bytes += skb->truesize;
+		__skb_queue_tail(&qp->inbox, skb);
+	}
+	spin_unlock(&qp->inbox.lock);
+
+	if (!room) {
+		sroce_count_add(&qp->port->link, rx_overruns,
+				sroce_run(skb)->packets);
+		kfree_skb(skb);
+	}
+	run(qp);
+}
+
+static enum hrtimer_restart timer_fired(struct hrtimer *timer)
+{
+	struct sroce_qp *qp = container_of(timer, struct sroce_qp, timer);
+
+	set_bit(EVENT_TIMER, &qp->events);
+	run(qp);
+	return HRTIMER_NORESTART;
+}
+
+static void worker(struct work_struct *work)
+{
+	run_in_task(container_of(work, struct sroce_qp, work));
+}
+
+static void room_made(struct sroce_flow *flow)
+{
+	queue_work(workers, &container_of(flow, struct sroce_qp, flow)->work);
+}
+
+void sroce_runner_pause(struct sroce_qp *qp)
+{
+	spin_lock_bh(&qp->lock);
+}
+
+void sroce_runner_resume(struct sroce_qp *qp)
+{
+	spin_unlock(&qp->lock);
+	/* See run_while_wanted(). */
+	smp_mb();
+	run_while_wanted(qp);
+	local_bh_enable();
+}
+
+void sroce_runner_init(struct sroce_qp *qp)
+{
+	spin_lock_init(&qp->lock);
+	skb_queue_head_init(&qp->inbox);
+	hrtimer_setup(&qp->timer, timer_fired, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_ABS_SOFT);
+	INIT_WORK(&qp->work, worker);
+	sroce_flow_init(&qp->flow, &qp->port->link, room_made);
+}
+
+/* Only a pass starts the timer or waits for room, and a dead QP has none. */
+void sroce_runner_stop(struct sroce_qp *qp)
+{
+	spin_lock_bh(&qp->lock);
+	qp->dead = true;
+	spin_unlock_bh(&qp->lock);
+
+	sroce_flow_destroy(&qp->flow);
+	hrtimer_cancel(&qp->timer);
+	cancel_work_sync(&qp->work);
+}
+
+int sroce_runners_init(void)
+{
+	/* Storage traffic may be what frees memory. */
+	workers = alloc_workqueue("sroce", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	return workers ? 0 : -ENOMEM;
+}
+
+void sroce_runners_exit(void)
+{
+	/* For the QPs that are still to be freed. */
+	rcu_barrier();
+	destroy_workqueue(workers);
+}

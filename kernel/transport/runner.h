@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A QP has one runner: whoever has work for it and finds it free, be that the
+ * doorbell's caller, the receive softirq or its timer. Anyone else leaves word
+ * and goes. After one pass's budget a worker takes over.
+ */
+#ifndef SROCE_TRANSPORT_RUNNER_H
+#define SROCE_TRANSPORT_RUNNER_H
+
+#include "../mem/cursor.h"
+#include "../net/tx.h"
+#include "qp.h"
+
+/* What lasts for one turn of the runner, on its stack. */
+struct sroce_pass {
+	struct sroce_qp *qp;
+	struct sroce_cursor cursor;
+	struct sroce_tx tx;
+	u32 budget; /* packets that the current step may still send */
+	bool unfinished; /* a step ran out of budget */
+	bool out_of_memory;
+	bool sq_drained;
+};
+
+int sroce_runners_init(void);
+void sroce_runners_exit(void);
+
+void sroce_runner_init(struct sroce_qp *qp);
+/* When this returns, the runner is not running and will not run again. */
+void sroce_runner_stop(struct sroce_qp *qp);
+
+/* Work has been posted. From any context. */
+void sroce_runner_doorbell(struct sroce_qp *qp);
+/* Takes the skb. In softirq context, under RCU. */
+void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb);
+
+/* Take the QP from its runner, to change it. From process context. */
+void sroce_runner_pause(struct sroce_qp *qp) __acquires(&qp->lock);
+void sroce_runner_resume(struct sroce_qp *qp) __releases(&qp->lock);
+
+/*
+ * sroce_tx_start() within the budget and the local queue's room. After a
+ * refusal the runner comes back by itself when there is reason to.
+ */
+static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
+					   const struct sroce_packet *pkt,
+					   enum sroce_tx_style style)
+{
+	if (!pass->budget) {
+		pass->unfinished = true;
+		return false;
+	}
+	if (!sroce_flow_has_room(pass->tx.flow) &&
+	    sroce_flow_wait(pass->tx.flow))
+		return false;
+	if (!sroce_tx_start(&pass->tx, pkt, style)) {
+		pass->out_of_memory = true;
+		return false;
+	}
+	pass->budget--;
+	return true;
+}
+
+#endif

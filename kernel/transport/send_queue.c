@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The ring is read here, once for each WQE, and nowhere else. */
+
+#include <linux/nospec.h>
+
+#include "../limits.h"
+#include "copy.h"
+#include "runner.h"
+
+static const struct sroce_verb verbs[] = {
+	[IB_UVERBS_WR_RDMA_WRITE] = {
+		.operation = SROCE_OP_WRITE,
+		.wc_opcode = IB_WC_RDMA_WRITE,
+		.packet_opcodes = SROCE_OPCODE_SEQUENCE(WRITE, ),
+	},
+	[IB_UVERBS_WR_RDMA_WRITE_WITH_IMM] = {
+		.operation = SROCE_OP_WRITE,
+		.wc_opcode = IB_WC_RDMA_WRITE,
+		.packet_opcodes = SROCE_OPCODE_SEQUENCE(WRITE, _IMM),
+		.consumes_receive = true,
+	},
+	[IB_UVERBS_WR_SEND] = {
+		.operation = SROCE_OP_SEND,
+		.wc_opcode = IB_WC_SEND,
+		.packet_opcodes = SROCE_OPCODE_SEQUENCE(SEND, ),
+		.on_datagrams = true,
+		.consumes_receive = true,
+	},
+	[IB_UVERBS_WR_SEND_WITH_IMM] = {
+		.operation = SROCE_OP_SEND,
+		.wc_opcode = IB_WC_SEND,
+		.packet_opcodes = SROCE_OPCODE_SEQUENCE(SEND, _IMM),
+		.on_datagrams = true,
+		.consumes_receive = true,
+	},
+	[IB_UVERBS_WR_RDMA_READ] = {
+		.operation = SROCE_OP_READ,
+		.wc_opcode = IB_WC_RDMA_READ,
+	},
+};
+
+static const struct sroce_verb unsupported_verb;
+
+#define KNOWN_FLAGS                                                      \
+	(SROCE_SEND_FENCE | SROCE_SEND_SIGNALED | SROCE_SEND_SOLICITED | \
+	 SROCE_SEND_INLINE)
+
+int sroce_sq_init(struct sroce_send_queue *sq, struct ib_qp_cap *cap)
+{
+	u32 room = max_t(u32, cap->max_send_sge * sizeof(struct sroce_sge),
+			 cap->max_inline_data);
+	int err;
+
+	/* Whole cache lines, so that neighbours are not written together. */
+	room = round_up(max(room, 1U), 64);
+	err = sroce_ring_init(&sq->ring, cap->max_send_wr,
+			      sizeof(struct sroce_send_wqe) + room);
+	if (err)
+		return err;
+	sq->work = kvmalloc_array(sq->ring.slots,
+				  sizeof(struct sroce_work) + sq->ring.stride,
+				  GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!sq->work)
+		return -ENOMEM;
+
+	spin_lock_init(&sq->post_lock);
+	sq->max_sge = room / sizeof(struct sroce_sge);
+	sq->max_inline = room;
+	cap->max_send_wr = sq->ring.slots;
+	cap->max_send_sge = sq->max_sge;
+	cap->max_inline_data = sq->max_inline;
+	return 0;
+}
+
+static_assert(SROCE_MAX_INLINE == SROCE_MAX_SGE * sizeof(struct sroce_sge));
+
+void sroce_sq_destroy(struct sroce_send_queue *sq)
+{
+	kvfree(sq->work);
+	sroce_ring_destroy(&sq->ring);
+}
+
+void sroce_sq_reset(struct sroce_send_queue *sq)
+{
+	sq->oldest = sroce_ring_discard(&sq->ring);
+	sq->next = sq->oldest;
+	sq->fetched = sq->oldest;
+}
+
+static struct sroce_work *copy_header(struct sroce_send_queue *sq,
+				      const struct sroce_send_wqe *shared)
+{
+	struct sroce_work *work = sroce_sq_work(sq, sq->fetched++);
+	struct sroce_send_wqe *wqe = sroce_work_wqe(work);
+
+	memcpy(wqe, shared, sizeof(*wqe));
+	/* From here on the compiler must read the copy. */
+	barrier();
+	work->verb = &unsupported_verb;
+	if (wqe->opcode < ARRAY_SIZE(verbs))
+		work->verb = &verbs[array_index_nospec(wqe->opcode,
+						       ARRAY_SIZE(verbs))];
+	work->length = 0;
+	return work;
+}
+
+static enum ib_wc_status copy_inline(struct sroce_send_queue *sq,
+				     struct sroce_work *work,
+				     const struct sroce_send_wqe *shared)
+{
+	struct sroce_send_wqe *wqe = sroce_work_wqe(work);
+
+	if (wqe->count > sq->max_inline ||
+	    work->verb->operation == SROCE_OP_READ)
+		return IB_WC_LOC_QP_OP_ERR;
+	memcpy(wqe->sge, shared->sge, wqe->count);
+	work->length = wqe->count;
+	return IB_WC_SUCCESS;
+}
+
+/* The whole list is checked first, so that a bad one moves no byte at all. */
+static enum ib_wc_status copy_list(struct sroce_pass *pass,
+				   struct sroce_work *work,
+				   const struct sroce_send_wqe *shared)
+{
+	struct sroce_send_wqe *wqe = sroce_work_wqe(work);
+	bool written = work->verb->operation == SROCE_OP_READ;
+	u64 length;
+
+	if (wqe->count > pass->qp->sq.max_sge)
+		return IB_WC_LOC_QP_OP_ERR;
+	length = sroce_copy_list(wqe->sge, shared->sge, wqe->count);
+	if (length > SROCE_MAX_MESSAGE)
+		return IB_WC_LOC_LEN_ERR;
+	if (!sroce_cursor_check(&pass->cursor, wqe->sge, wqe->count,
+				written ? IB_ACCESS_LOCAL_WRITE : 0))
+		return IB_WC_LOC_PROT_ERR;
+	work->length = length;
+	return IB_WC_SUCCESS;
+}
+
+struct sroce_work *sroce_sq_fetch(struct sroce_pass *pass)
+{
+	struct sroce_send_queue *sq = &pass->qp->sq;
+	const struct sroce_send_wqe *shared, *wqe;
+	struct sroce_work *work;
+
+	lockdep_assert_held(&pass->qp->lock);
+	if (!sroce_sq_pending(sq)) {
+		pass->sq_drained = true;
+		return NULL;
+	}
+	sroce_ring_set_flag(&sq->ring, SROCE_RING_WANTS_DOORBELL, false);
+
+	shared = sroce_ring_entry(&sq->ring, sq->fetched);
+	work = copy_header(sq, shared);
+	wqe = sroce_work_wqe(work);
+	if (work->verb->operation == SROCE_OP_UNSUPPORTED ||
+	    (sroce_qp_is_datagram(pass->qp) && !work->verb->on_datagrams) ||
+	    wqe->flags & ~KNOWN_FLAGS || wqe->reserved0 || wqe->reserved1)
+		work->status = IB_WC_LOC_QP_OP_ERR;
+	else if (wqe->flags & SROCE_SEND_INLINE)
+		work->status = copy_inline(sq, work, shared);
+	else
+		work->status = copy_list(pass, work, shared);
+	return work;
+}
+
+void sroce_sq_complete(struct sroce_qp *qp, enum ib_wc_status status)
+{
+	struct sroce_send_queue *sq = &qp->sq;
+	struct sroce_work *work = sroce_sq_work(sq, sq->oldest);
+	struct sroce_send_wqe *wqe = sroce_work_wqe(work);
+
+	lockdep_assert_held(&qp->lock);
+	if (sq->next == sq->oldest)
+		sq->next++;
+	sroce_ring_set_tail(&sq->ring, ++sq->oldest);
+
+	if (status != IB_WC_SUCCESS)
+		sroce_qp_count(qp, req_cqe_error);
+	if (status != IB_WC_SUCCESS || sq->signal_all ||
+	    wqe->flags & SROCE_SEND_SIGNALED) {
+		struct sroce_completion done = {
+			.cqe.wr_id = wqe->wr_id,
+			.cqe.status = status,
+			.cqe.opcode = work->verb->wc_opcode,
+			.cqe.byte_len = work->length,
+		};
+
+		sroce_qp_complete(qp, sq->cq, &done, false);
+	}
+}
+
+void sroce_sq_flush(struct sroce_qp *qp)
+{
+	struct sroce_send_queue *sq = &qp->sq;
+	u32 left;
+
+	while (sq->oldest != sq->fetched)
+		sroce_sq_complete(qp, IB_WC_WR_FLUSH_ERR);
+
+	/* What is posted after this count comes with a doorbell. */
+	sroce_ring_set_flag(&sq->ring, SROCE_RING_WANTS_DOORBELL, true);
+	for (left = sroce_ring_filled(&sq->ring, sq->oldest); left; left--) {
+		copy_header(sq, sroce_ring_entry(&sq->ring, sq->fetched));
+		sroce_sq_complete(qp, IB_WC_WR_FLUSH_ERR);
+	}
+}

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * A process names an address handle in its WQEs by a number; the kernel, which
+ * may create one with interrupts off, by its address.
+ */
+
+#include <sroce-abi.h>
+
+#include "ah.h"
+
+static int publish(struct sroce_ah *ah, struct ib_udata *udata)
+{
+	struct sroce_id_table *table =
+		&to_sroce(ah->ibah.device)->port.destinations;
+	struct sroce_create_ah_resp resp = {};
+	int err;
+
+	err = sroce_id_add_random(table, &ah->dest->id);
+	if (err)
+		return err;
+	resp.ah = ah->dest->id.value;
+	err = sroce_udata_respond(udata, &resp, sizeof(resp));
+	if (err)
+		sroce_id_remove(table, &ah->dest->id);
+	return err;
+}
+
+static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+		     struct ib_udata *udata)
+{
+	bool sleepable = init->flags & RDMA_CREATE_AH_SLEEPABLE;
+	struct sroce_ah *ah = to_sroce_ah(ibah);
+	struct sroce_path path;
+	int err;
+
+	ah->user = udata;
+	err = sroce_udata_check(udata, sizeof(struct sroce_create_ah_resp)) ?:
+		      sroce_path_from_attr(init->ah_attr, &path)	    ?:
+		      sroce_object_charge(ibah->device, SROCE_OBJECT_AH,
+					  ah->user);
+	if (err)
+		return err;
+
+	ah->dest = kzalloc(sizeof(*ah->dest),
+			   sleepable ? GFP_KERNEL_ACCOUNT : GFP_ATOMIC);
+	if (!ah->dest) {
+		err = -ENOMEM;
+		goto uncharge;
+	}
+	ah->dest->pd = ibah->pd;
+	ah->dest->path = path;
+	err = ah->user ? publish(ah, udata) : 0;
+	if (err)
+		goto free;
+	return 0;
+
+free:
+	kfree_rcu(ah->dest, rcu);
+uncharge:
+	sroce_object_uncharge(ibah->device, SROCE_OBJECT_AH, ah->user);
+	return err;
+}
+
+static int destroy_ah(struct ib_ah *ibah, u32 flags)
+{
+	struct sroce_ah *ah = to_sroce_ah(ibah);
+
+	if (ah->user)
+		sroce_id_remove(&to_sroce(ibah->device)->port.destinations,
+				&ah->dest->id);
+	kfree_rcu(ah->dest, rcu);
+	sroce_object_uncharge(ibah->device, SROCE_OBJECT_AH, ah->user);
+	return 0;
+}
+
+const struct ib_device_ops sroce_ah_ops = {
+	.create_ah = create_ah,
+	.create_user_ah = create_ah,
+	.destroy_ah = destroy_ah,
+	INIT_RDMA_OBJ_SIZE(ib_ah, sroce_ah, ibah),
+};

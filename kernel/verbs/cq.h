@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What QPs need of completion queues. */
+#ifndef SROCE_VERBS_CQ_H
+#define SROCE_VERBS_CQ_H
+
+#include "../transport/cq.h"
+
+/* Voids a kernel QP's unpolled completions, which point to it. */
+void sroce_cq_forget(struct sroce_cq *cq, const struct ib_qp *qp);
+
+#endif

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Adds and removes devices. */
+
+#include <linux/kmod.h>
+#include <net/addrconf.h>
+
+#include "../compat/compat.h"
+#include "../ctl/stats.h"
+#include "device.h"
+
+/* The kernel's own objects, such as the GSI QP, are not counted. */
+static const int object_limits[SROCE_OBJECT_KINDS] = {
+	[SROCE_OBJECT_PD] = SROCE_MAX_PD, [SROCE_OBJECT_MR] = SROCE_MAX_MR,
+	[SROCE_OBJECT_AH] = SROCE_MAX_AH, [SROCE_OBJECT_CQ] = SROCE_MAX_CQ,
+	[SROCE_OBJECT_QP] = SROCE_MAX_QP,
+};
+
+int sroce_object_charge(struct ib_device *ibdev, enum sroce_object kind,
+			bool user)
+{
+	if (user && !atomic_add_unless(&to_sroce(ibdev)->objects[kind], 1,
+				       object_limits[kind]))
+		return -ENOMEM;
+	return 0;
+}
+
+void sroce_object_uncharge(struct ib_device *ibdev, enum sroce_object kind,
+			   bool user)
+{
+	if (user)
+		atomic_dec(&to_sroce(ibdev)->objects[kind]);
+}
+
+static void dealloc_driver(struct ib_device *ibdev)
+{
+	struct sroce_device *dev = to_sroce(ibdev);
+
+	if (dev->port_open)
+		sroce_port_close(&dev->port);
+}
+
+static const struct ib_device_ops device_ops = {
+	.owner = THIS_MODULE,
+	.driver_id = SROCE_DRIVER_ID,
+	.uverbs_abi_ver = SROCE_ABI_VERSION,
+	.enable_driver = sroce_netdev_start,
+	.dealloc_driver = dealloc_driver,
+	SROCE_OWN_PORT_EVENTS
+};
+
+static const struct ib_device_ops *const all_ops[] = {
+	&device_ops,	    &sroce_query_ops, &sroce_gid_ops,
+	&sroce_context_ops, &sroce_ah_ops,    &sroce_mr_ops,
+	&sroce_cq_ops,	    &sroce_qp_ops,    &sroce_modify_qp_ops,
+	&sroce_post_ops,    &sroce_stats_ops,
+};
+
+static void describe(struct ib_device *ibdev, struct net_device *netdev)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(all_ops); i++)
+		ib_set_device_ops(ibdev, all_ops[i]);
+	strscpy(ibdev->node_desc, "sroce");
+	addrconf_addr_eui48((u8 *)&ibdev->node_guid, netdev->dev_addr);
+	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->phys_port_cnt = 1;
+	ibdev->num_comp_vectors = num_possible_cpus();
+	/* The doorbell. */
+	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND);
+}
+
+static int create(const char *name, struct net *net, struct net_device *netdev,
+		  enum sroce_batching_mode batching)
+{
+	struct sroce_device *dev = ib_alloc_device(sroce_device, ibdev);
+	int err;
+
+	if (!dev)
+		return -ENOMEM;
+	describe(&dev->ibdev, netdev);
+	err = sroce_port_open(&dev->port, net, netdev, batching);
+	if (err)
+		goto dealloc;
+	dev->port_open = true;
+
+	err = ib_device_set_netdev(&dev->ibdev, netdev, SROCE_PORT_NUM);
+	if (err)
+		goto dealloc;
+	err = ib_register_device(&dev->ibdev, name, NULL);
+	if (err)
+		goto dealloc;
+	return 0;
+
+dealloc:
+	ib_dealloc_device(&dev->ibdev);
+	return err;
+}
+
+int sroce_device_add(const char *name, struct net_device *netdev,
+		     enum sroce_batching_mode batching)
+{
+	/* So that two links cannot both find their netdev free. */
+	static DEFINE_MUTEX(adding);
+	struct net *net;
+	int err;
+
+	if (str_has_prefix(name, "rxe")) {
+		pr_err("%s: libibverbs would give a device named rxe* to rxe's provider\n",
+		       name);
+		return -EINVAL;
+	}
+
+	rcu_read_lock();
+	net = maybe_get_net(dev_net(netdev));
+	rcu_read_unlock();
+	if (!net)
+		return -ENODEV;
+
+	mutex_lock(&adding);
+	err = sroce_netdev_check(netdev) ?: create(name, net, netdev, batching);
+	mutex_unlock(&adding);
+	put_net(net);
+	return err;
+}
+
+static int client_add(struct ib_device *ibdev)
+{
+	return ibdev->ops.driver_id == device_ops.driver_id ? 0 : -EOPNOTSUPP;
+}
+
+static void client_remove(struct ib_device *ibdev, void *data)
+{
+	sroce_port_fail_user_qps(&to_sroce(ibdev)->port);
+}
+
+/*
+ * When a device goes, the core destroys its processes' QPs and CQs with no
+ * notice to the driver, and a program that only polls would never learn what
+ * became of its work. Clients are told, the newest first: so be one, newer
+ * than ib_uverbs, and flush the work while its CQs still exist.
+ */
+static struct ib_client removal_client = {
+	.name = "sroce",
+	.add = client_add,
+	.remove = client_remove,
+};
+
+int sroce_devices_init(void)
+{
+	int err;
+
+	if (IS_MODULE(CONFIG_INFINIBAND_USER_ACCESS))
+		request_module("ib_uverbs");
+	err = ib_register_client(&removal_client);
+	if (err)
+		return err;
+	err = sroce_netdev_watch();
+	if (err)
+		ib_unregister_client(&removal_client);
+	return err;
+}
+
+void sroce_devices_exit(void)
+{
+	ib_unregister_driver(SROCE_DRIVER_ID);
+	sroce_netdev_unwatch();
+	ib_unregister_client(&removal_client);
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The core keeps the GID table; the receive path needs its addresses too. */
+
+#include <rdma/ib_cache.h>
+
+#include "../net/namespace.h"
+#include "device.h"
+
+static int add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct sroce_link *link = &to_sroce(attr->device)->port.link;
+	struct net_device *netdev;
+	struct in6_addr addr;
+	int ifindex = 0, err;
+	u16 vlan_id;
+
+	/* A netdev stacked on ours may be in a namespace that we must not be. */
+	rcu_read_lock();
+	netdev = rcu_dereference(attr->ndev);
+	if (net_eq(dev_net(netdev), link->net))
+		ifindex = netdev->ifindex;
+	rcu_read_unlock();
+	if (!ifindex)
+		return -EXDEV;
+
+	err = rdma_read_gid_l2_fields(attr, &vlan_id, NULL);
+	if (err)
+		return err;
+	memcpy(&addr, attr->gid.raw, sizeof(addr));
+	*context = sroce_address_add(link, &addr, ifindex, vlan_id);
+	return *context ? 0 : -ENOMEM;
+}
+
+static int del_gid(const struct ib_gid_attr *attr, void **context)
+{
+	sroce_address_remove(*context);
+	return 0;
+}
+
+/* The UDP source port is left for the caller, which knows both QP numbers. */
+int sroce_path_from_attr(const struct rdma_ah_attr *attr,
+			 struct sroce_path *path)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	struct net_device *netdev;
+
+	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || !grh->sgid_attr)
+		return -EINVAL;
+	*path = (struct sroce_path){
+		.flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK,
+		.traffic_class = grh->traffic_class,
+		.hop_limit = grh->hop_limit,
+	};
+	memcpy(&path->src, grh->sgid_attr->gid.raw, sizeof(path->src));
+	memcpy(&path->dst, grh->dgid.raw, sizeof(path->dst));
+	if (ipv6_addr_v4mapped(&path->src) != ipv6_addr_v4mapped(&path->dst))
+		return -EINVAL;
+
+	rcu_read_lock();
+	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
+	if (!IS_ERR(netdev))
+		path->ifindex = netdev->ifindex;
+	rcu_read_unlock();
+	return PTR_ERR_OR_ZERO(netdev);
+}
+
+const struct ib_device_ops sroce_gid_ops = {
+	.add_gid = add_gid,
+	.del_gid = del_gid,
+};

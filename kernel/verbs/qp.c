@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creates, queries and destroys QPs. */
+
+#include "../wire/psn.h"
+#include "cq.h"
+#include "qp.h"
+
+static int check_init_attr(const struct ib_qp_init_attr *init)
+{
+	const struct ib_qp_cap *cap = &init->cap;
+
+	if (init->qp_type != IB_QPT_RC && init->qp_type != IB_QPT_UD &&
+	    init->qp_type != IB_QPT_GSI)
+		return -EOPNOTSUPP;
+	if (init->create_flags || init->srq || init->rwq_ind_tbl)
+		return -EOPNOTSUPP;
+	if (!init->send_cq || !init->recv_cq)
+		return -EINVAL;
+	if (cap->max_send_wr > SROCE_MAX_WR ||
+	    cap->max_recv_wr > SROCE_MAX_WR ||
+	    cap->max_send_sge > SROCE_MAX_SGE ||
+	    cap->max_recv_sge > SROCE_MAX_SGE ||
+	    cap->max_inline_data > SROCE_MAX_INLINE)
+		return -EINVAL;
+	return 0;
+}
+
+static int share(struct sroce_qp *qp, struct ib_udata *udata)
+{
+	struct ib_ucontext *ucontext = sroce_udata_context(udata);
+	struct sroce_create_qp_resp resp = {};
+
+	return sroce_ring_share(&qp->sq.ring, ucontext, &resp.sq)	  ?:
+		       sroce_ring_share(&qp->rq.ring, ucontext, &resp.rq) ?:
+		       sroce_udata_respond(udata, &resp, sizeof(resp));
+}
+
+static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+		     struct ib_udata *udata)
+{
+	struct sroce_qp *qp;
+	int err;
+
+	err = check_init_attr(init) ?:
+		      sroce_udata_check(udata, sizeof(struct sroce_create_qp_resp)) ?:
+		      sroce_object_charge(ibqp->device, SROCE_OBJECT_QP, udata);
+	if (err)
+		return err;
+
+	qp = sroce_qp_create(&to_sroce(ibqp->device)->port, ibqp, init, udata);
+	if (IS_ERR(qp)) {
+		err = PTR_ERR(qp);
+		goto uncharge;
+	}
+	err = udata ? share(qp, udata) : 0;
+	if (err)
+		goto destroy;
+	to_verbs_qp(ibqp)->qp = qp;
+	ibqp->qp_num = qp->id.value;
+	return 0;
+
+destroy:
+	sroce_qp_destroy(qp);
+uncharge:
+	sroce_object_uncharge(ibqp->device, SROCE_OBJECT_QP, udata);
+	return err;
+}
+
+void sroce_qp_forget_completions(struct ib_qp *ibqp)
+{
+	sroce_cq_forget(to_sroce_cq(ibqp->send_cq), ibqp);
+	sroce_cq_forget(to_sroce_cq(ibqp->recv_cq), ibqp);
+}
+
+static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct sroce_qp *qp = to_verbs_qp(ibqp)->qp;
+
+	sroce_object_uncharge(ibqp->device, SROCE_OBJECT_QP, qp->user);
+	sroce_qp_destroy(qp);
+	sroce_qp_forget_completions(ibqp);
+	return 0;
+}
+
+static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		    struct ib_qp_init_attr *init)
+{
+	struct sroce_verbs_qp *vqp = to_verbs_qp(ibqp);
+	struct sroce_qp *qp = vqp->qp;
+
+	sroce_runner_pause(qp);
+	*attr = (struct ib_qp_attr){
+		.qp_state = qp->state,
+		.cur_qp_state = qp->state,
+		.path_mtu = qp->mtu_shift ?
+				    ib_mtu_int_to_enum(sroce_qp_mtu(qp)) :
+				    READ_ONCE(qp->port->active_mtu),
+		.path_mig_state = IB_MIG_MIGRATED,
+		.qkey = qp->attr.qkey,
+		.rq_psn = qp->resp.expected & SROCE_PSN_MASK,
+		.sq_psn = qp->req.next & SROCE_PSN_MASK,
+		.dest_qp_num = qp->attr.dest_qpn,
+		.qp_access_flags = qp->attr.access,
+		.cap.max_send_wr = qp->sq.ring.slots,
+		.cap.max_send_sge = qp->sq.max_sge,
+		.cap.max_inline_data = qp->sq.max_inline,
+		.cap.max_recv_wr = qp->rq.ring.slots,
+		.cap.max_recv_sge = qp->rq.max_sge,
+		.ah_attr = vqp->ah_attr,
+		.max_rd_atomic = vqp->max_rd_atomic,
+		.max_dest_rd_atomic = vqp->max_dest_rd_atomic,
+		.min_rnr_timer = qp->attr.min_rnr_timer,
+		.port_num = SROCE_PORT_NUM,
+		.timeout = qp->attr.timeout,
+		.retry_cnt = qp->attr.retry_cnt,
+		.rnr_retry = qp->attr.rnr_retry,
+	};
+	sroce_runner_resume(qp);
+
+	*init = (struct ib_qp_init_attr){
+		.event_handler = ibqp->registered_event_handler,
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.cap = attr->cap,
+		.sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR :
+						   IB_SIGNAL_REQ_WR,
+		.qp_type = qp->type,
+		.port_num = SROCE_PORT_NUM,
+	};
+	return 0;
+}
+
+const struct ib_device_ops sroce_qp_ops = {
+	.create_qp = create_qp,
+	.destroy_qp = destroy_qp,
+	.query_qp = query_qp,
+	INIT_RDMA_OBJ_SIZE(ib_qp, sroce_verbs_qp, ibqp),
+};

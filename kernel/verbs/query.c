@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What the device and its port say about themselves. */
+
+#include <rdma/ib_mad.h>
+
+#include "../wire/packet.h"
+#include "device.h"
+
+/* The longest that an ACK is delayed, as 4.096 us times a power of two. */
+#define ACK_DELAY_EXPONENT 12
+
+static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+			struct ib_udata *udata)
+{
+	int err = sroce_udata_check(udata, 0);
+
+	if (err)
+		return err;
+	*attr = (struct ib_device_attr){
+		.sys_image_guid = ibdev->node_guid,
+		.device_cap_flags =
+			IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
+			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_CURR_QP_STATE_MOD,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+		.max_mr_size = SROCE_MAX_MR_SIZE,
+		.page_size_cap = PAGE_MASK,
+		.max_pd = SROCE_MAX_PD,
+		.max_mr = SROCE_MAX_MR,
+		.max_ah = SROCE_MAX_AH,
+		.max_cq = SROCE_MAX_CQ,
+		.max_cqe = SROCE_MAX_CQE,
+		.max_qp = SROCE_MAX_QP,
+		.max_qp_wr = SROCE_MAX_WR,
+		.max_send_sge = SROCE_MAX_SGE,
+		.max_recv_sge = SROCE_MAX_SGE,
+		.max_sge_rd = SROCE_MAX_SGE,
+		.max_qp_rd_atom = SROCE_MAX_RD_ATOMIC,
+		.max_qp_init_rd_atom = SROCE_MAX_RD_ATOMIC,
+		.max_res_rd_atom = SROCE_MAX_RD_ATOMIC * SROCE_MAX_QP,
+		.atomic_cap = IB_ATOMIC_NONE,
+		.max_pkeys = 1,
+		.local_ca_ack_delay = ACK_DELAY_EXPONENT,
+	};
+	return 0;
+}
+
+static int query_port(struct ib_device *ibdev, u32 port,
+		      struct ib_port_attr *attr)
+{
+	struct sroce_device *dev = to_sroce(ibdev);
+	bool active = READ_ONCE(dev->active);
+
+	attr->state = active ? IB_PORT_ACTIVE : IB_PORT_DOWN;
+	attr->phys_state = active ? IB_PORT_PHYS_STATE_LINK_UP :
+				    IB_PORT_PHYS_STATE_DISABLED;
+	attr->max_mtu = IB_MTU_4096;
+	attr->active_mtu = READ_ONCE(dev->port.active_mtu);
+	attr->max_msg_sz = SROCE_MAX_MESSAGE;
+	attr->gid_tbl_len = SROCE_MAX_GIDS;
+	attr->pkey_tbl_len = 1;
+	attr->max_vl_num = 1;
+	attr->port_cap_flags = IB_PORT_CM_SUP;
+	attr->ip_gids = true;
+
+	/* A netdev on its way out has no speed, and that is no error. */
+	attr->active_speed = IB_SPEED_SDR;
+	attr->active_width = IB_WIDTH_1X;
+	ib_get_eth_speed(ibdev, port, &attr->active_speed, &attr->active_width);
+	return 0;
+}
+
+static int get_port_immutable(struct ib_device *ibdev, u32 port,
+			      struct ib_port_immutable *immutable)
+{
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	immutable->gid_tbl_len = SROCE_MAX_GIDS;
+	immutable->pkey_tbl_len = 1;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static int query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	if (index)
+		return -EINVAL;
+	*pkey = SROCE_DEFAULT_PKEY;
+	return 0;
+}
+
+static enum rdma_link_layer get_link_layer(struct ib_device *ibdev, u32 port)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+const struct ib_device_ops sroce_query_ops = {
+	.query_device = query_device,
+	.query_port = query_port,
+	.get_port_immutable = get_port_immutable,
+	.query_pkey = query_pkey,
+	.get_link_layer = get_link_layer,
+};

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * CRC-32 by carry-less multiplication.
+ *
+ * Multiplying a 16-byte block by x^n modulo the polynomial moves it n bits
+ * towards the end of the message without changing the CRC. So each block is
+ * folded onto a later one until one is left, and that is reduced to 32 bits.
+ * One body serves every engine: the compiler encodes it for each.
+ */
+
+#include <linux/compiler.h>
+
+#include "crc_x86.h"
+
+#define __sse __attribute__((target("sse2,pclmul")))
+#define __avx __attribute__((target("avx,pclmul")))
+
+#define BLOCK 16
+/* Independent chains of multiplications, to hide their latency. */
+#define LANES 8
+#define EACH_LANE _Pragma("GCC unroll 8")
+
+typedef long long block_t __attribute__((vector_size(BLOCK)));
+typedef unsigned int words_t __attribute__((vector_size(BLOCK)));
+
+struct unaligned_block {
+	block_t value;
+} __packed;
+
+#define load(p) (((const struct unaligned_block *)(p))->value)
+#define store(p, v) (((struct unaligned_block *)(p))->value = (v))
+#define mul_low(a, b) __builtin_ia32_pclmulqdq128(a, b, 0x00)
+#define mul_high(a, b) __builtin_ia32_pclmulqdq128(a, b, 0x11)
+
+/* Xn is x^n modulo the polynomial, bit-reflected over 33 bits. */
+#define X64 0x163cd6124
+#define X96 0x0ccaa009e
+#define X160 0x1751997d0
+#define X992 0x14a7fe880
+#define X1056 0x1e88ef372
+#define POLYNOMIAL 0x1db710641
+#define X64_OVER_POLYNOMIAL 0x1f7011641
+
+#define BY_ONE_BLOCK ((block_t){ X160, X96 })
+#define BY_ALL_LANES ((block_t){ X1056, X992 })
+
+static __always_inline __sse block_t fold(block_t block, block_t distance,
+					  block_t onto)
+{
+	return mul_low(block, distance) ^ mul_high(block, distance) ^ onto;
+}
+
+/* @rest bytes follow @block; @last is the message's last 16. */
+static __always_inline __sse block_t fold_rest(block_t block, block_t last,
+					       size_t rest)
+{
+	u8 line[3 * BLOCK];
+
+	/* Zeros in front change nothing, and make it two whole blocks. */
+	store(line, (block_t){});
+	store(line + BLOCK + rest, last);
+	store(line + BLOCK, block);
+	return fold(load(line + rest), BY_ONE_BLOCK, load(line + BLOCK + rest));
+}
+
+/* To 96 bits, to 64, and by Barrett's reduction to 32. */
+static __always_inline __sse u32 reduce(block_t b)
+{
+	const block_t low32 = { 0xffffffff };
+	block_t quotient;
+	words_t w;
+
+	b = mul_low(b, (block_t){ X96 }) ^ (block_t) { b[1] };
+	w = (words_t)b;
+	b = mul_low(b & low32, (block_t){ X64 }) ^
+	    (block_t)(words_t){ w[1], w[2] };
+	quotient = mul_low(b & low32, (block_t){ X64_OVER_POLYNOMIAL });
+	b ^= mul_low(quotient & low32, (block_t){ POLYNOMIAL });
+	return ((words_t)b)[1];
+}
+
+static __always_inline __sse block_t take(u8 *dst, const u8 *src, size_t at,
+					  bool copy)
+{
+	block_t block = load(src + at);
+
+	if (copy) {
+		/* Keep the compiler from loading the source a second time. */
+		asm("" : "+x"(block));
+		store(dst + at, block);
+	}
+	return block;
+}
+
+static __always_inline __sse u32 crc_body(u32 crc, u8 *dst, const u8 *src,
+					  size_t len, bool copy)
+{
+	block_t sum = take(dst, src, 0, copy) ^ (block_t) { crc };
+	size_t at = BLOCK;
+
+	if (len >= LANES * BLOCK) {
+		size_t end = len - len % (LANES * BLOCK);
+		block_t lane[LANES];
+		size_t i;
+
+		lane[0] = sum;
+		EACH_LANE
+		for (i = 1; i < LANES; i++)
+			lane[i] = take(dst, src, i * BLOCK, copy);
+
+		for (at = LANES * BLOCK; at < end; at += LANES * BLOCK) {
+			EACH_LANE
+			for (i = 0; i < LANES; i++) {
+				block_t next;
+
+				next = take(dst, src, at + i * BLOCK, copy);
+				lane[i] = fold(lane[i], BY_ALL_LANES, next);
+			}
+		}
+
+		sum = lane[0];
+		EACH_LANE
+		for (i = 1; i < LANES; i++)
+			sum = fold(sum, BY_ONE_BLOCK, lane[i]);
+	}
+
+	for (; at + BLOCK <= len; at += BLOCK)
+		sum = fold(sum, BY_ONE_BLOCK, take(dst, src, at, copy));
+
+	if (at < len) {
+		block_t whole = copy ? load(dst + at - BLOCK) : sum;
+
+		sum = fold_rest(sum, take(dst, src, len - BLOCK, copy),
+				len - at);
+		/* The last load overlapped: restore what the CRC covers. */
+		if (copy)
+			store(dst + at - BLOCK, whole);
+	}
+	return reduce(sum);
+}
+
+__sse u32 sroce_crc_sse(u32 crc, const void *data, size_t len)
+{
+	return crc_body(crc, NULL, data, len, false);
+}
+
+__avx u32 sroce_crc_avx(u32 crc, const void *data, size_t len)
+{
+	return crc_body(crc, NULL, data, len, false);
+}
+
+__sse u32 sroce_crc_copy_sse(u32 crc, void *dst, const void *src, size_t len)
+{
+	return crc_body(crc, dst, src, len, true);
+}
+
+__avx u32 sroce_crc_copy_avx(u32 crc, void *dst, const void *src, size_t len)
+{
+	return crc_body(crc, dst, src, len, true);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The x86 engines. For crc.c alone, which owns the vector registers. */
+#ifndef SROCE_WIRE_CRC_X86_H
+#define SROCE_WIRE_CRC_X86_H
+
+#include <linux/types.h>
+
+#define SROCE_CRC_X86_MIN_LEN 16
+
+u32 sroce_crc_sse(u32 crc, const void *data, size_t len);
+u32 sroce_crc_avx(u32 crc, const void *data, size_t len);
+u32 sroce_crc_copy_sse(u32 crc, void *dst, const void *src, size_t len);
+u32 sroce_crc_copy_avx(u32 crc, void *dst, const void *src, size_t len);
+
+#endif

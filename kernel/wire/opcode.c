@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The opcode table, from which both the parser and the builder work. */
+
+#include "opcode.h"
+
+#define LEN_IF(traits, header) \
+	((traits) & SROCE_HAS_##header ? SROCE_##header##_LEN : 0)
+
+#define OPCODE(service, opcode, op, has)                              \
+	[SROCE_SERVICE_##service | SROCE_##opcode] = {                \
+		.operation = SROCE_OP_##op,                           \
+		.traits = (has),                                      \
+		.header_len = SROCE_BTH_LEN + LEN_IF(has, DETH) +     \
+			      LEN_IF(has, RETH) + LEN_IF(has, AETH) + \
+			      LEN_IF(has, IMM),                       \
+	}
+
+#define FIRST (SROCE_FIRST | SROCE_HAS_PAYLOAD)
+#define MIDDLE SROCE_HAS_PAYLOAD
+#define LAST (SROCE_LAST | SROCE_HAS_PAYLOAD)
+#define ONLY (SROCE_ONLY | SROCE_HAS_PAYLOAD)
+#define ANSWER (SROCE_IS_RESPONSE | SROCE_HAS_AETH)
+
+const struct sroce_opcode_info sroce_opcodes[256] = {
+	OPCODE(RC, SEND_FIRST, SEND, FIRST),
+	OPCODE(RC, SEND_MIDDLE, SEND, MIDDLE),
+	OPCODE(RC, SEND_LAST, SEND, LAST),
+	OPCODE(RC, SEND_LAST_IMM, SEND, LAST | SROCE_HAS_IMM),
+	OPCODE(RC, SEND_ONLY, SEND, ONLY),
+	OPCODE(RC, SEND_ONLY_IMM, SEND, ONLY | SROCE_HAS_IMM),
+
+	OPCODE(RC, WRITE_FIRST, WRITE, FIRST | SROCE_HAS_RETH),
+	OPCODE(RC, WRITE_MIDDLE, WRITE, MIDDLE),
+	OPCODE(RC, WRITE_LAST, WRITE, LAST),
+	OPCODE(RC, WRITE_LAST_IMM, WRITE, LAST | SROCE_HAS_IMM),
+	OPCODE(RC, WRITE_ONLY, WRITE, ONLY | SROCE_HAS_RETH),
+	OPCODE(RC, WRITE_ONLY_IMM, WRITE,
+	       ONLY | SROCE_HAS_RETH | SROCE_HAS_IMM),
+
+	OPCODE(RC, READ_REQUEST, READ, SROCE_ONLY | SROCE_HAS_RETH),
+	OPCODE(RC, READ_RESPONSE_FIRST, READ_RESPONSE, FIRST | ANSWER),
+	OPCODE(RC, READ_RESPONSE_MIDDLE, READ_RESPONSE,
+	       MIDDLE | SROCE_IS_RESPONSE),
+	OPCODE(RC, READ_RESPONSE_LAST, READ_RESPONSE, LAST | ANSWER),
+	OPCODE(RC, READ_RESPONSE_ONLY, READ_RESPONSE, ONLY | ANSWER),
+
+	OPCODE(RC, ACKNOWLEDGE, ACK, SROCE_ONLY | ANSWER),
+
+	OPCODE(UD, SEND_ONLY, SEND, ONLY | SROCE_HAS_DETH),
+	OPCODE(UD, SEND_ONLY_IMM, SEND, ONLY | SROCE_HAS_DETH | SROCE_HAS_IMM),
+};

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What each BTH opcode means, and which headers come with it. */
+#ifndef SROCE_WIRE_OPCODE_H
+#define SROCE_WIRE_OPCODE_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+
+#define SROCE_BTH_LEN 12
+#define SROCE_DETH_LEN 8
+#define SROCE_RETH_LEN 16
+#define SROCE_AETH_LEN 4
+#define SROCE_IMM_LEN 4
+#define SROCE_MAX_HEADER_LEN (SROCE_BTH_LEN + SROCE_RETH_LEN + SROCE_IMM_LEN)
+
+/* An opcode's top three bits. */
+enum sroce_service {
+	SROCE_SERVICE_RC = 0x00,
+	SROCE_SERVICE_UD = 0x60,
+	SROCE_SERVICE_MASK = 0xe0,
+};
+
+/* An opcode's low five bits. */
+enum sroce_opcode {
+	SROCE_SEND_FIRST = 0x00,
+	SROCE_SEND_MIDDLE = 0x01,
+	SROCE_SEND_LAST = 0x02,
+	SROCE_SEND_LAST_IMM = 0x03,
+	SROCE_SEND_ONLY = 0x04,
+	SROCE_SEND_ONLY_IMM = 0x05,
+	SROCE_WRITE_FIRST = 0x06,
+	SROCE_WRITE_MIDDLE = 0x07,
+	SROCE_WRITE_LAST = 0x08,
+	SROCE_WRITE_LAST_IMM = 0x09,
+	SROCE_WRITE_ONLY = 0x0a,
+	SROCE_WRITE_ONLY_IMM = 0x0b,
+	SROCE_READ_REQUEST = 0x0c,
+	SROCE_READ_RESPONSE_FIRST = 0x0d,
+	SROCE_READ_RESPONSE_MIDDLE = 0x0e,
+	SROCE_READ_RESPONSE_LAST = 0x0f,
+	SROCE_READ_RESPONSE_ONLY = 0x10,
+	SROCE_ACKNOWLEDGE = 0x11,
+};
+
+enum sroce_operation {
+	SROCE_OP_UNSUPPORTED,
+	SROCE_OP_SEND,
+	SROCE_OP_WRITE,
+	SROCE_OP_READ,
+	SROCE_OP_READ_RESPONSE,
+	SROCE_OP_ACK,
+};
+
+enum sroce_traits {
+	/* The packet's place in its message. */
+	SROCE_FIRST = BIT(0),
+	SROCE_LAST = BIT(1),
+	SROCE_ONLY = SROCE_FIRST | SROCE_LAST,
+	SROCE_IS_RESPONSE = BIT(2),
+	/* What follows the BTH, in the order of the wire. */
+	SROCE_HAS_DETH = BIT(3),
+	SROCE_HAS_RETH = BIT(4),
+	SROCE_HAS_AETH = BIT(5),
+	SROCE_HAS_IMM = BIT(6),
+	SROCE_HAS_PAYLOAD = BIT(7),
+};
+
+struct sroce_opcode_info {
+	u8 operation;
+	u8 header_len;
+	u16 traits;
+};
+
+/* All zero for an opcode that is reserved or not implemented. */
+extern const struct sroce_opcode_info sroce_opcodes[256];
+
+static inline unsigned int sroce_place(bool first, bool last)
+{
+	return (first ? SROCE_FIRST : 0) | (last ? SROCE_LAST : 0);
+}
+
+/* A message's opcodes, indexed by sroce_place(). */
+#define SROCE_OPCODE_SEQUENCE(kind, last)                 \
+	{                                                 \
+		[0] = SROCE_##kind##_MIDDLE,              \
+		[SROCE_FIRST] = SROCE_##kind##_FIRST,     \
+		[SROCE_LAST] = SROCE_##kind##_LAST##last, \
+		[SROCE_ONLY] = SROCE_##kind##_ONLY##last, \
+	}
+
+#endif

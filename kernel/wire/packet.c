@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Transport headers, from bytes and to bytes (IBTA volume 1, 9.2 and 9.3). */
+
+#include <linux/bitfield.h>
+
+#include "packet.h"
+#include "psn.h"
+
+/* The BTH's first word. */
+#define BTH_OPCODE GENMASK(31, 24)
+#define BTH_SOLICITED BIT(23)
+#define BTH_MIGRATED BIT(22)
+#define BTH_PAD GENMASK(21, 20)
+#define BTH_VERSION GENMASK(19, 16)
+#define BTH_PKEY GENMASK(15, 0)
+/* Its third. */
+#define BTH_ACK_REQUEST BIT(31)
+
+#define AETH_SYNDROME GENMASK(31, 24)
+#define AETH_MSN GENMASK(23, 0)
+
+static void parse_extensions(struct sroce_packet *pkt, const u8 *p)
+{
+	u16 traits = pkt->info.traits;
+
+	if (traits & SROCE_HAS_DETH) {
+		pkt->qkey = get_unaligned_be32(p);
+		pkt->src_qpn = get_unaligned_be32(p + 4) & SROCE_QPN_MASK;
+		p += SROCE_DETH_LEN;
+	}
+	if (traits & SROCE_HAS_RETH) {
+		pkt->addr = get_unaligned_be64(p);
+		pkt->rkey = get_unaligned_be32(p + 8);
+		pkt->length = get_unaligned_be32(p + 12);
+		p += SROCE_RETH_LEN;
+	}
+	if (traits & SROCE_HAS_AETH) {
+		u32 aeth = get_unaligned_be32(p);
+
+		pkt->syndrome = FIELD_GET(AETH_SYNDROME, aeth);
+		pkt->msn = FIELD_GET(AETH_MSN, aeth);
+		p += SROCE_AETH_LEN;
+	}
+	if (traits & SROCE_HAS_IMM)
+		pkt->imm = get_unaligned((const __be32 *)p);
+}
+
+/*
+ * Parse a packet of @len bytes, ICRC included. @head holds the headers that
+ * its opcode calls for, or all of a packet too short. Returns false if it is
+ * malformed. An unsupported opcode is not: its sender is owed a NAK, so it
+ * parses as a BTH with no payload.
+ */
+bool sroce_packet_parse(struct sroce_packet *pkt, const u8 *head, u32 len)
+{
+	u32 word, sequence, pad, overhead;
+
+	if (len < SROCE_MIN_PACKET_LEN || len % 4)
+		return false;
+	word = get_unaligned_be32(head);
+	sequence = get_unaligned_be32(head + 8);
+	if (word & BTH_VERSION)
+		return false;
+
+	pkt->opcode = FIELD_GET(BTH_OPCODE, word);
+	pkt->info = sroce_opcodes[pkt->opcode];
+	pkt->solicited = word & BTH_SOLICITED;
+	pkt->pkey = FIELD_GET(BTH_PKEY, word);
+	pkt->qpn = sroce_bth_qpn(head);
+	pkt->ack_request = sequence & BTH_ACK_REQUEST;
+	pkt->psn = sequence & SROCE_PSN_MASK;
+	pkt->payload_len = 0;
+	if (pkt->info.operation == SROCE_OP_UNSUPPORTED)
+		return true;
+
+	pad = FIELD_GET(BTH_PAD, word);
+	overhead = pkt->info.header_len + pad + SROCE_ICRC_LEN;
+	if (len < overhead)
+		return false;
+	pkt->payload_len = len - overhead;
+	if (pkt->payload_len >
+	    (pkt->info.traits & SROCE_HAS_PAYLOAD ? SROCE_MAX_PAYLOAD : 0))
+		return false;
+
+	if (pkt->info.header_len > SROCE_BTH_LEN)
+		parse_extensions(pkt, head + SROCE_BTH_LEN);
+	return true;
+}
+
+/* Write the headers that the opcode calls for. */
+void sroce_packet_build(const struct sroce_packet *pkt, u8 *head)
+{
+	u16 traits = sroce_opcodes[pkt->opcode].traits;
+	u8 *p = head + SROCE_BTH_LEN;
+
+	/* A QP with no alternate path is always in the migrated state. */
+	put_unaligned_be32(FIELD_PREP(BTH_OPCODE, pkt->opcode) |
+				   FIELD_PREP(BTH_SOLICITED, pkt->solicited) |
+				   BTH_MIGRATED |
+				   FIELD_PREP(BTH_PAD, sroce_packet_pad(pkt)) |
+				   SROCE_DEFAULT_PKEY,
+			   head);
+	put_unaligned_be32(pkt->qpn & SROCE_QPN_MASK, head + 4);
+	put_unaligned_be32(FIELD_PREP(BTH_ACK_REQUEST, pkt->ack_request) |
+				   (pkt->psn & SROCE_PSN_MASK),
+			   head + 8);
+
+	if (traits & SROCE_HAS_DETH) {
+		put_unaligned_be32(pkt->qkey, p);
+		put_unaligned_be32(pkt->src_qpn & SROCE_QPN_MASK, p + 4);
+		p += SROCE_DETH_LEN;
+	}
+	if (traits & SROCE_HAS_RETH) {
+		put_unaligned_be64(pkt->addr, p);
+		put_unaligned_be32(pkt->rkey, p + 8);
+		put_unaligned_be32(pkt->length, p + 12);
+		p += SROCE_RETH_LEN;
+	}
+	if (traits & SROCE_HAS_AETH) {
+		put_unaligned_be32(FIELD_PREP(AETH_SYNDROME, pkt->syndrome) |
+					   FIELD_PREP(AETH_MSN, pkt->msn),
+				   p);
+		p += SROCE_AETH_LEN;
+	}
+	if (traits & SROCE_HAS_IMM)
+		put_unaligned(pkt->imm, (__be32 *)p);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Packet sequence numbers. The wire has 24 bits of them; the transport counts
+ * in 32, so that it adds and subtracts without masks.
+ */
+#ifndef SROCE_WIRE_PSN_H
+#define SROCE_WIRE_PSN_H
+
+#include <linux/bitops.h>
+#include <linux/types.h>
+
+#define SROCE_PSN_MASK 0xffffffU
+
+/* The 32-bit PSN nearest to @near that has the low 24 bits of @wire. */
+static inline u32 sroce_psn_expand(u32 wire, u32 near)
+{
+	return near + sign_extend32(wire - near, 23);
+}
+
+static inline bool sroce_psn_before(u32 a, u32 b)
+{
+	return (s32)(a - b) < 0;
+}
+
+/* The PSNs that a message takes. An empty one still needs a packet. */
+static inline u32 sroce_psn_count(u32 length, unsigned int mtu_shift)
+{
+	return length ? ((length - 1) >> mtu_shift) + 1 : 1;
+}
+
+#endif

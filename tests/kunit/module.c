@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The suites in this folder run when this module is loaded. */
+
+#include <linux/module.h>
+
+#include "wire/crc.h"
+
+static int __init sroce_kunit_init(void)
+{
+	sroce_crc_init();
+	return 0;
+}
+
+static void __exit sroce_kunit_exit(void)
+{
+	rcu_barrier();
+}
+
+module_init(sroce_kunit_init);
+module_exit(sroce_kunit_exit);
+
+MODULE_DESCRIPTION("KUnit tests for sroce");
+MODULE_LICENSE("Dual BSD/GPL");
