@@ -198,6 +198,7 @@ void sroce_tx_flush(struct sroce_tx *tx)
 	struct sroce_link *link = tx->flow->link;
 	struct sk_buff *skb = tx->skb;
 	struct dst_entry *route;
+	int err;
 
 	if (!skb)
 		return;
@@ -212,7 +213,8 @@ void sroce_tx_flush(struct sroce_tx *tx)
 	}
 
 	finish_udp(tx, skb);
-	if (net_xmit_eval(transmit(tx, skb, route))) {
+	err = transmit(tx, skb, route);
+	if (net_xmit_eval(err)) {
 		sroce_count_add(link, local_drops, tx->packets);
 		return;
 	}
