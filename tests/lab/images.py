@@ -20,7 +20,8 @@ HERE = Path(__file__).parent
 
 # To build sroce and to run it.
 COMMON = """
-    gcc make libc6-dev pkgconf libibverbs-dev librdmacm-dev kmod
+    gcc make libc6-dev pkgconf libibverbs-dev librdmacm-dev
+    libnl-genl-3-dev kmod
     ibverbs-providers ibverbs-utils rdmacm-utils perftest
     iproute2 ethtool nftables procps tcpdump util-linux busybox-static
 """
@@ -29,6 +30,13 @@ TOOLS = """
     qemu-system-x86 cpio python3-pytest python3-pytest-xdist python3-scapy
     clang-format sparse shellcheck flake8 mypy perl git
     linux-source-6.12 bc bison flex libelf-dev libssl-dev xz-utils
+    python3-matplotlib linux-perf
+"""
+# Other people's programs, which the tests run on sroce.
+APPLICATIONS = """
+    rdma-core python3-pyverbs qperf iperf3 wireguard-tools
+    nvme-cli fio nfs-kernel-server ucx-utils libfabric-bin
+    openmpi-bin libopenmpi-dev libgloo-dev g++
 """
 
 
@@ -41,7 +49,7 @@ class Root:
     packages: str
 
 
-TRIXIE = Root("trixie", ("6.12", "7.3"), COMMON + TOOLS)
+TRIXIE = Root("trixie", ("6.12", "7.3"), COMMON + TOOLS + APPLICATIONS)
 BOOKWORM = Root("bookworm", ("6.12",), COMMON)
 
 # Point releases leave the mirror, so take a series' newest by pattern.

@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Gives tests their guests and hosts, and ends the run with its totals.
+
+A test that uses a guest runs once for each flavour that its marks allow. A
+flavour is booted once, and again only after a test has left it unusable.
+"""
+
+import pytest
+
+from lab.flavours import FLAVOURS
+from lab.guest import Guest
+from lab.network import Network
+from lab.shell import LabError
+
+
+class ReusedGuest(Guest):
+    """A guest that keeps its most used hosts from one test to the next."""
+
+    def __init__(self, flavour):
+        super().__init__(flavour)
+        self.started = []
+        self._shared_network = Network(self)
+        self._shared = {}
+
+    def start(self, script):
+        self.started.append(super().start(script))
+        return self.started[-1]
+
+    def shared(self, name, build):
+        """What build(network) returns. Tests leave it as they found it."""
+        if name not in self._shared:
+            self._shared[name] = build(self._shared_network)
+        return self._shared[name]
+
+    def drop_shared(self):
+        self._shared.clear()
+        self._shared_network.close()
+
+    def end_jobs(self):
+        jobs, self.started = self.started, []
+        for job in jobs:
+            if not job.done():
+                job.kill()
+                job.wait(30, check=False)
+
+
+class GuestSlot:
+    """The one guest that this worker has running."""
+
+    def __init__(self):
+        self.guest = None
+
+    def get(self, flavour):
+        if self.guest and self.guest.flavour != flavour:
+            self.empty()
+        self.guest = self.guest or ReusedGuest(flavour)
+        return self.guest
+
+    def empty(self):
+        if self.guest:
+            self.guest.close()
+        self.guest = None
+
+
+class Totals:
+    """Counts each test once, though its clean-up may fail after it passed."""
+
+    def __init__(self):
+        self.outcomes = {}
+
+    def pytest_runtest_logreport(self, report):
+        if report.when == "call" or not report.passed:
+            self.outcomes[report.nodeid] = report.outcome
+
+    def pytest_collectreport(self, report):
+        if report.failed:
+            self.outcomes[report.nodeid] = "failed"
+
+    def pytest_unconfigure(self):
+        count = list(self.outcomes.values()).count
+        skipped = f", {count('skipped')} skipped" if count("skipped") else ""
+        print(f"{count('passed')} passed, {count('failed')} failed{skipped}")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--guests", default=",".join(FLAVOURS),
+                     help="which to test on (default: %(default)s)")
+
+
+def chosen_guests(config):
+    return config.getoption("guests").replace(",", " ").split()
+
+
+def pytest_configure(config):
+    for name in chosen_guests(config):
+        if name not in FLAVOURS:
+            raise pytest.UsageError(
+                f"no guest {name}: choose from {', '.join(FLAVOURS)}")
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Totals())
+
+
+def pytest_generate_tests(metafunc):
+    if "flavour" in metafunc.fixturenames:
+        metafunc.parametrize("flavour", [
+            pytest.param(name, marks=pytest.mark.xdist_group(name))
+            for name in FLAVOURS])
+
+
+def flavour_of(item):
+    return item.callspec.params["flavour"] if (
+        "flavour" in item.fixturenames) else ""
+
+
+def pytest_collection_modifyitems(config, items):
+    def wanted(item):
+        allowed = [mark.args for mark in item.iter_markers("guests")]
+        return not flavour_of(item) or all(
+            flavour_of(item) in names
+            for names in (chosen_guests(config), *allowed))
+
+    items[:] = sorted(filter(wanted, items), key=lambda item: (
+        flavour_of(item), bool(item.get_closest_marker("last"))))
+
+
+@pytest.fixture(scope="session")
+def guest_slot():
+    slot = GuestSlot()
+    yield slot
+    slot.empty()
+
+
+@pytest.fixture
+def network(guest_slot, flavour):
+    """Makes hosts for this test alone. A kernel warning fails the test."""
+    guest = guest_slot.get(flavour)
+    network = Network(guest)
+    yield network
+    try:
+        guest.end_jobs()
+        network.close()
+        guest.check_console()
+    except (LabError, OSError):
+        guest_slot.empty()
+        raise
+
+
+@pytest.fixture
+def guest(network):
+    return network.guest
+
+
+@pytest.fixture
+def pair(guest):
+    """Two hosts with links, on a veth. Other tests use them too."""
+    return guest.shared("pair", lambda net: net.veth_pair().add_links())
+
+
+@pytest.fixture
+def rxe_pair(guest):
+    """The same, but the server has rxe."""
+    def build(network):
+        pair = network.veth_pair()
+        pair.server.driver = "rxe"
+        return pair.add_links()
+
+    return guest.shared("rxe_pair", build)

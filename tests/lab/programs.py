@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Runs rping, perftest and our verbs cases between two hosts in a guest."""
+
+import re
+from dataclasses import dataclass
+from typing import List
+
+from .guest import Job
+from .network import Pair
+from .shell import LabError
+
+PERFTEST_PORT = 18515
+TCP_LISTENS = (f"grep -qs ':{PERFTEST_PORT:04X} [0:]* 0A' "
+               "/proc/$!/net/tcp /proc/$!/net/tcp6")
+
+
+@dataclass
+class Session:
+    """A stock program's server and client."""
+
+    pair: Pair
+    server_command: str
+    client_command: str
+    uses_cm: bool
+
+    def run(self, timeout: float = 120) -> str:
+        """The client's output, once both ends have succeeded.
+
+        It is one script, because a guest that counts instructions lets its
+        clock skip ahead while it waits for us.
+        """
+        client, server = self.pair
+        listens = TCP_LISTENS
+        if self.uses_cm:
+            listens = (f"[[ $({server.enter} rdma resource show cm_id) "
+                       "= *LISTEN*\"pid $! \"* ]]")
+        return client.guest.run(f"""
+            log=/tmp/server.$BASHPID
+            trap '[ $? = 0 ] || {{
+                echo "--- the server"; cat $log; kill -KILL $!; }}' EXIT
+            {server.enter} {self.server_command} > $log 2>&1 &
+            until {listens}; do kill -0 $!; sleep 0.05; done
+            {client.enter} {self.client_command}
+            wait $!""", timeout)
+
+
+def rping(pair: Pair, family: int, count: int, size: int) -> Session:
+    options = f"-a {pair.server.address(family)} -C {count} -S {size} -V"
+    return Session(pair, f"rping -s {options}", f"rping -c {options} -v", True)
+
+
+def perftest(pair: Pair, program: str, options: str, family: int = 4,
+             uses_cm: bool = False) -> Session:
+    client, server = (f"{program} -d {host.link} -F {options}"
+                      for host in pair)
+    # Without the CM, the ends meet over TCP and the GID picks the family.
+    address = pair.server.address(family if uses_cm else 4)
+    if not uses_cm:
+        client += f" -x {pair.client.gid_index(family)}"
+        server += f" -x {pair.server.gid_index(family)}"
+    elif family == 4:
+        client += " -R"
+        server += " -R"
+    else:
+        client += " -R --ipv6-addr"
+        server += f" -R --ipv6-addr --bind_source_ip {address}"
+    return Session(pair, server, f"{client} {address}", uses_cm)
+
+
+def perftest_row(output: str) -> List[float]:
+    """The figures under "#bytes  #iterations ..." in perftest's report."""
+    found = re.search(r"#bytes.*\n(?:.*\n)*?\s*(\d+\s+\d+\s[\d.\s]+)", output)
+    if not found:
+        raise LabError(f"perftest reported nothing:\n{output}")
+    return [float(figure) for figure in found[1].split()]
+
+
+def start_verbs(pair: Pair, arguments: str, family: int = 4) -> Job:
+    guest = pair.client.guest
+    return guest.start(
+        f"sroce-verbs-test --gid ipv{family} --patience {30 * guest.slowness} "
+        f"{pair.client.link} {pair.server.link} {arguments}")
+
+
+def run_verbs(pair: Pair, arguments: str, family: int = 4,
+              timeout: float = 300) -> None:
+    """Run cases or groups of tests/verbs, which must all pass."""
+    print(start_verbs(pair, arguments, family).wait(timeout).output)

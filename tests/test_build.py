@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""make's targets do what the README says. These need no guest."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from lab.flavours import kernel_version
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def make(*arguments):
+    return subprocess.run(["make", *arguments], cwd=CHECKOUT, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def test_install_and_uninstall(tmp_path):
+    root = tmp_path / "root"
+    kver = kernel_version(Path("/"), "7.3")
+
+    def files_after(target):
+        done = make("-j2", target, f"DESTDIR={root}", f"KVER={kver}",
+                    f"BUILD={tmp_path}/build")
+        assert done.returncode == 0, done.stdout
+        return [path for path in root.rglob("*sroce*") if not path.is_dir()]
+
+    installed = files_after("install")
+    for pattern in (f"modules/{kver}/*/sroce.ko*", "libsroce-rdmav*.so",
+                    "etc/libibverbs.d/sroce.driver"):
+        assert any(path.match(pattern) for path in installed), installed
+    assert files_after("uninstall") == []
+
+
+def test_help():
+    done = make("help")
+    assert done.returncode == 0, done.stdout
+    for word in ("install", "uninstall", "demo", "test", "bench", "KVER"):
+        assert re.search(rf"\b{word}\b", done.stdout)
+
+
+def test_missing_headers_name_their_package(tmp_path):
+    done = make("KVER=6.12.0-absent", f"BUILD={tmp_path}")
+    assert done.returncode
+    ours = [line for line in done.stdout.splitlines()
+            if not re.match(r"make(\[\d+\])?: \*\*\* \[", line)]
+    assert len(ours) == 1, done.stdout
+    assert "linux-headers-6.12.0-absent" in ours[0]

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Batching never costs a connection, even to a peer that refuses batches.
+
+Packets of a batch have a UDP checksum, which hardware might not accept. A
+filter stands in for such hardware.
+"""
+
+import re
+
+import pytest
+
+from lab.programs import run_verbs
+
+FILTER = """nft -f - <<END
+table inet strict {
+    chain input {
+        type filter hook input priority 0
+        udp dport 4791 udp checksum != 0 counter drop
+    }
+}
+END"""
+
+
+def dropped_at(host):
+    return int(re.search(r"packets (\d+)", host.run("nft list ruleset"))[1])
+
+
+@pytest.mark.parametrize("filtered, retry_count, family", [
+    ("both_ends", 0, 4),
+    pytest.param("one_end", 0, 6, marks=pytest.mark.guests("7.3", "6.12")),
+    pytest.param("both_ends", 7, 6, marks=pytest.mark.guests("7.3", "6.12")),
+    pytest.param("one_end", 7, 4, marks=pytest.mark.guests("6.12", "debug")),
+])
+def test_operations_complete(network, filtered, retry_count, family):
+    pair = network.veth_pair().add_links()
+    for host in pair if filtered == "both_ends" else [pair.server]:
+        host.run(FILTER)
+    # With no retries, one stall of an emulated CPU would fail the QP.
+    timeout = 17 if network.guest.slowness == 1 else 19
+    options = f"--retry-count {retry_count} --ack-timeout {timeout}"
+
+    run_verbs(pair, f"{options} --mtu 1024 fresh data.write", family)
+    assert dropped_at(pair.server)
+    assert pair.client.counters()["batching_refused"]
+
+    if filtered == "one_end":
+        # Now requests pass in batches, and only READ responses are refused.
+        run_verbs(pair.swapped(), f"{options} fresh data.read_after_write",
+                  family)
+        assert pair.client.counters()["rcvd_batches"]

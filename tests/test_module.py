@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The module passes its KUnit suites, unloads, reloads and leaks nothing."""
+
+import re
+
+import pytest
+
+from lab.programs import run_verbs
+
+KMEMLEAK = "/sys/kernel/debug/kmemleak"
+
+
+@pytest.mark.guests("debug")
+def test_kunit(guest):
+    results = guest.run("""
+        modprobe sroce_kunit
+        cat /sys/kernel/debug/kunit/sroce*/results
+        rmmod sroce_kunit""")
+    suites = re.findall(r"^\s*# Subtest: (sroce\S*)$", results, re.M)
+    assert suites
+    assert not re.search(r"^\s*not ok", results, re.M), results
+    for suite in suites:
+        assert re.search(rf"^\s*ok \d+ {suite}$", results, re.M), results
+
+
+@pytest.mark.last
+def test_unload_and_reload(guest, network):
+    guest.drop_shared()
+    pair = network.veth_pair().add_links()
+    run_verbs(pair, "fresh.send")
+    guest.run("rmmod sroce")
+    assert "sroce" not in guest.run("rdma link")
+    assert ":4791" not in pair.server.run("ss -Hlun")
+    run_verbs(pair.add_links(), "fresh.send")
+
+
+@pytest.mark.last
+@pytest.mark.guests("debug")
+def test_nothing_has_leaked(guest):
+    guest.drop_shared()
+    # kmemleak reports what is five seconds old and unchanged between scans.
+    leaks = guest.run(f"""
+        modprobe sroce
+        rmmod sroce
+        echo scan > {KMEMLEAK}
+        sleep 5
+        echo scan > {KMEMLEAK}
+        cat {KMEMLEAK}""")
+    assert not leaks, leaks

@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Debian's unmodified programs work, with another sroce and with rxe."""
+
+import itertools
+import json
+import re
+
+import pytest
+
+from lab.network import Pair
+from lab.programs import perftest, perftest_row, rping, run_verbs
+
+PROGRAMS = [f"ib_{operation}_{figure}" for figure in ("bw", "lat")
+            for operation in ("send", "write", "read")]
+MODES = [(4, False), (6, True), (4, True), (6, False)]
+ITERATIONS = 10
+
+COUNTERS = """
+    sent_packets sent_batches rcvd_packets rcvd_batches retransmitted_packets
+    batching_refused icrc_errors malformed_packets unknown_qp wrong_qp_state
+    wrong_peer wrong_pkey wrong_qkey out_of_buffer out_of_sequence
+    duplicate_request packet_seq_err implied_nak_seq_err local_ack_timeout_err
+    rnr_nak_retry_err
+""".split()
+
+
+def perftest_runs():
+    """Two guests run all. The others run each program in one mode."""
+    for (n, program), mode in itertools.product(enumerate(PROGRAMS), MODES):
+        family, uses_cm = mode
+        guests = ["7.3", "6.12"]
+        for shift, guest in enumerate(("debian12", "debug")):
+            # Debian 12's perftest cannot give the CM an IPv6 address.
+            modes = [m for m in MODES if (guest, m) != ("debian12", (6, True))]
+            if mode == modes[(n + shift) % len(modes)]:
+                guests.append(guest)
+        yield pytest.param(
+            program, family, uses_cm, marks=pytest.mark.guests(*guests),
+            id=f"{program}-ipv{family}{'-cm' if uses_cm else ''}")
+
+
+each_perftest_run = pytest.mark.parametrize("program, family, uses_cm",
+                                            list(perftest_runs()))
+each_family = pytest.mark.parametrize("family", [4, 6], ids="ipv{}".format)
+
+
+@pytest.fixture(params=["to_rxe", "from_rxe"])
+def mixed_pair(request, rxe_pair):
+    return rxe_pair if request.param == "to_rxe" else rxe_pair.swapped()
+
+
+def run_and_count(session, receiver, family, payload):
+    """Many programs exit with 0 though no data has arrived."""
+    traffic, counters = receiver.traffic(), receiver.counters()
+    output = session.run()
+    # Within one host, a driver may deliver without the IP layer.
+    if session.pair.client is not session.pair.server:
+        assert (receiver.traffic() - traffic)[f"ipv{family}"] >= payload
+    assert (receiver.counters() - counters)["rcvd_packets"] >= payload // 4096
+    return output
+
+
+def check_rping(pair, family):
+    count, size = 3, 10000
+    output = run_and_count(rping(pair, family, count, size), pair.server,
+                           family, count * size)
+    assert len(re.findall(r"ping data: rdma-ping-\d", output)) == count
+
+
+def check_perftest(pair, program, family, uses_cm):
+    size = 65536 if program.endswith("bw") else 4096
+    # Two programs that spin would leave the driver no CPU.
+    events = "" if "write" in program else "-e"
+    session = perftest(pair, program, f"-s {size} -n {ITERATIONS} {events}",
+                       family, uses_cm)
+    receiver = pair.client if "read" in program else pair.server
+    output = run_and_count(session, receiver, family, size * ITERATIONS)
+    assert perftest_row(output)[:2] == [size, ITERATIONS]
+
+
+def test_devinfo(pair):
+    host = pair.client
+    output = host.run(f"ibv_devinfo -v -d {host.link}")
+    fields = dict(re.findall(r"^\s*(\w+):\s+(\S+)", output, re.M))
+    expected = {"hca_id": host.link, "state": "PORT_ACTIVE",
+                "link_layer": "Ethernet", "active_mtu": "4096",
+                "max_sge": "32", "max_msg_sz": "0x40000000"}
+    assert {name: fields[name] for name in expected} == expected
+    assert f"::ffff:{host.address(4)}, RoCE v2" in output
+    assert f"{host.address(6)}, RoCE v2" in output
+
+
+def test_rdma_stat_shows_the_counters(pair):
+    host = pair.client
+    run_verbs(pair, "fresh.write")
+    shown, = json.loads(host.run(f"rdma -j stat show link {host.link}/1"))
+    assert set(COUNTERS) <= set(shown)
+    assert shown["sent_packets"] >= 120
+
+
+@each_family
+def test_rping(pair, family):
+    check_rping(pair, family)
+
+
+@each_perftest_run
+def test_perftest(pair, program, family, uses_cm):
+    check_perftest(pair, program, family, uses_cm)
+
+
+@pytest.mark.guests("7.3")
+@each_family
+def test_rping_with_rxe(mixed_pair, family):
+    check_rping(mixed_pair, family)
+
+
+@pytest.mark.guests("7.3")
+@each_perftest_run
+def test_perftest_with_rxe(mixed_pair, program, family, uses_cm):
+    check_perftest(mixed_pair, program, family, uses_cm)
+
+
+@pytest.mark.guests("7.3")
+@pytest.mark.parametrize("family, mtu", [(4, 1024), (6, 4096)])
+def test_verbs_with_rxe(mixed_pair, family, mtu):
+    run_verbs(mixed_pair, f"--mtu {mtu} data ud.send ud.send_imm", family)
+
+
+@each_family
+def test_two_processes_on_one_link(network, family):
+    host = network.lone_host()
+    host.add_link()
+    check_rping(Pair(host, host), family)
+    check_perftest(Pair(host, host), "ib_write_bw", family, uses_cm=False)
+    run_verbs(Pair(host, host), "fresh ud.send", family)

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The cases of tests/verbs pass, on a clean path and on faulty ones."""
+
+from pathlib import Path
+
+import pytest
+
+from lab.programs import run_verbs
+
+CASES = Path(__file__).parent / "verbs" / "cases"
+GROUPS = sorted({path.stem for path in CASES.glob("*.c")}
+                - {"data", "huge", "removal"})
+
+# netem's parameters, and a counter that proves that they took effect.
+FAULTS = {
+    "loss": ("loss 5%", "retransmitted_packets"),
+    "duplication": ("duplicate 5%", "duplicate_request"),
+    "reordering": ("delay 3ms reorder 5%", "out_of_sequence"),
+    "all": ("loss 5% duplicate 5% delay 3ms reorder 5%",
+            "retransmitted_packets"),
+}
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_group(pair, group):
+    run_verbs(pair, group)
+
+
+@pytest.mark.parametrize("options", [
+    pytest.param("", id="every_mtu",
+                 marks=pytest.mark.guests("7.3", "6.12", "debian12")),
+    pytest.param("--mtu 2048", id="one_mtu",
+                 marks=pytest.mark.guests("debug")),
+])
+def test_data(pair, options):
+    before = pair.counters()
+    run_verbs(pair, f"{options} data")
+    counted = pair.counters() - before
+    assert counted["sent_batches"] and counted["rcvd_batches"]
+    assert not counted["icrc_errors"] and not counted["malformed_packets"]
+
+
+def test_ipv6(pair):
+    run_verbs(pair, "--seed 6 --mtu 4096 data.write data.mixed fresh ud", 6)
+
+
+@pytest.mark.guests("7.3")
+@pytest.mark.parametrize("case", ["send", "write", "read", "too_long"])
+def test_huge(pair, case):
+    run_verbs(pair, f"huge.{case}", timeout=900)
+
+
+def shared_bridge(guest, unit):
+    """netem treats a batch as one packet, unless the sender has split it."""
+    def build(network):
+        bridge = network.bridged_pair()
+        for host in bridge.pair.add_links():
+            if unit == "packets":
+                host.segment_in_software()
+        return bridge
+
+    return guest.shared(f"bridge for {unit}", build)
+
+
+def run_with_faults(bridge, netem, arguments, family=4):
+    """What both links counted meanwhile."""
+    # Each lost tail costs a timeout, but eight in a row fail the QP.
+    timeout = 15 if bridge.guest.slowness == 1 else 16
+    before = bridge.pair.counters()
+    with bridge.faults(netem):
+        run_verbs(bridge.pair, f"--ack-timeout {timeout} {arguments}", family)
+    return bridge.pair.counters() - before
+
+
+@pytest.mark.guests("7.3")
+@pytest.mark.parametrize("unit", ["packets", "batches"])
+@pytest.mark.parametrize("fault", ["loss", "duplication", "reordering"])
+def test_one_fault(guest, unit, fault):
+    netem, proof = FAULTS[fault]
+    counted = run_with_faults(
+        shared_bridge(guest, unit), netem,
+        "--mtu 4096 data.send data.write_imm data.read data.mixed")
+    assert counted[proof]
+
+
+@pytest.mark.parametrize("unit, family", [("packets", 4), ("batches", 6)])
+@pytest.mark.parametrize("cases", [
+    pytest.param("data", id="every_case", marks=pytest.mark.guests("6.12")),
+    pytest.param("fresh data.mixed data.psn_wrap data.scatter_gather",
+                 id="some_cases",
+                 marks=pytest.mark.guests("7.3", "debian12", "debug")),
+])
+def test_all_faults(guest, unit, family, cases):
+    netem, proof = FAULTS["all"]
+    counted = run_with_faults(shared_bridge(guest, unit), netem,
+                              f"--mtu 1024 {cases}", family)
+    assert counted[proof]
+
+
+@pytest.mark.guests("7.3", "6.12")
+@pytest.mark.parametrize("unit", ["packets", "batches"])
+def test_random_loss_leaves_batching_on(guest, unit):
+    bridge = shared_bridge(guest, unit)
+    counted = run_with_faults(bridge, FAULTS["loss"][0],
+                              "--mtu 4096 fresh data.write data.mixed")
+    assert counted["retransmitted_packets"]
+    assert counted["batching_refused"] == 0
+    # data.write alone has ten messages of three packets or more.
+    assert counted["sent_batches"] >= 20

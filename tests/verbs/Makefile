@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Builds the programs that the tests run in guests. Writes only under $(OUT).
+
+OUT ?= $(abspath ../../build/tests/verbs)
+BINDIR ?= /usr/local/bin
+CFLAGS ?= -O2 -g
+ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(WERROR),-Werror) \
+	-I. $(CFLAGS)
+
+SOURCES := $(filter-out inject.c,$(wildcard *.c cases/*.c))
+PROGRAMS := $(OUT)/sroce-verbs-test $(OUT)/sroce-inject
+
+.PHONY: all install
+
+all: $(PROGRAMS)
+
+install: $(PROGRAMS)
+	install -D -t $(DESTDIR)$(BINDIR) $^
+
+$(OUT)/sroce-verbs-test: $(SOURCES:%.c=$(OUT)/%.o)
+	$(CC) $(LDFLAGS) -o $@ $^ -libverbs
+
+$(OUT)/sroce-inject: $(OUT)/inject.o
+	$(CC) $(LDFLAGS) -o $@ $^
+
+$(OUT)/%.o: %.c harness.h Makefile
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -c -o $@ $<

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What the cases in cases/ are written with.
+ *
+ * A case runs in a process of its own, with both devices open. It adjusts
+ * "setup", calls pair_connect(), and moves data from "client", the requester,
+ * to "server". The first check that fails ends it. The harness keeps a model
+ * of both hosts' memory, so any byte that changes unexpectedly fails the case.
+ */
+#ifndef HARNESS_H
+#define HARNESS_H
+
+#include <err.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <infiniband/verbs.h>
+
+#define KIB 1024U
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+
+#define MAX_PIECES 64
+#define GRH_BYTES 40
+#define QKEY 0x1badcafe
+#define PSN_MASK 0xffffff
+#define RNR_RETRY_FOREVER 7
+#define FULL_ACCESS                                         \
+	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | \
+	 IBV_ACCESS_REMOTE_READ)
+
+/* main.c: cases and the command line */
+
+struct test_case {
+	const char *name;
+	void (*run)(void);
+	void (*run_with)(int argument);
+	int argument;
+};
+
+#define CASE(function) { .name = #function, .run = (function) }
+#define CASE_WITH(label, function, value) \
+	{ .name = (label), .run_with = (function), .argument = (value) }
+
+struct options {
+	bool ipv6;
+	enum ibv_mtu mtu; /* 0 unless cases are to keep to one */
+	unsigned int patience; /* seconds to wait for what must happen */
+};
+
+extern struct options options;
+
+/* check.c: failing, waiting and chance */
+
+/* What the case is doing, for the message if it fails. */
+extern char activity[128];
+
+#define check(condition, format, ...)                                     \
+	do {                                                              \
+		if (!(condition))                                         \
+			errx(1, "%s:%d: %s: " format, __FILE__, __LINE__, \
+			     activity, ##__VA_ARGS__);                    \
+	} while (0)
+
+#define check_equal(actual, expected) \
+	check_equal_at(__FILE__, __LINE__, #actual, (actual), (expected))
+
+/* Yields the object that a call has made. */
+#define check_made(call) check_made_at(__FILE__, __LINE__, #call, (call))
+
+void check_equal_at(const char *file, int line, const char *text,
+		    long long actual, long long expected);
+void *check_made_at(const char *file, int line, const char *text, void *object);
+
+double seconds_now(void);
+void keep_waiting(double since, const char *what);
+void let_stragglers_arrive(void);
+bool becomes_readable(int fd);
+bool stays_quiet(int fd);
+
+void random_seed(__u64 seed);
+__u32 random_below(__u32 bound);
+void random_fill(void *bytes, size_t length);
+
+/* host.c: the two devices */
+
+struct memory {
+	__u8 *bytes;
+	__u8 *model;
+	size_t size;
+	size_t taken;
+	struct ibv_mr *mr;
+};
+
+struct host {
+	struct ibv_device *device;
+	struct ibv_context *context;
+	struct ibv_device_attr limits;
+	struct ibv_port_attr port;
+	union ibv_gid gid;
+	int gid_index;
+	struct ibv_pd *pd;
+	struct ibv_comp_channel *channel;
+	struct memory memory;
+
+	/* From pair_create() on. */
+	struct ibv_cq *send_cq;
+	struct ibv_cq *recv_cq;
+	struct ibv_qp *qp;
+	struct ibv_qp_cap cap;
+	struct ibv_ah *ah; /* of the other host, for UD */
+};
+
+extern struct host client, server;
+
+void host_open(struct host *host);
+void host_close(struct host *host);
+
+/* pair.c: a QP on each host */
+
+struct setup {
+	enum ibv_qp_type type;
+	struct ibv_qp_cap cap;
+	int recv_cq_size; /* 0 for as many as the queue holds */
+	size_t memory_size; /* read by a case's first pair_create() */
+	enum ibv_mtu mtu;
+	__u32 psn;
+	unsigned int access;
+	bool signal_all;
+	__u8 ack_timeout;
+	__u8 retry_count;
+	__u8 rnr_retry;
+	__u8 reads_in_flight;
+};
+
+extern struct setup setup;
+
+void pair_create(void);
+void pair_start(void);
+void pair_connect(void);
+void qp_init(struct host *host);
+int qp_try_rtr(struct host *host, const struct host *peer);
+int qp_try_rts(struct host *host);
+void qp_move(struct host *host, enum ibv_qp_state state);
+enum ibv_qp_state qp_state(const struct host *host);
+void qp_await_state(const struct host *host, enum ibv_qp_state state);
+void qp_destroy(struct host *host);
+
+static inline __u32 mtu_bytes(enum ibv_mtu mtu)
+{
+	return 128U << mtu;
+}
+
+/* memory.c: registered memory and its model */
+
+void *memory_map(size_t size);
+void memory_create(struct host *host, size_t size);
+void memory_destroy(struct host *host);
+struct ibv_sge memory_take(struct host *host, __u32 length);
+__u8 *memory_model(__u64 address);
+void memory_accept(__u64 address, __u32 length);
+void memory_check(void);
+void check_same_bytes(const __u8 *actual, const __u8 *expected, size_t length);
+
+static inline void *pointer_to(__u64 address)
+{
+	return (void *)(uintptr_t)address;
+}
+
+/* completion.c */
+
+struct ibv_wc completion_await(struct ibv_cq *cq);
+struct ibv_wc completion_expect(struct ibv_cq *cq, __u64 wr_id,
+				enum ibv_wc_status status);
+void completion_expect_none(struct ibv_cq *cq);
+
+/* transfer.c: one work request of the client's, and the server's part in it */
+
+struct transfer {
+	struct ibv_send_wr send;
+	struct ibv_recv_wr recv;
+	__u32 length;
+	struct ibv_sge local[MAX_PIECES];
+	/* The receive's pieces, or in [0] the RDMA range with its rkey. */
+	struct ibv_sge remote[MAX_PIECES];
+};
+
+#define RC_OPCODE_COUNT 5
+extern const enum ibv_wr_opcode rc_opcodes[RC_OPCODE_COUNT];
+
+void transfer_init(struct transfer *t, enum ibv_wr_opcode opcode, __u32 length);
+bool transfer_is_send(const struct transfer *t);
+bool transfer_takes_recv(const struct transfer *t);
+int transfer_try_send(struct transfer *t);
+int transfer_try_recv(struct transfer *t);
+void transfer_post_send(struct transfer *t);
+void transfer_post_recv(struct transfer *t);
+void transfer_post(struct transfer *t);
+void transfer_await_send(const struct transfer *t);
+struct ibv_wc transfer_await_recv(const struct transfer *t);
+void transfer_model(const struct transfer *t);
+void transfer_complete(const struct transfer *t);
+void transfer_finish(struct transfer *t);
+void transfer_run(enum ibv_wr_opcode opcode, __u32 length);
+void transfer_run_each_opcode(__u32 length);
+void transfer_send_ends(const struct transfer *t, enum ibv_wc_status status);
+void transfer_recv_ends(const struct transfer *t, enum ibv_wc_status status);
+
+#endif /* HARNESS_H */

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Opens and closes the two devices, and picks the GID that each uses. */
+
+#include <netinet/in.h>
+
+#include "harness.h"
+
+struct host client, server;
+
+static bool gid_is_wanted(const struct ibv_gid_entry *entry)
+{
+	struct in6_addr address;
+
+	memcpy(&address, entry->gid.raw, sizeof(address));
+	return entry->gid_type == IBV_GID_TYPE_ROCE_V2 &&
+	       !IN6_IS_ADDR_LINKLOCAL(&address) &&
+	       options.ipv6 == !IN6_IS_ADDR_V4MAPPED(&address);
+}
+
+static void find_gid(struct host *host)
+{
+	struct ibv_gid_entry entry;
+
+	for (int i = 0; i < host->port.gid_tbl_len; i++) {
+		if (!ibv_query_gid_ex(host->context, 1, i, &entry, 0) &&
+		    gid_is_wanted(&entry)) {
+			host->gid = entry.gid;
+			host->gid_index = i;
+			return;
+		}
+	}
+	errx(1, "%s has no global IPv%d GID", ibv_get_device_name(host->device),
+	     options.ipv6 ? 6 : 4);
+}
+
+void host_open(struct host *host)
+{
+	host->context = check_made(ibv_open_device(host->device));
+	check_equal(ibv_query_device(host->context, &host->limits), 0);
+	check_equal(ibv_query_port(host->context, 1, &host->port), 0);
+	find_gid(host);
+	host->pd = check_made(ibv_alloc_pd(host->context));
+	host->channel = check_made(ibv_create_comp_channel(host->context));
+}
+
+void host_close(struct host *host)
+{
+	qp_destroy(host);
+	memory_destroy(host);
+	check_equal(ibv_destroy_comp_channel(host->channel), 0);
+	check_equal(ibv_dealloc_pd(host->pd), 0);
+	check_equal(ibv_close_device(host->context), 0);
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Each host's registered memory, and a model of what it should hold.
+ *
+ * Pieces are handed out at odd addresses with gaps between them. The gaps are
+ * in the model too, which makes them guards.
+ */
+
+#include <sys/mman.h>
+
+#include "harness.h"
+
+#define PAGE 4096
+#define GUARD 16
+
+void *memory_map(size_t size)
+{
+	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	check(bytes != MAP_FAILED, "cannot map %zu bytes", size);
+	return bytes;
+}
+
+void memory_create(struct host *host, size_t size)
+{
+	struct memory *memory = &host->memory;
+
+	memory->size = size;
+	memory->bytes = memory_map(size);
+	memory->model = memory_map(size);
+	random_fill(memory->bytes, size);
+	memcpy(memory->model, memory->bytes, size);
+	memory->mr = check_made(
+		ibv_reg_mr(host->pd, memory->bytes, size, FULL_ACCESS));
+}
+
+void memory_destroy(struct host *host)
+{
+	struct memory *memory = &host->memory;
+
+	if (!memory->bytes)
+		return;
+	check_equal(ibv_dereg_mr(memory->mr), 0);
+	check_same_bytes(memory->bytes, memory->model, memory->size);
+	munmap(memory->bytes, memory->size);
+	munmap(memory->model, memory->size);
+	memory->bytes = NULL;
+}
+
+/* A piece with new contents, which is the caller's until memory_check(). */
+struct ibv_sge memory_take(struct host *host, __u32 length)
+{
+	struct memory *memory = &host->memory;
+	size_t gap = GUARD + random_below(memory->taken ? 64 : PAGE);
+	__u8 *piece = memory->bytes + memory->taken + gap;
+	struct ibv_sge sge = { (uintptr_t)piece, length, memory->mr->lkey };
+
+	memory->taken += gap + length;
+	check(memory->taken + PAGE <= memory->size,
+	      "the case needs a larger setup.memory_size");
+	random_fill(piece, length);
+	memory_accept(sge.addr, length);
+	return sge;
+}
+
+__u8 *memory_model(__u64 address)
+{
+	struct memory *memory = &client.memory;
+
+	if (address - (uintptr_t)memory->bytes >= memory->size)
+		memory = &server.memory;
+	return memory->model + (address - (uintptr_t)memory->bytes);
+}
+
+/* Whatever these bytes hold now is right. */
+void memory_accept(__u64 address, __u32 length)
+{
+	memcpy(memory_model(address), pointer_to(address), length);
+}
+
+void check_same_bytes(const __u8 *actual, const __u8 *expected, size_t length)
+{
+	if (!memcmp(actual, expected, length))
+		return;
+	for (size_t i = 0; i < length; i++)
+		check(actual[i] == expected[i],
+		      "byte %zu of %zu is %#04x, not %#04x", i, length,
+		      actual[i], expected[i]);
+	errx(1, "%s: memory changed while it was being compared", activity);
+}
+
+static void check_and_take_back(struct memory *memory)
+{
+	check_same_bytes(memory->bytes, memory->model, memory->taken + PAGE);
+	memory->taken = 0;
+}
+
+/* Checks the part in use; memory_destroy() checks all. */
+void memory_check(void)
+{
+	check_and_take_back(&client.memory);
+	check_and_take_back(&server.memory);
+}
