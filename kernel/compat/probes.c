@@ -8,9 +8,9 @@
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
-void probe(struct ib_device_ops *ops);
+void probe(const struct ib_device_ops *ops);
 
-void probe(struct ib_device_ops *ops)
+void probe(const struct ib_device_ops *ops)
 {
 #ifdef PROBE_HRTIMER_SETUP
 	(void)hrtimer_setup;
@@ -22,6 +22,6 @@ void probe(struct ib_device_ops *ops)
 	ops->reg_user_mr(NULL, 0, 0, 0, 0, NULL, NULL);
 #endif
 #ifdef PROBE_REPORT_PORT_EVENT
-	ops->report_port_event = NULL;
+	(void)ops->report_port_event;
 #endif
 }

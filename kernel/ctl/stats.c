@@ -4,9 +4,11 @@
 #include "../verbs/device.h"
 #include "stats.h"
 
-#define DESCRIBE(counter) { .name = #counter },
-
-static const struct rdma_stat_desc names[] = { SROCE_COUNTERS(DESCRIBE) };
+static const struct rdma_stat_desc names[] = {
+#define COUNTER(counter) { .name = #counter }
+#include "../net/counter_list.h"
+#undef COUNTER
+};
 
 static struct rdma_hw_stats *alloc_port_stats(struct ib_device *ibdev, u32 port)
 {
@@ -22,7 +24,7 @@ static int get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
 
 	memset(stats->value, 0, sizeof(struct sroce_counters));
 	for_each_possible_cpu(cpu) {
-		const u64 *values = (u64 *)per_cpu_ptr(link->counters, cpu);
+		const u64 *values = per_cpu_ptr(link->counters, cpu)->values;
 
 		for (i = 0; i < ARRAY_SIZE(names); i++)
 			stats->value[i] += READ_ONCE(values[i]);

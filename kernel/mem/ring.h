@@ -77,12 +77,13 @@ static inline void sroce_ring_set_flag(struct sroce_ring *ring, u32 flag,
 		return;
 	ring->flags ^= flag;
 	WRITE_ONCE(ring->header->flags, ring->flags);
+	if (!on)
+		return;
 	/*
 	 * Pairs with the barrier between a producer's store of head and its
 	 * load of flags: either it sees the flag, or we see its entry.
 	 */
-	if (on)
-		smp_mb();
+	smp_mb();
 }
 
 #endif

@@ -159,7 +159,7 @@ static void receive_ack(struct sroce_qp *qp, u8 syndrome, u32 psn)
 {
 	u8 kind = syndrome & SROCE_AETH_KIND;
 
-	if (!acknowledge(qp, psn + (kind == SROCE_AETH_ACK))) {
+	if (!acknowledge(qp, kind == SROCE_AETH_ACK ? psn + 1 : psn)) {
 		response_missing(qp);
 	} else if (kind == SROCE_AETH_RNR) {
 		receiver_not_ready(qp, syndrome & SROCE_AETH_VALUE);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Learns from acknowledgements and repeats whether the peer takes batches. */
+/* Learns from acknowledgments and repeats whether the peer takes batches. */
 
 #include "../wire/psn.h"
 #include "batching.h"
@@ -46,7 +46,7 @@ bool sroce_batching_lost(struct sroce_batching *b, u32 psn)
 }
 
 /*
- * How long to wait for an acknowledgement; 0 is for ever. A QP's own timeout
+ * How long to wait for an acknowledgment; 0 is for ever. A QP's own timeout
  * may be seconds or infinite, which is too long to wait on an experiment.
  */
 u64 sroce_batching_timeout(const struct sroce_batching *b, u64 timeout_ns)

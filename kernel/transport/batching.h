@@ -19,7 +19,7 @@ struct sroce_batching {
 	bool proven; /* a batch has been acknowledged */
 	bool refused;
 	bool in_flight; /* PSNs from..to, more or less, left in batches */
-	bool resending; /* so their acknowledgement proves nothing */
+	bool resending; /* so their acknowledgment proves nothing */
 	u8 losses; /* of batches, since one was acknowledged */
 	u32 from;
 	u32 to;

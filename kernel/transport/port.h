@@ -17,7 +17,7 @@ struct sroce_port {
 	struct sroce_id_table destinations;
 	enum ib_mtu active_mtu;
 
-	struct mutex qp_list_lock;
+	struct mutex qp_list_lock; /* guards qp_list */
 	struct list_head qp_list;
 };
 

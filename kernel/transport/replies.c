@@ -117,7 +117,8 @@ static void source_lost(struct sroce_qp *qp, struct sroce_reply *reply)
 /* Returns whether all of it has been sent. */
 static bool send_reply(struct sroce_pass *pass, struct sroce_reply *reply)
 {
-	static const u8 opcodes[] = SROCE_OPCODE_SEQUENCE(READ_RESPONSE, );
+	static const u8 opcodes[] =
+		SROCE_OPCODE_SEQUENCE(READ_RESPONSE, LAST, ONLY);
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_packet pkt = {
 		.qpn = qp->attr.dest_qpn,

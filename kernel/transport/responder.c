@@ -10,7 +10,7 @@
 #include "runner.h"
 
 enum verdict {
-	EXECUTED,
+	DONE,
 	NOT_READY,
 	INVALID_REQUEST,
 	ACCESS_DENIED,
@@ -105,7 +105,7 @@ static enum verdict execute_send(struct sroce_pass *pass, struct sroce_rx *rx,
 
 	if (pkt->info.traits & SROCE_LAST)
 		complete_receive(qp, pkt, IB_WC_RECV);
-	return EXECUTED;
+	return DONE;
 }
 
 static enum verdict execute_write(struct sroce_pass *pass, struct sroce_rx *rx,
@@ -137,7 +137,7 @@ static enum verdict execute_write(struct sroce_pass *pass, struct sroce_rx *rx,
 
 	if (imm)
 		complete_receive(qp, pkt, IB_WC_RECV_RDMA_WITH_IMM);
-	return EXECUTED;
+	return DONE;
 }
 
 static bool may_read(const struct sroce_qp *qp, const struct sroce_packet *pkt)
@@ -160,7 +160,7 @@ static enum verdict execute_read(struct sroce_pass *pass, struct sroce_rx *rx,
 	if (!sroce_replies_add(qp, &source, qp->resp.expected,
 			       sroce_run(rx->skb)->checksummed))
 		return INVALID_REQUEST;
-	return EXECUTED;
+	return DONE;
 }
 
 /* A message's packets come in order, and all but its last are full. */
@@ -263,7 +263,7 @@ void sroce_responder_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 	}
 
 	verdict = execute(pass, rx, pkt);
-	if (verdict == EXECUTED) {
+	if (verdict == DONE) {
 		move_past(qp, pkt);
 	} else if (verdict == NOT_READY) {
 		sroce_qp_count(qp, out_of_buffer);

@@ -11,25 +11,25 @@ static const struct sroce_verb verbs[] = {
 	[IB_UVERBS_WR_RDMA_WRITE] = {
 		.operation = SROCE_OP_WRITE,
 		.wc_opcode = IB_WC_RDMA_WRITE,
-		.packet_opcodes = SROCE_OPCODE_SEQUENCE(WRITE, ),
+		.packet_opcodes = SROCE_OPCODE_SEQUENCE(WRITE, LAST, ONLY),
 	},
 	[IB_UVERBS_WR_RDMA_WRITE_WITH_IMM] = {
 		.operation = SROCE_OP_WRITE,
 		.wc_opcode = IB_WC_RDMA_WRITE,
-		.packet_opcodes = SROCE_OPCODE_SEQUENCE(WRITE, _IMM),
+		.packet_opcodes = SROCE_OPCODE_SEQUENCE(WRITE, LAST_IMM, ONLY_IMM),
 		.consumes_receive = true,
 	},
 	[IB_UVERBS_WR_SEND] = {
 		.operation = SROCE_OP_SEND,
 		.wc_opcode = IB_WC_SEND,
-		.packet_opcodes = SROCE_OPCODE_SEQUENCE(SEND, ),
+		.packet_opcodes = SROCE_OPCODE_SEQUENCE(SEND, LAST, ONLY),
 		.on_datagrams = true,
 		.consumes_receive = true,
 	},
 	[IB_UVERBS_WR_SEND_WITH_IMM] = {
 		.operation = SROCE_OP_SEND,
 		.wc_opcode = IB_WC_SEND,
-		.packet_opcodes = SROCE_OPCODE_SEQUENCE(SEND, _IMM),
+		.packet_opcodes = SROCE_OPCODE_SEQUENCE(SEND, LAST_IMM, ONLY_IMM),
 		.on_datagrams = true,
 		.consumes_receive = true,
 	},
@@ -72,7 +72,7 @@ int sroce_sq_init(struct sroce_send_queue *sq, struct ib_qp_cap *cap)
 	return 0;
 }
 
-static_assert(SROCE_MAX_INLINE == SROCE_MAX_SGE * sizeof(struct sroce_sge));
+static_assert(SROCE_MAX_INLINE / sizeof(struct sroce_sge) == SROCE_MAX_SGE);
 
 void sroce_sq_destroy(struct sroce_send_queue *sq)
 {

@@ -18,7 +18,6 @@
 #define BLOCK 16
 /* Independent chains of multiplications, to hide their latency. */
 #define LANES 8
-#define EACH_LANE _Pragma("GCC unroll 8")
 
 typedef long long block_t __attribute__((vector_size(BLOCK)));
 typedef unsigned int words_t __attribute__((vector_size(BLOCK)));
@@ -104,12 +103,12 @@ static __always_inline __sse u32 crc_body(u32 crc, u8 *dst, const u8 *src,
 		size_t i;
 
 		lane[0] = sum;
-		EACH_LANE
+#pragma GCC unroll 8
 		for (i = 1; i < LANES; i++)
 			lane[i] = take(dst, src, i * BLOCK, copy);
 
 		for (at = LANES * BLOCK; at < end; at += LANES * BLOCK) {
-			EACH_LANE
+#pragma GCC unroll 8
 			for (i = 0; i < LANES; i++) {
 				block_t next;
 
@@ -119,7 +118,7 @@ static __always_inline __sse u32 crc_body(u32 crc, u8 *dst, const u8 *src,
 		}
 
 		sum = lane[0];
-		EACH_LANE
+#pragma GCC unroll 8
 		for (i = 1; i < LANES; i++)
 			sum = fold(sum, BY_ONE_BLOCK, lane[i]);
 	}

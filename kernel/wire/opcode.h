@@ -80,12 +80,12 @@ static inline unsigned int sroce_place(bool first, bool last)
 }
 
 /* A message's opcodes, indexed by sroce_place(). */
-#define SROCE_OPCODE_SEQUENCE(kind, last)                 \
-	{                                                 \
-		[0] = SROCE_##kind##_MIDDLE,              \
-		[SROCE_FIRST] = SROCE_##kind##_FIRST,     \
-		[SROCE_LAST] = SROCE_##kind##_LAST##last, \
-		[SROCE_ONLY] = SROCE_##kind##_ONLY##last, \
+#define SROCE_OPCODE_SEQUENCE(kind, last, only)       \
+	{                                             \
+		[0] = SROCE_##kind##_MIDDLE,          \
+		[SROCE_FIRST] = SROCE_##kind##_FIRST, \
+		[SROCE_LAST] = SROCE_##kind##_##last, \
+		[SROCE_ONLY] = SROCE_##kind##_##only, \
 	}
 
 #endif

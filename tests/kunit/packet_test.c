@@ -54,7 +54,7 @@ static void write_with_immediate(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, be32_to_cpu(pkt.imm), 0xdeadbeef);
 }
 
-static void acknowledgement(struct kunit *test)
+static void acknowledgment(struct kunit *test)
 {
 	struct sroce_packet pkt;
 
@@ -88,7 +88,7 @@ static void refuses_bad_lengths(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test,
 			   sroce_packet_parse(&pkt, write_only_imm,
 					      sizeof(write_only_imm) + 4));
-	/* An acknowledgement with a payload. */
+	/* An acknowledgment with a payload. */
 	KUNIT_EXPECT_FALSE(test, sroce_packet_parse(&pkt, rnr_nak,
 						    sizeof(rnr_nak) + 8));
 }
@@ -136,7 +136,7 @@ static void every_opcode_at_every_length(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(write_with_immediate),
-	KUNIT_CASE(acknowledgement),
+	KUNIT_CASE(acknowledgment),
 	KUNIT_CASE(datagram),
 	KUNIT_CASE(refuses_bad_lengths),
 	KUNIT_CASE(refuses_other_versions),
