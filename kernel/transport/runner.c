@@ -272,12 +272,12 @@ static void room_made(struct sroce_flow *flow)
 	queue_work(workers, &container_of(flow, struct sroce_qp, flow)->work);
 }
 
-void sroce_runner_pause(struct sroce_qp *qp)
+void sroce_runner_pause(struct sroce_qp *qp) __acquires(&qp->lock)
 {
 	spin_lock_bh(&qp->lock);
 }
 
-void sroce_runner_resume(struct sroce_qp *qp)
+void sroce_runner_resume(struct sroce_qp *qp) __releases(&qp->lock)
 {
 	spin_unlock(&qp->lock);
 	/* See run_while_wanted(). */
