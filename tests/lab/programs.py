@@ -12,6 +12,9 @@ from .shell import LabError
 PERFTEST_PORT = 18515
 TCP_LISTENS = (f"grep -qs ':{PERFTEST_PORT:04X} [0:]* 0A' "
                "/proc/$!/net/tcp /proc/$!/net/tcp6")
+# perftest's client makes a second connection without waiting for the server
+# to listen for it, and a busy machine lets it win that race.
+NOBODY_LISTENS = "RDMA_CM_EVENT_REJECTED; error: 8."
 
 
 @dataclass
@@ -24,11 +27,18 @@ class Session:
     uses_cm: bool
 
     def run(self, timeout: float = 120) -> str:
-        """The client's output, once both ends have succeeded.
+        """The client's output, once both ends have succeeded."""
+        for _ in range(3):
+            try:
+                return self._run_once(timeout)
+            except LabError as error:
+                if NOBODY_LISTENS not in str(error):
+                    raise
+        return self._run_once(timeout)
 
-        It is one script, because a guest that counts instructions lets its
-        clock skip ahead while it waits for us.
-        """
+    def _run_once(self, timeout: float) -> str:
+        # It is one script, because a guest that counts instructions lets its
+        # clock skip ahead while it waits for us.
         client, server = self.pair
         listens = TCP_LISTENS
         if self.uses_cm:
