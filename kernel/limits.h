@@ -5,9 +5,11 @@
 
 #include <linux/sizes.h>
 
-#define SROCE_MAX_PD SZ_1M
+#define SROCE_MAX_PD SZ_64K
 #define SROCE_MAX_MR SZ_1M
-#define SROCE_MAX_AH SZ_1M
+#define SROCE_MAX_MW SZ_64K
+#define SROCE_MAX_AH SZ_64K
+#define SROCE_MAX_SRQ SZ_16K
 #define SROCE_MAX_QP SZ_64K
 #define SROCE_MAX_CQ (2 * SROCE_MAX_QP)
 
@@ -18,6 +20,9 @@
 #define SROCE_MAX_RD_ATOMIC 128
 #define SROCE_MAX_MESSAGE SZ_1G
 #define SROCE_MAX_MR_SIZE (1024ULL * SZ_1G)
+#define SROCE_MAX_FAST_REG_PIECES 512
 #define SROCE_MAX_GIDS 256
+#define SROCE_MAX_GROUPS 256
+#define SROCE_MAX_GROUP_MEMBERS 256
 
 #endif

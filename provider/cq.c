@@ -6,41 +6,62 @@
 
 #include "abi/commands.h"
 #include "cq.h"
-#include "ring.h"
-#include "util.h"
 
-struct sroce_cq {
-	struct ibv_cq ibv;
-	struct sroce_ring ring;
-};
-
-static struct sroce_cq *to_sroce_cq(struct ibv_cq *ibv)
+struct sroce_cq *sroce_cq_alloc(struct ibv_context *context,
+				const struct ibv_cq_init_attr_ex *init)
 {
-	return container_of(ibv, struct sroce_cq, ibv);
-}
-
-struct ibv_cq *sroce_cq_create(struct ibv_context *context, int entries,
-			       struct ibv_comp_channel *channel, int vector)
-{
-	struct sroce_lib_create_cq_resp resp = {};
+	struct sroce_lib_ex_create_cq_resp resp = {};
+	struct sroce_lib_ex_create_cq_cmd cmd = {};
 	struct sroce_cq *cq = calloc(1, sizeof(*cq));
-	struct sroce_lib_create_cq_cmd cmd = {};
 	int err;
 
 	if (!cq)
 		return NULL;
 
-	err = ibv_cmd_create_cq(context, entries, channel, vector, &cq->ibv,
-				&cmd, sizeof(cmd), &resp, sizeof(resp));
+	err = ibv_cmd_create_cq_ex(context, init, &cq->lib, &cmd, sizeof(cmd),
+				   &resp, sizeof(resp), 0);
 	if (err)
 		return sroce_create_fail(cq, err);
 
 	err = sroce_ring_map(&cq->ring, context, &resp.module.ring);
 	if (err) {
-		ibv_cmd_destroy_cq(&cq->ibv);
+		ibv_cmd_destroy_cq(&cq->lib.ibv);
 		return sroce_create_fail(cq, err);
 	}
-	return &cq->ibv;
+	pthread_mutex_init(&cq->arm_lock, NULL);
+	return cq;
+}
+
+struct ibv_cq *sroce_cq_create(struct ibv_context *context, int entries,
+			       struct ibv_comp_channel *channel, int vector)
+{
+	struct ibv_cq_init_attr_ex init = {
+		.cqe = entries,
+		.channel = channel,
+		.comp_vector = vector,
+	};
+	struct sroce_cq *cq = sroce_cq_alloc(context, &init);
+
+	return cq ? &cq->lib.ibv : NULL;
+}
+
+int sroce_cq_resize(struct ibv_cq *ibv, int entries)
+{
+	struct sroce_lib_resize_cq_resp resp = {};
+	struct sroce_lib_resize_cq_cmd cmd = {};
+	struct sroce_cq *cq = to_sroce_cq(ibv);
+	int err;
+
+	pthread_spin_lock(&cq->ring.lock);
+	pthread_mutex_lock(&cq->arm_lock);
+	err = ibv_cmd_resize_cq(ibv, entries, &cmd, sizeof(cmd), &resp,
+				sizeof(resp));
+	if (!err)
+		err = sroce_ring_replace(&cq->ring, ibv->context,
+					 &resp.module.ring, true);
+	pthread_mutex_unlock(&cq->arm_lock);
+	pthread_spin_unlock(&cq->ring.lock);
+	return err;
 }
 
 int sroce_cq_destroy(struct ibv_cq *ibv)
@@ -51,22 +72,10 @@ int sroce_cq_destroy(struct ibv_cq *ibv)
 	if (err)
 		return err;
 
+	pthread_mutex_destroy(&cq->arm_lock);
 	sroce_ring_unmap(&cq->ring);
 	free(cq);
 	return 0;
-}
-
-/* How many completions wait from tail on, or -EIO if none ever will. */
-static int sroce_cq_count(const struct sroce_ring *ring, uint32_t tail)
-{
-	int waiting = sroce_ring_head(ring) - tail;
-
-	if (waiting || !unlikely(sroce_ring_flags(ring) & SROCE_RING_DEAD))
-		return waiting;
-
-	/* The last ones may have come between our look at head and at flags. */
-	waiting = sroce_ring_head(ring) - tail;
-	return waiting ? waiting : -EIO;
 }
 
 static void sroce_cqe_read(const struct sroce_cqe *cqe, struct ibv_wc *wc)
@@ -110,11 +119,12 @@ int sroce_cq_poll(struct ibv_cq *ibv, int room, struct ibv_wc *restrict wc)
 
 int sroce_cq_arm(struct ibv_cq *ibv, int solicited_only)
 {
-	uint32_t notify = SROCE_NOTIFY_ANY;
+	struct sroce_cq *cq = to_sroce_cq(ibv);
 
-	if (solicited_only)
-		notify = SROCE_NOTIFY_SOLICITED;
-	sroce_ring_arm(&to_sroce_cq(ibv)->ring, notify);
+	pthread_mutex_lock(&cq->arm_lock);
+	sroce_ring_arm(&cq->ring, solicited_only ? SROCE_NOTIFY_SOLICITED :
+						   SROCE_NOTIFY_ANY);
+	pthread_mutex_unlock(&cq->arm_lock);
 	return 0;
 }
 

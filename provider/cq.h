@@ -3,10 +3,43 @@
 #ifndef SROCE_CQ_H
 #define SROCE_CQ_H
 
-#include <infiniband/verbs.h>
+#include "abi/objects.h"
+#include "ring.h"
+#include "util.h"
 
+struct sroce_cq {
+	struct sroce_lib_cq lib;
+	struct sroce_ring ring;
+	/* Keeps the ring mapped. A program may arm while it holds the other. */
+	pthread_mutex_t arm_lock;
+	struct sroce_cqe current; /* from ibv_start_poll() on */
+};
+
+static inline struct sroce_cq *to_sroce_cq(struct ibv_cq *ibv)
+{
+	return container_of(ibv, struct sroce_cq, lib.ibv);
+}
+
+/* How many completions wait from tail on, or -EIO if none ever will. */
+static inline int sroce_cq_count(const struct sroce_ring *ring, uint32_t tail)
+{
+	int waiting = sroce_ring_head(ring) - tail;
+
+	if (waiting || !unlikely(sroce_ring_flags(ring) & SROCE_RING_DEAD))
+		return waiting;
+
+	/* The last ones may have come between our look at head and at flags. */
+	waiting = sroce_ring_head(ring) - tail;
+	return waiting ? waiting : -EIO;
+}
+
+struct sroce_cq *sroce_cq_alloc(struct ibv_context *context,
+				const struct ibv_cq_init_attr_ex *init);
 struct ibv_cq *sroce_cq_create(struct ibv_context *context, int entries,
 			       struct ibv_comp_channel *channel, int vector);
+struct ibv_cq_ex *sroce_cq_create_ex(struct ibv_context *context,
+				     struct ibv_cq_init_attr_ex *init);
+int sroce_cq_resize(struct ibv_cq *ibv, int entries);
 int sroce_cq_destroy(struct ibv_cq *ibv);
 int sroce_cq_poll(struct ibv_cq *ibv, int room, struct ibv_wc *wc);
 int sroce_cq_arm(struct ibv_cq *ibv, int solicited_only);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The provider's entry point: contexts, device queries, the table of verbs. */
 
+#include <time.h>
+
 #include "abi/commands.h"
 #include "abi/driver.h"
 #include "ah.h"
@@ -8,6 +10,7 @@
 #include "memory.h"
 #include "post.h"
 #include "qp.h"
+#include "srq.h"
 #include "util.h"
 
 static int sroce_device_query(struct ibv_context *context,
@@ -15,6 +18,18 @@ static int sroce_device_query(struct ibv_context *context,
 			      struct ibv_device_attr_ex *attr, size_t size)
 {
 	return ibv_cmd_query_device_any(context, input, attr, size, NULL, NULL);
+}
+
+/* The clock of completions' raw timestamps. */
+static int sroce_clock_query(struct ibv_context *context,
+			     struct ibv_values_ex *values)
+{
+	if (values->comp_mask & ~IBV_VALUES_MASK_RAW_CLOCK)
+		return EINVAL;
+	if (values->comp_mask &&
+	    clock_gettime(CLOCK_MONOTONIC, &values->raw_clock))
+		return errno;
+	return 0;
 }
 
 static int sroce_port_query(struct ibv_context *context, uint8_t port,
@@ -33,22 +48,45 @@ static void sroce_context_close(struct ibv_context *ibv)
 static const struct sroce_verbs sroce_verbs = {
 	.free_context = sroce_context_close,
 	.query_device_ex = sroce_device_query,
+	.query_rt_values = sroce_clock_query,
 	.query_port = sroce_port_query,
 
 	.alloc_pd = sroce_pd_alloc,
 	.dealloc_pd = sroce_pd_dealloc,
 	.reg_mr = sroce_mr_register,
+	.rereg_mr = sroce_mr_reregister,
+	.advise_mr = ibv_cmd_advise_mr,
 	.dereg_mr = sroce_mr_deregister,
+	.alloc_mw = sroce_mw_alloc,
+	.bind_mw = sroce_mw_bind,
+	.dealloc_mw = sroce_mw_dealloc,
 
 	.create_ah = sroce_ah_create,
 	.destroy_ah = sroce_ah_destroy,
 
 	.create_cq = sroce_cq_create,
+	.create_cq_ex = sroce_cq_create_ex,
+	.resize_cq = sroce_cq_resize,
 	.destroy_cq = sroce_cq_destroy,
 	.poll_cq = sroce_cq_poll,
 	.req_notify_cq = sroce_cq_arm,
 
+	.open_xrcd = sroce_xrcd_open,
+	.close_xrcd = sroce_xrcd_close,
+	.create_srq = sroce_srq_create,
+	.create_srq_ex = sroce_srq_create_ex,
+	.get_srq_num = sroce_srq_number,
+	.modify_srq = sroce_srq_modify,
+	.query_srq = sroce_srq_query,
+	.destroy_srq = sroce_srq_destroy,
+	.post_srq_recv = sroce_srq_post,
+
 	.create_qp = sroce_qp_create,
+	.create_qp_ex = sroce_qp_create_ex,
+	.open_qp = sroce_qp_open,
+	.attach_mcast = ibv_cmd_attach_mcast,
+	.detach_mcast = ibv_cmd_detach_mcast,
+	.modify_qp_rate_limit = sroce_qp_limit_rate,
 	.query_qp = sroce_qp_query,
 	.modify_qp = sroce_qp_modify,
 	.destroy_qp = sroce_qp_destroy,

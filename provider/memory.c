@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Protection domains and memory regions. All their state is in the module. */
+/* Protection domains, regions and windows. All their state is in the module. */
 
 #include "abi/commands.h"
 #include "memory.h"
@@ -49,11 +49,46 @@ struct ibv_mr *sroce_mr_register(struct ibv_pd *pd, void *addr, size_t length,
 	return &mr->ibv;
 }
 
+int sroce_mr_reregister(struct sroce_lib_mr *mr, int flags, struct ibv_pd *pd,
+			void *addr, size_t length, int access)
+{
+	struct ib_uverbs_rereg_mr_resp resp = {};
+	struct sroce_lib_rereg_mr_cmd cmd = {};
+
+	return ibv_cmd_rereg_mr(mr, flags, addr, length, (uintptr_t)addr,
+				access, pd, &cmd, sizeof(cmd), &resp,
+				sizeof(resp));
+}
+
 int sroce_mr_deregister(struct sroce_lib_mr *mr)
 {
 	int err = ibv_cmd_dereg_mr(mr);
 
 	if (!err)
 		free(mr);
+	return err;
+}
+
+struct ibv_mw *sroce_mw_alloc(struct ibv_pd *pd, enum ibv_mw_type type)
+{
+	struct ibv_mw *mw = calloc(1, sizeof(*mw));
+	struct ib_uverbs_alloc_mw_resp resp = {};
+	struct sroce_lib_alloc_mw_cmd cmd = {};
+	int err;
+
+	if (!mw)
+		return NULL;
+
+	err = ibv_cmd_alloc_mw(pd, type, mw, &cmd, sizeof(cmd), &resp,
+			       sizeof(resp));
+	return err ? sroce_create_fail(mw, err) : mw;
+}
+
+int sroce_mw_dealloc(struct ibv_mw *mw)
+{
+	int err = ibv_cmd_dealloc_mw(mw);
+
+	if (!err)
+		free(mw);
 	return err;
 }

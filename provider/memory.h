@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Protection domains and memory regions. */
+/* Protection domains, memory regions and windows. */
 #ifndef SROCE_MEMORY_H
 #define SROCE_MEMORY_H
 
@@ -10,6 +10,11 @@ int sroce_pd_dealloc(struct ibv_pd *pd);
 
 struct ibv_mr *sroce_mr_register(struct ibv_pd *pd, void *addr, size_t length,
 				 uint64_t iova, int access);
+int sroce_mr_reregister(struct sroce_lib_mr *mr, int flags, struct ibv_pd *pd,
+			void *addr, size_t length, int access);
 int sroce_mr_deregister(struct sroce_lib_mr *mr);
+
+struct ibv_mw *sroce_mw_alloc(struct ibv_pd *pd, enum ibv_mw_type type);
+int sroce_mw_dealloc(struct ibv_mw *mw);
 
 #endif /* SROCE_MEMORY_H */

@@ -8,6 +8,7 @@
 #include "abi/commands.h"
 #include "post.h"
 #include "qp.h"
+#include "srq.h"
 #include "wqe.h"
 
 #define SROCE_DOORBELL_ATTEMPTS 8
@@ -17,7 +18,7 @@
  * the application would reuse its buffers, or post it again. If the device is
  * gone, polling says so. Otherwise the flag stays set, and the next post rings.
  */
-static void sroce_doorbell_ring(struct ibv_qp *ibv)
+void sroce_doorbell_ring(struct ibv_qp *ibv)
 {
 	struct ibv_send_wr *unused;
 
@@ -27,40 +28,13 @@ static void sroce_doorbell_ring(struct ibv_qp *ibv)
 			break;
 }
 
-/* Locks a work queue, and returns why it takes no work, or 0. */
-static inline int sroce_post_begin(struct sroce_ring *ring)
-{
-	uint32_t flags;
-
-	pthread_spin_lock(&ring->lock);
-	flags = sroce_ring_flags(ring);
-	if (unlikely(flags & (SROCE_RING_DEAD | SROCE_RING_CLOSED)))
-		return flags & SROCE_RING_DEAD ? EIO : EINVAL;
-	return 0;
-}
-
-/* Publishes the entries before head, if any is new, and unlocks the queue. */
-static inline void sroce_post_end(struct ibv_qp *ibv, struct sroce_ring *ring,
-				  uint32_t head)
-{
-	bool doorbell = false;
-
-	if (head != sroce_ring_head(ring))
-		doorbell = sroce_ring_publish(ring, head);
-	pthread_spin_unlock(&ring->lock);
-
-	/* The module transmits in this call: others must not spin meanwhile. */
-	if (doorbell)
-		sroce_doorbell_ring(ibv);
-}
-
 static int sroce_sq_build_inline(const struct sroce_sq *sq,
 				 struct sroce_send_wqe *wqe,
 				 const struct ibv_send_wr *wr)
 {
 	uint32_t count = wr->num_sge;
 
-	if (unlikely(wr->opcode == IBV_WR_RDMA_READ || count > sq->max_sge))
+	if (unlikely(count > sq->max_sge))
 		return EINVAL;
 
 	for (uint32_t i = 0; i < count; i++) {
@@ -74,8 +48,39 @@ static int sroce_sq_build_inline(const struct sroce_sq *sq,
 	return 0;
 }
 
+static int sroce_sq_build_target(const struct sroce_qp *qp,
+				 struct sroce_send_wqe *wqe,
+				 const struct ibv_send_wr *wr,
+				 enum ibv_mw_type window)
+{
+	if (qp->lib.ibv.qp_type == IBV_QPT_UD)
+		return sroce_wqe_set_ud(wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn,
+					wr->wr.ud.remote_qkey);
+
+	wqe->srqn = wr->qp_type.xrc.remote_srqn;
+	switch (wr->opcode) {
+	case IBV_WR_BIND_MW:
+		return sroce_wqe_set_bind(wqe, wr->bind_mw.mw, window,
+					  wr->bind_mw.rkey,
+					  &wr->bind_mw.bind_info);
+	case IBV_WR_ATOMIC_CMP_AND_SWP:
+	case IBV_WR_ATOMIC_FETCH_AND_ADD:
+		sroce_wqe_set_atomic(wqe, wr->wr.atomic.remote_addr,
+				     wr->wr.atomic.rkey,
+				     wr->wr.atomic.compare_add,
+				     wr->wr.atomic.swap);
+		return 0;
+	default:
+		/* The module ignores a SEND's address. */
+		sroce_wqe_set_rdma(wqe, wr->wr.rdma.remote_addr,
+				   wr->wr.rdma.rkey);
+		/* A struct ibv_send_wr has no room for the later ones' operands. */
+		return wr->opcode > IBV_WR_SEND_WITH_INV ? EINVAL : 0;
+	}
+}
+
 static int sroce_sq_build(const struct sroce_qp *qp, uint32_t index,
-			  const struct ibv_send_wr *wr)
+			  const struct ibv_send_wr *wr, enum ibv_mw_type window)
 {
 	const struct sroce_sq *sq = &qp->sq;
 	struct sroce_send_wqe *wqe;
@@ -90,14 +95,8 @@ static int sroce_sq_build(const struct sroce_qp *qp, uint32_t index,
 	if (err)
 		return err;
 
-	/* The module ignores a SEND's address, so it takes no test here. */
-	if (qp->lib.ibv.qp_type != IBV_QPT_UD)
-		sroce_wqe_set_rdma(wqe, wr->wr.rdma.remote_addr,
-				   wr->wr.rdma.rkey);
-	else
-		err = sroce_wqe_set_ud(wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn,
-				       wr->wr.ud.remote_qkey);
-	if (err)
+	err = sroce_sq_build_target(qp, wqe, wr, window);
+	if (err || BIT(wr->opcode) & SROCE_LOCAL_WORK)
 		return err;
 
 	if (wr->send_flags & IBV_SEND_INLINE)
@@ -105,22 +104,51 @@ static int sroce_sq_build(const struct sroce_qp *qp, uint32_t index,
 	return sroce_wqe_set_sges(sq, wqe, wr->sg_list, wr->num_sge);
 }
 
-int sroce_sq_post(struct ibv_qp *ibv, struct ibv_send_wr *wr,
-		  struct ibv_send_wr **bad_wr)
+static int sroce_sq_post_list(struct ibv_qp *ibv, struct ibv_send_wr *wr,
+			      struct ibv_send_wr **bad_wr,
+			      enum ibv_mw_type window)
 {
 	struct sroce_qp *qp = to_sroce_qp(ibv);
 	struct sroce_ring *ring = &qp->sq.ring;
-	int err = sroce_post_begin(ring);
-	uint32_t head = sroce_ring_head(ring);
+	uint32_t head;
+	int err;
 
-	for (; wr && !err; wr = wr->next, head++) {
-		err = sroce_sq_build(qp, head, wr);
+	if (unlikely(!qp->sq.opcodes)) {
+		*bad_wr = wr;
+		return EINVAL;
+	}
+	err = sroce_post_begin(ring);
+	for (head = sroce_ring_head(ring); wr && !err; wr = wr->next, head++) {
+		err = sroce_sq_build(qp, head, wr, window);
 		if (err)
 			break;
 	}
 	if (unlikely(err))
 		*bad_wr = wr;
 	sroce_post_end(ibv, ring, head);
+	return err;
+}
+
+int sroce_sq_post(struct ibv_qp *ibv, struct ibv_send_wr *wr,
+		  struct ibv_send_wr **bad_wr)
+{
+	return sroce_sq_post_list(ibv, wr, bad_wr, IBV_MW_TYPE_2);
+}
+
+int sroce_mw_bind(struct ibv_qp *ibv, struct ibv_mw *mw,
+		  struct ibv_mw_bind *bind)
+{
+	struct ibv_send_wr wr = {
+		.wr_id = bind->wr_id,
+		.opcode = IBV_WR_BIND_MW,
+		.send_flags = bind->send_flags,
+		.bind_mw = { mw, ibv_inc_rkey(mw->rkey), bind->bind_info },
+	};
+	struct ibv_send_wr *bad_wr;
+	int err = sroce_sq_post_list(ibv, &wr, &bad_wr, IBV_MW_TYPE_1);
+
+	if (!err)
+		mw->rkey = wr.bind_mw.rkey;
 	return err;
 }
 
@@ -134,10 +162,11 @@ static int sroce_rq_build(const struct sroce_rq *rq, uint32_t index,
 				    wr->wr_id, wr->sg_list, wr->num_sge);
 }
 
-int sroce_rq_post(struct ibv_qp *ibv, struct ibv_recv_wr *wr,
-		  struct ibv_recv_wr **bad_wr)
+/* A shared queue has no QP, and the module never asks for its doorbell. */
+static int sroce_rq_post_list(struct ibv_qp *ibv, struct sroce_rq *rq,
+			      struct ibv_recv_wr *wr,
+			      struct ibv_recv_wr **bad_wr)
 {
-	struct sroce_rq *rq = &to_sroce_qp(ibv)->rq;
 	int err = sroce_post_begin(&rq->ring);
 	uint32_t head = sroce_ring_head(&rq->ring);
 
@@ -150,4 +179,22 @@ int sroce_rq_post(struct ibv_qp *ibv, struct ibv_recv_wr *wr,
 		*bad_wr = wr;
 	sroce_post_end(ibv, &rq->ring, head);
 	return err;
+}
+
+int sroce_rq_post(struct ibv_qp *ibv, struct ibv_recv_wr *wr,
+		  struct ibv_recv_wr **bad_wr)
+{
+	struct sroce_qp *qp = to_sroce_qp(ibv);
+
+	if (unlikely(!qp->receives)) {
+		*bad_wr = wr;
+		return EINVAL;
+	}
+	return sroce_rq_post_list(ibv, &qp->rq, wr, bad_wr);
+}
+
+int sroce_srq_post(struct ibv_srq *ibv, struct ibv_recv_wr *wr,
+		   struct ibv_recv_wr **bad_wr)
+{
+	return sroce_rq_post_list(NULL, &to_sroce_srq(ibv)->rq, wr, bad_wr);
 }

@@ -3,71 +3,141 @@
 
 #include "abi/commands.h"
 #include "cq.h"
+#include "post.h"
 #include "qp.h"
 
-/* Zero for a type that is not supported. */
+#define SROCE_QP_INIT_ATTRS                            \
+	(IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_XRCD | \
+	 IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
+
+/* Zero for a type that cannot send. */
 static uint32_t sroce_qp_opcodes(enum ibv_qp_type type)
 {
-	uint32_t sends = BIT(IBV_WR_SEND) | BIT(IBV_WR_SEND_WITH_IMM);
-
 	switch (type) {
 	case IBV_QPT_UD:
-		return sends;
+		return SROCE_DATAGRAMS;
+	case IBV_QPT_UC:
+		return SROCE_DATAGRAMS | SROCE_WRITES | SROCE_LOCAL_WORK;
 	case IBV_QPT_RC:
-		return sends | BIT(IBV_WR_RDMA_WRITE) |
-		       BIT(IBV_WR_RDMA_WRITE_WITH_IMM) | BIT(IBV_WR_RDMA_READ);
+	case IBV_QPT_XRC_SEND:
+		return SROCE_MESSAGES | SROCE_LOCAL_WORK |
+		       BIT(IBV_WR_RDMA_READ) | BIT(IBV_WR_ATOMIC_CMP_AND_SWP) |
+		       BIT(IBV_WR_ATOMIC_FETCH_AND_ADD) | BIT(SROCE_WR_FLUSH) |
+		       BIT(SROCE_WR_ATOMIC_WRITE);
 	default:
 		return 0;
 	}
 }
 
+/* enum ibv_qp_create_send_ops_flags has the opcodes' order, with a gap less. */
+static uint64_t sroce_send_ops_of(uint32_t opcodes)
+{
+	return (opcodes & (BIT(IBV_WR_TSO) - 1)) |
+	       (opcodes >> SROCE_WR_FLUSH) * (IBV_QP_EX_WITH_TSO << 1);
+}
+
+static int sroce_qp_check(const struct ibv_qp_init_attr_ex *init)
+{
+	uint32_t opcodes = sroce_qp_opcodes(init->qp_type);
+	uint32_t given = init->comp_mask;
+
+	if (given & ~SROCE_QP_INIT_ATTRS ||
+	    (given & IBV_QP_INIT_ATTR_CREATE_FLAGS && init->create_flags) ||
+	    (given & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS &&
+	     init->send_ops_flags & ~sroce_send_ops_of(opcodes)))
+		return EOPNOTSUPP;
+	if (init->qp_type == IBV_QPT_XRC_RECV)
+		return given & IBV_QP_INIT_ATTR_XRCD && init->xrcd ? 0 : EINVAL;
+	if (!opcodes)
+		return EOPNOTSUPP;
+	if (!(given & IBV_QP_INIT_ATTR_PD) || !init->pd || !init->send_cq ||
+	    (!init->recv_cq && init->qp_type != IBV_QPT_XRC_SEND))
+		return EINVAL;
+	return 0;
+}
+
 static int sroce_qp_map(struct sroce_qp *qp, struct ibv_context *context,
 			const struct sroce_create_qp_resp *resp)
 {
-	int err = sroce_ring_map(&qp->sq.ring, context, &resp->sq);
+	int err = 0;
 
-	if (err)
-		return err;
-
-	err = sroce_ring_map(&qp->rq.ring, context, &resp->rq);
+	if (qp->sq.opcodes)
+		err = sroce_ring_map(&qp->sq.ring, context, &resp->sq);
+	if (!err && qp->receives)
+		err = sroce_ring_map(&qp->rq.ring, context, &resp->rq);
 	if (err)
 		sroce_ring_unmap(&qp->sq.ring);
 	return err;
 }
 
-struct ibv_qp *sroce_qp_create(struct ibv_pd *pd, struct ibv_qp_init_attr *init)
+struct ibv_qp *sroce_qp_create_ex(struct ibv_context *context,
+				  struct ibv_qp_init_attr_ex *init)
 {
+	struct ibv_qp_init_attr_ex asked = {};
 	struct sroce_lib_create_qp_resp resp = {};
-	uint32_t opcodes = sroce_qp_opcodes(init->qp_type);
 	struct sroce_lib_create_qp_cmd cmd = {};
+	int err = sroce_qp_check(init);
 	struct sroce_qp *qp;
-	int err;
 
-	if (!opcodes)
-		return sroce_create_fail(NULL, EOPNOTSUPP);
-	if (!init->send_cq || !init->recv_cq)
-		return sroce_create_fail(NULL, EINVAL);
-
+	if (err)
+		return sroce_create_fail(NULL, err);
 	qp = calloc(1, sizeof(*qp));
 	if (!qp)
 		return NULL;
+	qp->sq.opcodes = sroce_qp_opcodes(init->qp_type);
+	qp->receives = qp->sq.opcodes && !init->srq &&
+		       init->qp_type != IBV_QPT_XRC_SEND;
 
-	err = ibv_cmd_create_qp(pd, &qp->lib.ibv, init, &cmd, sizeof(cmd),
-				&resp, sizeof(resp));
+	/* The library refuses what the kernel has no part in. */
+	memcpy(&asked, init, offsetof(typeof(asked), create_flags));
+	asked.comp_mask &= IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_XRCD;
+	err = ibv_cmd_create_qp_ex(context, &qp->lib, &asked, &cmd, sizeof(cmd),
+				   &resp, sizeof(resp));
 	if (err)
 		return sroce_create_fail(qp, err);
 
-	err = sroce_qp_map(qp, pd->context, &resp.module);
+	err = sroce_qp_map(qp, context, &resp.module);
 	if (err) {
 		ibv_cmd_destroy_qp(&qp->lib.ibv);
 		return sroce_create_fail(qp, err);
 	}
 
-	qp->sq.opcodes = opcodes;
+	init->cap = asked.cap;
 	qp->sq.max_sge = init->cap.max_send_sge;
 	qp->sq.max_inline = init->cap.max_inline_data;
 	qp->rq.max_sge = init->cap.max_recv_sge;
+	if (qp->sq.opcodes && init->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
+		sroce_wr_enable(qp);
 	return &qp->lib.ibv;
+}
+
+struct ibv_qp *sroce_qp_create(struct ibv_pd *pd, struct ibv_qp_init_attr *init)
+{
+	struct ibv_qp_init_attr_ex extended = {};
+	struct ibv_qp *qp;
+
+	memcpy(&extended, init, sizeof(*init));
+	extended.comp_mask = IBV_QP_INIT_ATTR_PD;
+	extended.pd = pd;
+	qp = sroce_qp_create_ex(pd->context, &extended);
+	init->cap = extended.cap;
+	return qp;
+}
+
+/* Another handle on an XRC target, which has no rings. */
+struct ibv_qp *sroce_qp_open(struct ibv_context *context,
+			     struct ibv_qp_open_attr *attr)
+{
+	struct ib_uverbs_create_qp_resp resp = {};
+	struct sroce_qp *qp = calloc(1, sizeof(*qp));
+	struct sroce_lib_open_qp_cmd cmd = {};
+	int err;
+
+	if (!qp)
+		return NULL;
+	err = ibv_cmd_open_qp(context, &qp->lib, sizeof(qp->lib), attr, &cmd,
+			      sizeof(cmd), &resp, sizeof(resp));
+	return err ? sroce_create_fail(qp, err) : &qp->lib.ibv;
 }
 
 int sroce_qp_query(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask,
@@ -81,19 +151,37 @@ int sroce_qp_query(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask,
 /* Only once the module has stopped completing this QP's work. */
 static void sroce_qp_purge_completions(struct ibv_qp *ibv)
 {
-	sroce_cq_purge(ibv->send_cq, ibv->qp_num);
-	if (ibv->recv_cq != ibv->send_cq)
+	struct sroce_qp *qp = to_sroce_qp(ibv);
+
+	if (qp->sq.opcodes)
+		sroce_cq_purge(ibv->send_cq, ibv->qp_num);
+	if ((qp->receives || ibv->srq) && ibv->recv_cq != ibv->send_cq)
 		sroce_cq_purge(ibv->recv_cq, ibv->qp_num);
 }
 
 int sroce_qp_modify(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
 {
-	struct sroce_lib_modify_qp_cmd cmd = {};
-	int err = ibv_cmd_modify_qp(ibv, attr, mask, &cmd, sizeof(cmd));
+	struct ib_uverbs_ex_modify_qp_resp resp = {};
+	struct sroce_lib_ex_modify_qp_cmd cmd = {};
+	int err = ibv_cmd_modify_qp_ex(ibv, attr, mask, &cmd, sizeof(cmd),
+				       &resp, sizeof(resp));
 
 	if (!err && (mask & IBV_QP_STATE) && attr->qp_state == IBV_QPS_RESET)
 		sroce_qp_purge_completions(ibv);
 	return err;
+}
+
+/* The module sizes its bursts from the rate. */
+int sroce_qp_limit_rate(struct ibv_qp *ibv,
+			struct ibv_qp_rate_limit_attr *limit)
+{
+	struct ibv_qp_attr attr = { .rate_limit = limit->rate_limit };
+
+	if (limit->comp_mask)
+		return EINVAL;
+	if (limit->max_burst_sz)
+		return EOPNOTSUPP;
+	return sroce_qp_modify(ibv, &attr, IBV_QP_RATE_LIMIT);
 }
 
 int sroce_qp_destroy(struct ibv_qp *ibv)

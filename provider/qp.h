@@ -7,11 +7,25 @@
 #include "ring.h"
 #include "util.h"
 
+/* Sets of enum ibv_wr_opcode. Not every release has names for the last two. */
+#define SROCE_DATAGRAMS (BIT(IBV_WR_SEND) | BIT(IBV_WR_SEND_WITH_IMM))
+#define SROCE_WRITES (BIT(IBV_WR_RDMA_WRITE) | BIT(IBV_WR_RDMA_WRITE_WITH_IMM))
+#define SROCE_MESSAGES \
+	(SROCE_DATAGRAMS | SROCE_WRITES | BIT(IBV_WR_SEND_WITH_INV))
+#define SROCE_LOCAL_WORK (BIT(IBV_WR_LOCAL_INV) | BIT(IBV_WR_BIND_MW))
+#define SROCE_WR_FLUSH 14
+#define SROCE_WR_ATOMIC_WRITE 15
+
 struct sroce_sq {
 	struct sroce_ring ring;
 	uint32_t max_sge;
 	uint32_t max_inline;
 	uint32_t opcodes; /* a bit for each enum ibv_wr_opcode allowed */
+
+	/* From ibv_wr_start() on, under the ring's lock. */
+	struct sroce_send_wqe *building; /* NULL after an error */
+	uint32_t head;
+	int error;
 };
 
 struct sroce_rq {
@@ -23,6 +37,7 @@ struct sroce_qp {
 	struct sroce_lib_qp lib;
 	struct sroce_sq sq;
 	struct sroce_rq rq;
+	bool receives; /* into its own queue */
 };
 
 static inline struct sroce_qp *to_sroce_qp(struct ibv_qp *ibv)
@@ -32,6 +47,12 @@ static inline struct sroce_qp *to_sroce_qp(struct ibv_qp *ibv)
 
 struct ibv_qp *sroce_qp_create(struct ibv_pd *pd,
 			       struct ibv_qp_init_attr *init);
+struct ibv_qp *sroce_qp_create_ex(struct ibv_context *context,
+				  struct ibv_qp_init_attr_ex *init);
+struct ibv_qp *sroce_qp_open(struct ibv_context *context,
+			     struct ibv_qp_open_attr *attr);
+int sroce_qp_limit_rate(struct ibv_qp *ibv,
+			struct ibv_qp_rate_limit_attr *limit);
 int sroce_qp_query(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask,
 		   struct ibv_qp_init_attr *init);
 int sroce_qp_modify(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask);

@@ -2,12 +2,14 @@
 /* Maps the rings that the module allocates. */
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "ring.h"
 
-int sroce_ring_map(struct sroce_ring *ring, struct ibv_context *context,
-		   const struct sroce_ring_info *info)
+static int sroce_ring_attach(struct sroce_ring *ring,
+			     struct ibv_context *context,
+			     const struct sroce_ring_info *info)
 {
 	void *mapping = mmap(NULL, info->mmap_size, PROT_READ | PROT_WRITE,
 			     MAP_SHARED, context->cmd_fd, info->mmap_offset);
@@ -20,12 +22,36 @@ int sroce_ring_map(struct sroce_ring *ring, struct ibv_context *context,
 	ring->slot_mask = info->slots - 1;
 	ring->stride = info->stride;
 	ring->mapped_size = info->mmap_size;
-	pthread_spin_init(&ring->lock, PTHREAD_PROCESS_PRIVATE);
 	return 0;
+}
+
+int sroce_ring_map(struct sroce_ring *ring, struct ibv_context *context,
+		   const struct sroce_ring_info *info)
+{
+	pthread_spin_init(&ring->lock, PTHREAD_PROCESS_PRIVATE);
+	return sroce_ring_attach(ring, context, info);
 }
 
 void sroce_ring_unmap(struct sroce_ring *ring)
 {
+	if (!ring->header)
+		return;
 	pthread_spin_destroy(&ring->lock);
 	munmap(ring->header, ring->mapped_size);
+}
+
+int sroce_ring_replace(struct sroce_ring *ring, struct ibv_context *context,
+		       const struct sroce_ring_info *info, bool move_entries)
+{
+	struct sroce_ring old = *ring;
+	int err = sroce_ring_attach(ring, context, info);
+
+	if (err)
+		return err;
+	for (uint32_t i = sroce_ring_tail(&old);
+	     move_entries && i != sroce_ring_head(&old); i++)
+		memcpy(sroce_ring_entry(ring, i), sroce_ring_entry(&old, i),
+		       old.stride);
+	munmap(old.header, old.mapped_size);
+	return 0;
 }

@@ -24,7 +24,14 @@ struct sroce_ring {
 
 int sroce_ring_map(struct sroce_ring *ring, struct ibv_context *context,
 		   const struct sroce_ring_info *info);
+/* Also takes a ring that is all zero. */
 void sroce_ring_unmap(struct sroce_ring *ring);
+/*
+ * Moves on to the ring that the module has replaced this one with, whose lock
+ * is held. After a failure the old ring stays, and is dead.
+ */
+int sroce_ring_replace(struct sroce_ring *ring, struct ibv_context *context,
+		       const struct sroce_ring_info *info, bool move_entries);
 
 static inline void *sroce_ring_entry(const struct sroce_ring *ring,
 				     uint32_t index)

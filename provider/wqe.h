@@ -21,6 +21,10 @@ SROCE_ASSERT_SAME(IBV_WR_SEND_WITH_IMM, IB_UVERBS_WR_SEND_WITH_IMM);
 SROCE_ASSERT_SAME(IBV_WR_RDMA_WRITE, IB_UVERBS_WR_RDMA_WRITE);
 SROCE_ASSERT_SAME(IBV_WR_RDMA_WRITE_WITH_IMM, IB_UVERBS_WR_RDMA_WRITE_WITH_IMM);
 SROCE_ASSERT_SAME(IBV_WR_RDMA_READ, IB_UVERBS_WR_RDMA_READ);
+SROCE_ASSERT_SAME(IBV_WR_ATOMIC_CMP_AND_SWP, IB_UVERBS_WR_ATOMIC_CMP_AND_SWP);
+SROCE_ASSERT_SAME(IBV_WR_LOCAL_INV, IB_UVERBS_WR_LOCAL_INV);
+SROCE_ASSERT_SAME(IBV_WR_BIND_MW, IB_UVERBS_WR_BIND_MW);
+SROCE_ASSERT_SAME(IBV_WR_SEND_WITH_INV, IB_UVERBS_WR_SEND_WITH_INV);
 SROCE_ASSERT_SAME(IBV_SEND_FENCE, SROCE_SEND_FENCE);
 SROCE_ASSERT_SAME(IBV_SEND_SIGNALED, SROCE_SEND_SIGNALED);
 SROCE_ASSERT_SAME(IBV_SEND_SOLICITED, SROCE_SEND_SOLICITED);
@@ -54,7 +58,6 @@ static inline int sroce_wqe_begin(const struct sroce_sq *sq,
 	wqe->reserved0 = 0;
 	wqe->count = 0;
 	wqe->imm = imm;
-	wqe->reserved1 = 0;
 	return 0;
 }
 
@@ -63,6 +66,32 @@ static inline void sroce_wqe_set_rdma(struct sroce_send_wqe *wqe, uint64_t addr,
 {
 	wqe->rdma.addr = addr;
 	wqe->rdma.rkey = rkey;
+}
+
+static inline void sroce_wqe_set_atomic(struct sroce_send_wqe *wqe,
+					uint64_t addr, uint32_t rkey,
+					uint64_t compare_add, uint64_t swap)
+{
+	sroce_wqe_set_rdma(wqe, addr, rkey);
+	wqe->rdma.compare_add = compare_add;
+	wqe->rdma.swap = swap;
+}
+
+/* The window keeps its index, whatever the rest of rkey says. */
+static inline int sroce_wqe_set_bind(struct sroce_send_wqe *wqe,
+				     const struct ibv_mw *mw,
+				     enum ibv_mw_type type, uint32_t rkey,
+				     const struct ibv_mw_bind_info *info)
+{
+	if (!mw || mw->type != type || (info->length && !info->mr))
+		return EINVAL;
+
+	wqe->bind.addr = info->addr;
+	wqe->bind.length = info->length;
+	wqe->bind.key = (mw->rkey & ~0xffU) | (rkey & 0xff);
+	wqe->bind.access = info->mw_access_flags;
+	wqe->bind.mr_lkey = info->mr ? info->mr->lkey : 0;
+	return 0;
 }
 
 static inline int sroce_wqe_set_ud(struct sroce_send_wqe *wqe,
@@ -78,7 +107,6 @@ static inline int sroce_wqe_set_ud(struct sroce_send_wqe *wqe,
 	return 0;
 }
 
-/* For a send begun without SROCE_SEND_INLINE. */
 static inline int sroce_wqe_set_sges(const struct sroce_sq *sq,
 				     struct sroce_send_wqe *wqe,
 				     const struct ibv_sge *sges, size_t count)
@@ -86,21 +114,23 @@ static inline int sroce_wqe_set_sges(const struct sroce_sq *sq,
 	if (unlikely(count > sq->max_sge))
 		return EINVAL;
 
+	wqe->flags &= ~SROCE_SEND_INLINE;
 	wqe->count = count;
 	sroce_sges_copy(wqe->sge, sges, count);
 	return 0;
 }
 
-/* For a send begun with SROCE_SEND_INLINE. */
 static inline int sroce_wqe_append_inline(const struct sroce_sq *sq,
 					  struct sroce_send_wqe *wqe,
 					  const void *data, size_t length)
 {
 	uint32_t used = wqe->count;
 
-	if (unlikely(length > sq->max_inline - used))
+	if (unlikely(length > sq->max_inline - used ||
+		     !(BIT(wqe->opcode) & SROCE_MESSAGES)))
 		return EINVAL;
 
+	wqe->flags |= SROCE_SEND_INLINE;
 	wqe->count = used + length;
 	memcpy((char *)wqe->sge + used, data, length);
 	return 0;

@@ -5,7 +5,7 @@
  * It grows without a new SROCE_ABI_VERSION. Structures gain fields at their
  * end or in reserved space, the module refuses reserved input that is not
  * zero, and it writes no more of a response than the caller has room for.
- * No command takes driver data yet: whatever is passed must be zero.
+ * Driver data that is not defined here must be zero.
  */
 #ifndef SROCE_ABI_H
 #define SROCE_ABI_H
@@ -93,13 +93,29 @@ struct sroce_send_wqe {
 	__u16 reserved0;
 	/* Entries in sge[]; with SROCE_SEND_INLINE, bytes in its place. */
 	__u32 count;
-	__be32 imm;
-	__u32 reserved1;
+	union {
+		__be32 imm;
+		__u32 invalidate_rkey;
+	};
+	__u32 srqn; /* XRC: the peer's SRQ */
 	union {
 		struct {
 			__aligned_u64 addr;
 			__u32 rkey;
+			__u32 flush_length;
+			/* Also the eight bytes of an atomic write. */
+			__aligned_u64 compare_add;
+			__aligned_u64 swap;
+			__u8 flush_type; /* enum ib_placement_type */
+			__u8 flush_level; /* enum ib_selectivity_level */
 		} rdma;
+		struct {
+			__aligned_u64 addr;
+			__aligned_u64 length;
+			__u32 key; /* the window's, from now on */
+			__u32 access;
+			__u32 mr_lkey;
+		} bind;
 		struct {
 			__aligned_u64 ah; /* sroce_create_ah_resp.ah */
 			__u32 qpn;
@@ -121,14 +137,26 @@ struct sroce_recv_wqe {
 struct sroce_cqe {
 	__aligned_u64 wr_id;
 	__u32 byte_len;
-	__be32 imm;
+	union {
+		__be32 imm;
+		__u32 invalidated_rkey;
+	};
 	__u32 qpn;
 	__u32 src_qpn;
 	__u32 flags;
 	__u8 status;
 	__u8 opcode;
 	__u16 reserved0;
-	__aligned_u64 reserved1[2];
+	/* In nanoseconds, if the CQ was created with timestamps; else zero. */
+	__aligned_u64 monotonic_time;
+	__aligned_u64 wallclock_time;
+};
+
+/* The values of enum ibv_wc_flags. */
+enum sroce_cqe_flags {
+	SROCE_CQE_GRH = 1 << 0,
+	SROCE_CQE_WITH_IMM = 1 << 1,
+	SROCE_CQE_WITH_INV = 1 << 3,
 };
 
 struct sroce_alloc_ucontext_resp {
@@ -141,8 +169,30 @@ struct sroce_create_cq_resp {
 };
 
 /*
- * Both rings always exist. The capabilities returned with the QP give the
- * slots of each, and the SGEs and inline bytes that an entry may have.
+ * The new ring starts with the old one's indices, and the old one dies. The
+ * consumer, which neither polls nor arms meanwhile, moves the entries over.
+ */
+struct sroce_resize_cq_resp {
+	struct sroce_ring_info ring;
+};
+
+struct sroce_create_srq_resp {
+	struct sroce_ring_info ring;
+};
+
+/*
+ * For a resize. The command has no response, so this is the address of a
+ * struct sroce_ring_info for the new ring. The module moves the entries over;
+ * the producer must not post meanwhile.
+ */
+struct sroce_modify_srq_cmd {
+	__aligned_u64 ring_info;
+};
+
+/*
+ * The capabilities returned with the QP give the slots of each ring, and the
+ * SGEs and inline bytes that an entry may have. The receive ring of a QP that
+ * has no receive queue stays closed. An XRC target QP has no response.
  */
 struct sroce_create_qp_resp {
 	struct sroce_ring_info sq;

@@ -35,6 +35,19 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define ib_umem_get_va ib_umem_get
 #endif
 
+/* Without it, a device starts in the initial namespace. */
+#ifndef ib_alloc_device_with_net
+#define ib_alloc_device_with_net(type, member, net) \
+	ib_alloc_device(type, member)
+#endif
+
+#ifdef SROCE_HAVE_RESIZE_USER_CQ
+#define SROCE_CQ_SIZE_TYPE unsigned int
+#else
+#define SROCE_CQ_SIZE_TYPE int
+#define resize_user_cq resize_cq
+#endif
+
 #ifdef SROCE_HAVE_DMAH
 #define SROCE_DMAH_PARAMETER struct ib_dmah *dmah,
 #define SROCE_DMAH_GIVEN dmah

@@ -18,6 +18,9 @@ void probe(const struct ib_device_ops *ops)
 #ifdef PROBE_UMEM_GET_VA
 	(void)ib_umem_get_va;
 #endif
+#ifdef PROBE_RESIZE_USER_CQ
+	(void)ops->resize_user_cq;
+#endif
 #ifdef PROBE_DMAH
 	ops->reg_user_mr(NULL, 0, 0, 0, 0, NULL, NULL);
 #endif

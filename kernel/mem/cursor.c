@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Protection checks and address translation for the data path. */
 
-#include <linux/minmax.h>
+#include <rdma/ib_verbs.h>
 
 #include "cursor.h"
+
+#define WRITING                                           \
+	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | \
+	 IB_ACCESS_REMOTE_ATOMIC)
+#define MAX_FAULT_BYTES SZ_2M
 
 void sroce_cursor_release(struct sroce_cursor *cursor)
 {
@@ -14,44 +19,86 @@ void sroce_cursor_release(struct sroce_cursor *cursor)
 
 static noinline bool switch_region(struct sroce_cursor *cursor, u32 key)
 {
+	const struct sroce_grant *grant;
+
 	sroce_cursor_release(cursor);
 	cursor->region = sroce_region_get(cursor->keys, key);
-	if (cursor->region && cursor->region->grant.pd != cursor->pd)
-		sroce_cursor_release(cursor);
 	if (!cursor->region)
 		return false;
-	cursor->extent = cursor->region->grant.extents->table;
+	grant = &cursor->region->grant;
+	if (grant->qpn && grant->qpn != cursor->qpn) {
+		sroce_cursor_release(cursor);
+		return false;
+	}
+	cursor->extent = grant->extents->table;
 	return true;
 }
 
-static __always_inline bool permits(struct sroce_cursor *cursor,
-				    const struct sroce_sge *sge, u32 access)
+static __always_inline bool has_rights(struct sroce_cursor *cursor, u32 key)
 {
-	const struct sroce_grant *grant;
-
-	if ((!cursor->region || cursor->region->key != sge->lkey) &&
-	    !switch_region(cursor, sge->lkey))
+	if ((!cursor->region || cursor->region->key != key) &&
+	    !switch_region(cursor, key))
 		return false;
-	grant = &cursor->region->grant;
-	return !(access & ~grant->access) && sge->addr >= grant->iova &&
-	       sge->length <= grant->length &&
-	       sge->addr - grant->iova <= grant->length - sge->length;
+	return cursor->region->grant.pd == cursor->pd &&
+	       !(cursor->access & ~cursor->region->grant.access);
 }
 
-bool sroce_cursor_check(struct sroce_cursor *cursor,
-			const struct sroce_sge *sge, u32 count, u32 access)
+static __always_inline bool permits(struct sroce_cursor *cursor,
+				    const struct sroce_sge *sge)
 {
+	return has_rights(cursor, sge->lkey) &&
+	       sroce_grant_covers(&cursor->region->grant, sge->addr,
+				  sge->length);
+}
+
+bool sroce_cursor_check_key(struct sroce_cursor *cursor, u32 key)
+{
+	return has_rights(cursor, key);
+}
+
+bool sroce_cursor_check(struct sroce_cursor *cursor, u32 count)
+{
+	const struct sroce_sge *sge = cursor->sge;
+
 	/* An empty element touches nothing, whatever its key. */
 	for (; count; count--, sge++)
-		if (sge->length && !permits(cursor, sge, access))
+		if (sge->length && !permits(cursor, sge))
 			return false;
 	return true;
 }
 
+static noinline u32 ask_pager(struct sroce_cursor *cursor,
+			      struct sroce_pager *pager, u64 offset, u32 want,
+			      void **piece)
+{
+	struct sroce_fault *fault = cursor->fault;
+	bool write = cursor->access & WRITING;
+	u32 len = pager->ops->find(pager, offset, want, write, piece);
+
+	cursor->sge_offset += len;
+	if (len || fault->pending)
+		return len;
+	if (fault->failed && fault->pager == pager && fault->offset == offset) {
+		fault->failed = false;
+		return 0;
+	}
+	sroce_pager_get(pager);
+	*fault = (struct sroce_fault){
+		.pager = pager,
+		.offset = offset,
+		.length = min_t(u32, cursor->sge->length - cursor->sge_offset,
+				MAX_FAULT_BYTES),
+		.write = write,
+		.pending = true,
+	};
+	return 0;
+}
+
 /*
- * Step over the next piece, of at most @want bytes, and return its length, or
- * 0 if it may not be touched. The list must have a byte left. The piece stays
- * usable until the next call on this cursor.
+ * Step over the next piece, of at most @want bytes, and return its length. The
+ * list must have a byte left. The piece stays usable until the next call on
+ * this cursor. 0 means that it may not be touched or, if the cursor's fault is
+ * now pending, not yet.
  */
 u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want, void **piece)
 {
@@ -63,11 +110,17 @@ u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want, void **piece)
 		cursor->sge_offset -= cursor->sge->length;
 		cursor->sge++;
 	}
-	if (!permits(cursor, cursor->sge, cursor->access))
+	if (!permits(cursor, cursor->sge))
 		return 0;
 
 	grant = &cursor->region->grant;
-	offset = cursor->sge->addr - grant->iova + cursor->sge_offset;
+	offset = cursor->sge->addr - grant->iova + grant->offset +
+		 cursor->sge_offset;
+	want = min(want, cursor->sge->length - cursor->sge_offset);
+	if (unlikely(grant->extents->pager))
+		return ask_pager(cursor, grant->extents->pager, offset, want,
+				 piece);
+
 	extent = cursor->extent;
 	if (offset == extent[1].offset)
 		extent++;
@@ -75,7 +128,6 @@ u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want, void **piece)
 		extent = sroce_extents_find(grant->extents, offset);
 	cursor->extent = extent;
 
-	want = min(want, cursor->sge->length - cursor->sge_offset);
 	want = min_t(u64, want, extent[1].offset - offset);
 	cursor->sge_offset += want;
 	*piece = extent->addr + (offset - extent->offset);

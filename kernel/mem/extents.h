@@ -11,7 +11,11 @@ struct sroce_extent {
 	void *addr;
 };
 
+struct sroce_pager;
+
 struct sroce_extents {
+	/* For memory that comes and goes, this stands in for the table. */
+	struct sroce_pager *pager;
 	struct sroce_extent *table; /* count extents, and an end marker */
 	u32 count;
 	u32 capacity;

@@ -21,16 +21,36 @@ static size_t ring_size(const struct sroce_ring *ring)
 			  (size_t)ring->slots * ring->stride);
 }
 
+/* vmalloc_user() would escape the memory cgroup. */
+static void *allocate(size_t size)
+{
+	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN;
+
+	return size == PAGE_SIZE ? (void *)__get_free_page(gfp) :
+				   __vmalloc(size, gfp);
+}
+
+static void release(void *memory)
+{
+	if (is_vmalloc_addr(memory))
+		vfree(memory);
+	else
+		free_page((unsigned long)memory);
+}
+
+static struct page *page_at(void *memory)
+{
+	return is_vmalloc_addr(memory) ? vmalloc_to_page(memory) :
+					 virt_to_page(memory);
+}
+
 int sroce_ring_init(struct sroce_ring *ring, u32 entries, u32 stride)
 {
 	*ring = (struct sroce_ring){
 		.slots = roundup_pow_of_two(max(entries, 1U)),
 		.stride = stride,
 	};
-	/* vmalloc_user() would escape the memory cgroup. */
-	ring->header =
-		__vmalloc(ring_size(ring),
-			  GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	ring->header = allocate(ring_size(ring));
 	return ring->header ? 0 : -ENOMEM;
 }
 
@@ -38,7 +58,7 @@ int sroce_ring_init(struct sroce_ring *ring, u32 entries, u32 stride)
 void sroce_ring_destroy(struct sroce_ring *ring)
 {
 	if (!ring->mapping) {
-		vfree(ring->header);
+		release(ring->header);
 		return;
 	}
 	/* Whoever sees the flag must see the last entries too. */
@@ -91,7 +111,7 @@ int sroce_ring_mmap(struct ib_ucontext *ucontext, struct vm_area_struct *vma)
 	for (offset = 0; !err && offset < entry->npages * PAGE_SIZE;
 	     offset += PAGE_SIZE)
 		err = vm_insert_page(vma, vma->vm_start + offset,
-				     vmalloc_to_page(memory + offset));
+				     page_at(memory + offset));
 	rdma_user_mmap_entry_put(entry);
 	return err;
 }
@@ -101,6 +121,6 @@ void sroce_ring_mmap_free(struct rdma_user_mmap_entry *entry)
 	struct sroce_ring_mapping *mapping =
 		container_of(entry, struct sroce_ring_mapping, entry);
 
-	vfree(mapping->memory);
+	release(mapping->memory);
 	kfree(mapping);
 }

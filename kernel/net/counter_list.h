@@ -14,6 +14,7 @@ COUNTER(rcvd_packets),
 COUNTER(rcvd_batches),
 COUNTER(retransmitted_packets),
 COUNTER(batching_refused),
+COUNTER(page_faults),
 
 /* Dropped on the way out */
 COUNTER(no_route),

@@ -77,6 +77,7 @@ static int output_ifindex(const struct sroce_flow *flow)
 	const struct sroce_path *path = &flow->path;
 
 	if (!(ipv6_addr_type(&path->dst) & IPV6_ADDR_LINKLOCAL) &&
+	    !sroce_address_is_group(&path->dst) &&
 	    sroce_address_find(flow->link->net, &path->dst, path->ifindex))
 		return 0;
 	return path->ifindex;
@@ -127,7 +128,9 @@ static struct dst_entry *route_ipv6(struct sroce_flow *flow)
 struct dst_entry *sroce_flow_route(struct sroce_flow *flow)
 {
 	lockdep_assert_in_rcu_read_lock();
-	if (flow->route && !dst_check(flow->route, flow->route_cookie))
+	/* A route to a group does not notice that this host has joined it. */
+	if (flow->route && (!dst_check(flow->route, flow->route_cookie) ||
+			    sroce_address_is_group(&flow->path.dst)))
 		forget_route(flow);
 	if (!flow->route)
 		flow->route = sroce_path_is_ipv6(&flow->path) ?

@@ -7,6 +7,7 @@
  * The UDP checksum is ignored, as RoCEv2 asks: the ICRC covers more.
  */
 
+#include <linux/if_vlan.h>
 #include <net/ipv6.h>
 #include <net/xfrm.h>
 
@@ -165,6 +166,21 @@ static void deliver(struct sroce_link *link, struct sk_buff *skb,
 		link->receive(link, skb);
 }
 
+/* Several links may be in a group: it is for the one that it came in by. */
+static const struct sroce_local_address *
+find_group(const struct nf_hook_state *state, const struct in6_addr *group)
+{
+	const struct sroce_local_address *local;
+	int ifindex = state->in->ifindex;
+
+	local = sroce_address_find(state->net, group, ifindex);
+	if (local && local->ifindex != ifindex && is_vlan_dev(state->in)) {
+		ifindex = vlan_dev_real_dev(state->in)->ifindex;
+		local = sroce_address_find(state->net, group, ifindex);
+	}
+	return local && local->ifindex == ifindex ? local : NULL;
+}
+
 static void receive(struct sk_buff *skb, const struct nf_hook_state *state,
 		    u32 udp_offset, const struct in6_addr *daddr, int ifindex)
 {
@@ -175,7 +191,10 @@ static void receive(struct sk_buff *skb, const struct nf_hook_state *state,
 
 	batch.packets = measure(skb, udp_offset, &batch);
 	packets = max(batch.packets, 1U);
-	local = sroce_address_find(state->net, daddr, ifindex);
+	batch.multicast = sroce_address_is_group(daddr);
+	local = batch.multicast ?
+			find_group(state, daddr) :
+			sroce_address_find(state->net, daddr, ifindex);
 	link = local ? local->link : sroce_link_find(state->net, ifindex);
 
 	if (!local) {

@@ -6,9 +6,11 @@
 #ifndef SROCE_NET_NAMESPACE_H
 #define SROCE_NET_NAMESPACE_H
 
+#include <net/ipv6.h>
+
 #include "link.h"
 
-/* One of a link's GIDs. IPv4 addresses are mapped into IPv6. */
+/* One of a link's GIDs or groups. IPv4 addresses are mapped into IPv6. */
 struct sroce_local_address {
 	struct hlist_node node;
 	struct in6_addr addr;
@@ -17,6 +19,13 @@ struct sroce_local_address {
 	u16 vlan_id; /* 0xffff for none */
 	struct rcu_head rcu;
 };
+
+static inline bool sroce_address_is_group(const struct in6_addr *addr)
+{
+	return ipv6_addr_v4mapped(addr) ?
+		       ipv4_is_multicast(addr->s6_addr32[3]) :
+		       ipv6_addr_is_multicast(addr);
+}
 
 int sroce_namespaces_init(void);
 void sroce_namespaces_exit(void);

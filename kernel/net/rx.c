@@ -17,6 +17,14 @@ bool sroce_run_is_between(struct sk_buff *skb, const struct in6_addr *src,
 	       ip_hdr(skb)->daddr == dst->s6_addr32[3];
 }
 
+void sroce_run_destination(struct sk_buff *skb, struct in6_addr *dst)
+{
+	if (sroce_run(skb)->ipv6)
+		*dst = ipv6_hdr(skb)->daddr;
+	else
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, dst);
+}
+
 void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 		   struct sk_buff *skb)
 {
@@ -56,6 +64,14 @@ bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt)
 		sroce_count(rx->link, malformed_packets);
 	}
 	return false;
+}
+
+void sroce_rx_keep_rest(const struct sroce_rx *rx)
+{
+	struct sroce_run *run = sroce_run(rx->skb);
+
+	run->offset = rx->next_offset - run->stride;
+	run->packets = rx->left + 1;
 }
 
 /* An IPv4 header takes the last 20 bytes (IBTA annex A17, 4.5.2). */

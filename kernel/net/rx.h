@@ -23,6 +23,7 @@ struct sroce_run {
 	u32 packets;
 	u16 vlan_id;
 	bool ipv6;
+	bool multicast;
 	bool checksummed; /* the UDP checksum is not zero */
 };
 
@@ -49,10 +50,14 @@ static inline u32 sroce_ip_header_len(bool ipv6)
 bool sroce_run_is_between(struct sk_buff *skb, const struct in6_addr *src,
 			  const struct in6_addr *dst);
 
+void sroce_run_destination(struct sk_buff *skb, struct in6_addr *dst);
+
 void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 		   struct sk_buff *skb);
 /* Parses the next well-formed packet, and leaves the reader at its payload. */
 bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt);
+/* Shortens the run to the current packet and those after it. */
+void sroce_rx_keep_rest(const struct sroce_rx *rx);
 /* The current packet's IP header, as a datagram's receiver is given it. */
 void sroce_rx_grh(const struct sroce_rx *rx, u8 grh[SROCE_GRH_LEN]);
 

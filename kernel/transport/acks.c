@@ -63,7 +63,7 @@ static bool acknowledge(struct sroce_qp *qp, u32 psn)
 	while (sroce_psn_before(qp->req.acked, psn)) {
 		struct sroce_work *work = oldest_work(qp);
 
-		if (work->verb->operation == SROCE_OP_READ)
+		if (sroce_work_is_answered(work))
 			return false;
 		progress(qp, sroce_psn_before(psn, work->end_psn) ?
 				     psn :
@@ -173,12 +173,40 @@ static void receive_ack(struct sroce_qp *qp, u8 syndrome, u32 psn)
 }
 
 /* Placed by its PSN alone: a replay need not start with a FIRST. */
-static void receive_read_response(struct sroce_pass *pass, struct sroce_rx *rx,
-				  u32 psn, u32 len)
+static enum ib_wc_status place(struct sroce_pass *pass, struct sroce_rx *rx,
+			       const struct sroce_packet *pkt,
+			       struct sroce_work *work, u32 offset)
+{
+	bool atomic = pkt->info.operation == SROCE_OP_ATOMIC_ACK;
+	struct sroce_send_wqe *wqe = sroce_work_wqe(work);
+	u32 left = work->length - offset;
+	struct sroce_qp *qp = pass->qp;
+	bool placed;
+
+	if (!sroce_work_is_answered(work) ||
+	    atomic != (work->verb->kind == SROCE_VERB_ATOMIC) ||
+	    (!atomic && pkt->payload_len != min(left, sroce_qp_mtu(qp))))
+		return IB_WC_BAD_RESP_ERR;
+
+	sroce_cursor_seek(&pass->cursor, qp->pd, wqe->sge, offset,
+			  IB_ACCESS_LOCAL_WRITE);
+	placed = atomic ? sroce_copy_from_buffer(pass, &pkt->original,
+						 SROCE_ATOMIC_LEN) :
+			  sroce_copy_from_packet(pass, rx, pkt->payload_len);
+	if (placed && unlikely(wqe->opcode == IB_WR_RDMA_READ_WITH_INV) &&
+	    pkt->payload_len == left)
+		placed = wqe->count &&
+			 sroce_local_invalidate(pass, wqe->sge[0].lkey, false);
+	return placed ? IB_WC_SUCCESS : IB_WC_LOC_PROT_ERR;
+}
+
+static void receive_response(struct sroce_pass *pass, struct sroce_rx *rx,
+			     const struct sroce_packet *pkt, u32 psn)
 {
 	struct sroce_qp *qp = pass->qp;
+	enum ib_wc_status status;
 	struct sroce_work *work;
-	u32 index, offset;
+	u32 index;
 
 	if (!acknowledge(qp, psn)) {
 		sroce_qp_count(qp, out_of_sequence);
@@ -188,16 +216,11 @@ static void receive_read_response(struct sroce_pass *pass, struct sroce_rx *rx,
 
 	work = oldest_work(qp);
 	index = psn - work->first_psn;
-	offset = index << qp->mtu_shift;
-	if (work->verb->operation != SROCE_OP_READ ||
-	    len != min(work->length - offset, sroce_qp_mtu(qp))) {
-		sroce_qp_fail_oldest(qp, IB_WC_BAD_RESP_ERR);
+	status = place(pass, rx, pkt, work, index << qp->mtu_shift);
+	if (sroce_qp_is_paging(qp))
 		return;
-	}
-	sroce_cursor_seek(&pass->cursor, sroce_work_wqe(work)->sge, offset,
-			  IB_ACCESS_LOCAL_WRITE);
-	if (!sroce_copy_from_packet(pass, rx, len)) {
-		sroce_qp_fail_oldest(qp, IB_WC_LOC_PROT_ERR);
+	if (status != IB_WC_SUCCESS) {
+		sroce_qp_fail_oldest(qp, status);
 		return;
 	}
 
@@ -220,7 +243,7 @@ void sroce_acks_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 	else if (pkt->info.operation == SROCE_OP_ACK)
 		receive_ack(qp, pkt->syndrome, psn);
 	else
-		receive_read_response(pass, rx, psn, pkt->payload_len);
+		receive_response(pass, rx, pkt, psn);
 }
 
 void sroce_acks_expire(struct sroce_qp *qp, ktime_t now)

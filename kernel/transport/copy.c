@@ -27,7 +27,8 @@ bool sroce_copy_from_work(struct sroce_pass *pass, struct sroce_work *work,
 		sroce_tx_append(&pass->tx, (const u8 *)wqe->sge + offset, len);
 		return true;
 	}
-	sroce_cursor_seek(&pass->cursor, wqe->sge, offset, 0);
+	sroce_cursor_seek(&pass->cursor, pass->qp->pd, wqe->sge, offset,
+			  SROCE_ACCESS_LOCAL_READ);
 	return sroce_copy_to_packet(pass, len);
 }
 

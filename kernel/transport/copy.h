@@ -28,7 +28,8 @@ static inline u64 sroce_copy_list(struct sroce_sge *list,
 
 /*
  * These move @len bytes at the pass's cursor, whose list must have that many
- * left. They return false when a key does not allow it.
+ * left. They return false when a key does not allow it, or the memory is
+ * absent: sroce_qp_is_paging() tells which.
  */
 bool sroce_copy_to_packet(struct sroce_pass *pass, u32 len);
 bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,

@@ -29,7 +29,7 @@ static void overrun(struct sroce_cq *cq)
 		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
 }
 
-bool sroce_cq_post(struct sroce_cq *cq, const struct sroce_completion *done,
+bool sroce_cq_post(struct sroce_cq *cq, struct sroce_completion *done,
 		   bool solicited)
 {
 	bool posted;
@@ -42,6 +42,12 @@ bool sroce_cq_post(struct sroce_cq *cq, const struct sroce_completion *done,
 	if (posted) {
 		void *entry = sroce_ring_entry(&cq->ring, cq->head);
 
+		if (cq->timestamps) {
+			ktime_t now = ktime_get();
+
+			done->cqe.monotonic_time = now;
+			done->cqe.wallclock_time = ktime_mono_to_real(now);
+		}
 		if (cq->ring.stride == sizeof(*done))
 			memcpy(entry, done, sizeof(*done));
 		else
@@ -51,4 +57,23 @@ bool sroce_cq_post(struct sroce_cq *cq, const struct sroce_completion *done,
 	}
 	spin_unlock(&cq->post_lock);
 	return posted;
+}
+
+int sroce_cq_replace_ring(struct sroce_cq *cq, struct sroce_ring *ring)
+{
+	int err = -EINVAL;
+	u32 tail;
+
+	spin_lock_bh(&cq->post_lock);
+	tail = READ_ONCE(cq->ring.header->tail);
+	if (cq->head - tail <= ring->slots) {
+		ring->header->notify = READ_ONCE(cq->ring.header->notify);
+		sroce_ring_set_tail(ring, tail);
+		sroce_ring_set_head(ring, cq->head);
+		swap(cq->ring, *ring);
+		cq->ibcq.cqe = cq->ring.slots;
+		err = 0;
+	}
+	spin_unlock_bh(&cq->post_lock);
+	return err;
 }

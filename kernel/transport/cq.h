@@ -19,6 +19,7 @@ struct sroce_cq {
 	/* Serialises producers, and so the calls of the completion handler. */
 	spinlock_t post_lock;
 	u32 head;
+	bool timestamps;
 	bool overrun;
 	/* Serialises kernel consumers, which may poll from that handler. */
 	spinlock_t poll_lock;
@@ -30,7 +31,10 @@ static inline struct sroce_cq *to_sroce_cq(struct ib_cq *ibcq)
 }
 
 /* Softirqs are off. Returns false if the CQ has overrun. */
-bool sroce_cq_post(struct sroce_cq *cq, const struct sroce_completion *done,
+bool sroce_cq_post(struct sroce_cq *cq, struct sroce_completion *done,
 		   bool solicited);
+
+/* Swaps the CQ's ring with @ring, unless that is too small for its entries. */
+int sroce_cq_replace_ring(struct sroce_cq *cq, struct sroce_ring *ring);
 
 #endif

@@ -56,7 +56,6 @@ static bool send_one(struct sroce_pass *pass, struct sroce_work *work)
 {
 	const struct sroce_send_wqe *wqe = sroce_work_wqe(work);
 	struct sroce_qp *qp = pass->qp;
-	/* Nothing would tell this QP that its batches are being refused. */
 	bool batch = qp->batching.mode == SROCE_BATCHING_ON;
 	struct sroce_packet pkt = {
 		.opcode = SROCE_SERVICE_UD |
@@ -77,6 +76,8 @@ static bool send_one(struct sroce_pass *pass, struct sroce_work *work)
 	if (sroce_copy_from_work(pass, work, 0, work->length)) {
 		sroce_tx_finish(&pass->tx);
 		qp->req.next++;
+	} else if (sroce_qp_is_paging(qp)) {
+		return false;
 	} else {
 		work->status = IB_WC_LOC_PROT_ERR;
 	}
@@ -89,7 +90,7 @@ void sroce_datagram_send(struct sroce_pass *pass)
 	struct sroce_send_queue *sq = &qp->sq;
 
 	lockdep_assert_held(&qp->lock);
-	while (qp->state == IB_QPS_RTS &&
+	while (sroce_qp_can_send(qp) &&
 	       (sq->oldest != sq->fetched || sroce_sq_fetch(pass))) {
 		struct sroce_work *work = sroce_sq_work(sq, sq->oldest);
 
@@ -114,8 +115,7 @@ static enum ib_wc_status place(struct sroce_pass *pass, struct sroce_rx *rx,
 	if (receive->malformed)
 		return IB_WC_LOC_QP_OP_ERR;
 	sroce_rx_grh(rx, grh);
-	sroce_cursor_seek(&pass->cursor, receive->wqe->sge, 0,
-			  IB_ACCESS_LOCAL_WRITE);
+	sroce_receive_seek(receive, &pass->cursor, 0);
 	return sroce_copy_from_buffer(pass, grh, sizeof(grh)) &&
 			       sroce_copy_from_packet(pass, rx, len) ?
 		       IB_WC_SUCCESS :
@@ -131,19 +131,21 @@ static void deliver(struct sroce_pass *pass, struct sroce_rx *rx,
 		.cqe.opcode = IB_WC_RECV,
 		.cqe.byte_len = SROCE_GRH_LEN + pkt->payload_len,
 		.cqe.src_qpn = pkt->src_qpn,
-		.cqe.flags = IB_WC_GRH,
+		.cqe.flags = SROCE_CQE_GRH,
 		.vlan_id = run->vlan_id,
 		.network_type = run->ipv6 ? RDMA_NETWORK_IPV6 :
 					    RDMA_NETWORK_IPV4,
 	};
 
+	if (sroce_qp_is_paging(pass->qp))
+		return;
 	if (status != IB_WC_SUCCESS) {
 		sroce_qp_set_state(pass->qp, IB_QPS_ERR);
 		sroce_receive_fail(pass->qp, status);
 		return;
 	}
 	if (pkt->info.traits & SROCE_HAS_IMM) {
-		done.cqe.flags |= IB_WC_WITH_IMM;
+		done.cqe.flags |= SROCE_CQE_WITH_IMM;
 		done.cqe.imm = pkt->imm;
 	}
 	sroce_receive_complete(pass->qp, &done, pkt->solicited);

@@ -7,8 +7,13 @@
 static void receive(struct sroce_link *link, struct sk_buff *skb)
 {
 	struct sroce_port *port = container_of(link, struct sroce_port, link);
-	struct sroce_id *id = sroce_id_find(&port->qps, sroce_run(skb)->qpn);
+	struct sroce_id *id;
 
+	if (unlikely(sroce_run(skb)->multicast)) {
+		sroce_groups_receive(port, skb);
+		return;
+	}
+	id = sroce_id_find(&port->qps, sroce_run(skb)->qpn);
 	if (id) {
 		sroce_runner_receive(container_of(id, struct sroce_qp, id),
 				     skb);
@@ -26,6 +31,7 @@ int sroce_port_open(struct sroce_port *port, struct net *net,
 
 	mutex_init(&port->qp_list_lock);
 	INIT_LIST_HEAD(&port->qp_list);
+	sroce_groups_init(&port->groups);
 	port->link.receive = receive;
 	port->link.batching = batching;
 
@@ -38,11 +44,16 @@ int sroce_port_open(struct sroce_port *port, struct net *net,
 	err = sroce_id_table_init(&port->destinations);
 	if (err)
 		goto destroy_keys;
-	err = sroce_link_open(&port->link, net, netdev);
+	err = sroce_id_table_init(&port->xrc_srqs);
 	if (err)
 		goto destroy_destinations;
+	err = sroce_link_open(&port->link, net, netdev);
+	if (err)
+		goto destroy_xrc_srqs;
 	return 0;
 
+destroy_xrc_srqs:
+	sroce_id_table_destroy(&port->xrc_srqs);
 destroy_destinations:
 	sroce_id_table_destroy(&port->destinations);
 destroy_keys:
@@ -55,6 +66,7 @@ destroy_qps:
 void sroce_port_close(struct sroce_port *port)
 {
 	sroce_link_close(&port->link);
+	sroce_id_table_destroy(&port->xrc_srqs);
 	sroce_id_table_destroy(&port->destinations);
 	sroce_id_table_destroy(&port->keys);
 	sroce_id_table_destroy(&port->qps);

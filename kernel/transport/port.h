@@ -7,6 +7,7 @@
 
 #include "../mem/id_table.h"
 #include "../net/flow.h"
+#include "multicast.h"
 
 #define SROCE_GSI_QPN 1
 
@@ -15,6 +16,8 @@ struct sroce_port {
 	struct sroce_id_table qps;
 	struct sroce_id_table keys;
 	struct sroce_id_table destinations;
+	struct sroce_id_table xrc_srqs;
+	struct sroce_groups groups;
 	enum ib_mtu active_mtu;
 
 	struct mutex qp_list_lock; /* guards qp_list */

@@ -20,16 +20,34 @@ static int allocate_queues(struct sroce_qp *qp, struct ib_qp_init_attr *init)
 
 	qp->sq.cq = to_sroce_cq(init->send_cq);
 	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	qp->receive.cq = to_sroce_cq(init->recv_cq);
 
 	err = sroce_sq_init(&qp->sq, cap);
 	if (err)
 		return err;
-	err = sroce_rq_init(&qp->rq, &cap->max_recv_wr, &cap->max_recv_sge);
+	err = sroce_rq_init(&qp->rq, cap->max_recv_wr, cap->max_recv_sge);
 	if (err)
 		return err;
-	qp->receive.wqe = kmalloc(qp->rq.ring.stride, GFP_KERNEL_ACCOUNT);
-	return qp->receive.wqe ? 0 : -ENOMEM;
+	err = sroce_receive_init(qp, init);
+	if (!err && sroce_receive_has_own_queue(qp)) {
+		cap->max_recv_wr = qp->rq.ring.slots;
+		cap->max_recv_sge = qp->rq.max_sge;
+	}
+	return err;
+}
+
+static enum sroce_service service_of(enum ib_qp_type type)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return SROCE_SERVICE_RC;
+	case IB_QPT_UC:
+		return SROCE_SERVICE_UC;
+	case IB_QPT_XRC_INI:
+	case IB_QPT_XRC_TGT:
+		return SROCE_SERVICE_XRC;
+	default:
+		return SROCE_SERVICE_UD;
+	}
 }
 
 static int publish(struct sroce_qp *qp)
@@ -59,7 +77,9 @@ struct sroce_qp *sroce_qp_create(struct sroce_port *port, struct ib_qp *ibqp,
 	qp->port = port;
 	qp->ibqp = ibqp;
 	qp->pd = ibqp->pd;
+	qp->xrcd = init->xrcd;
 	qp->type = init->qp_type;
+	qp->service = service_of(qp->type);
 	qp->user = user;
 	err = allocate_queues(qp, init);
 	if (err)
@@ -110,6 +130,7 @@ void sroce_qp_destroy(struct sroce_qp *qp)
 
 static void reset(struct sroce_qp *qp)
 {
+	enum sroce_batching_mode batching = READ_ONCE(qp->port->link.batching);
 	struct sroce_replies replies = {
 		.slots = qp->resp.replies.slots,
 	};
@@ -118,15 +139,17 @@ static void reset(struct sroce_qp *qp)
 	qp->rq.tail = sroce_ring_discard(&qp->rq.ring);
 	sroce_ring_set_flag(&qp->rq.ring, SROCE_RING_WANTS_DOORBELL, false);
 	qp->receive.held = false;
+	qp->receive.last_announced = false;
 
 	qp->attr = (struct sroce_qp_attr){
 		.qkey = qp->type == IB_QPT_GSI ? IB_QP1_QKEY : 0,
 	};
 	qp->req = (struct sroce_requester){};
 	qp->resp = (struct sroce_responder){ .replies = replies };
-	qp->batching = (struct sroce_batching){
-		.mode = qp->port->link.batching,
-	};
+	/* Nothing would tell an unreliable QP that its batches are refused. */
+	if (batching == SROCE_BATCHING_AUTO && !sroce_qp_is_reliable(qp))
+		batching = SROCE_BATCHING_OFF;
+	qp->batching = (struct sroce_batching){ .mode = batching };
 }
 
 void sroce_qp_set_state(struct sroce_qp *qp, enum ib_qp_state state)
@@ -136,7 +159,8 @@ void sroce_qp_set_state(struct sroce_qp *qp, enum ib_qp_state state)
 	sroce_ring_set_flag(&qp->sq.ring, SROCE_RING_CLOSED,
 			    state < IB_QPS_RTS);
 	sroce_ring_set_flag(&qp->rq.ring, SROCE_RING_CLOSED,
-			    state == IB_QPS_RESET);
+			    state == IB_QPS_RESET ||
+				    !sroce_receive_has_own_queue(qp));
 	sroce_ring_set_flag(&qp->sq.ring, SROCE_RING_WANTS_DOORBELL, true);
 	if (state == IB_QPS_RESET)
 		reset(qp);
@@ -145,6 +169,11 @@ void sroce_qp_set_state(struct sroce_qp *qp, enum ib_qp_state state)
 void sroce_qp_flush(struct sroce_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
+	if (qp->state == IB_QPS_SQD && qp->announce_drain &&
+	    sroce_sq_is_drained(&qp->sq)) {
+		qp->announce_drain = false;
+		sroce_qp_event(qp, IB_EVENT_SQ_DRAINED);
+	}
 	if (qp->state == IB_QPS_SQE || qp->state == IB_QPS_ERR)
 		sroce_sq_flush(qp);
 	if (qp->state == IB_QPS_ERR)
@@ -154,7 +183,7 @@ void sroce_qp_flush(struct sroce_qp *qp)
 void sroce_qp_fail_oldest(struct sroce_qp *qp, enum ib_wc_status status)
 {
 	/* An unreliable QP goes on receiving. */
-	bool only_sq = qp->type != IB_QPT_RC && qp->state != IB_QPS_ERR;
+	bool only_sq = !sroce_qp_is_reliable(qp) && qp->state != IB_QPS_ERR;
 
 	sroce_qp_set_state(qp, only_sq ? IB_QPS_SQE : IB_QPS_ERR);
 	sroce_sq_complete(qp, status);

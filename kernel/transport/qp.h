@@ -9,6 +9,7 @@
 #include <linux/hrtimer.h>
 #include <linux/workqueue.h>
 
+#include "../mem/pager.h"
 #include "batching.h"
 #include "port.h"
 #include "recv_queue.h"
@@ -33,8 +34,9 @@ struct sroce_qp {
 	struct sroce_id id;
 	struct sroce_port *port;
 	struct ib_qp *ibqp;
-	const struct ib_pd *pd;
+	const struct ib_xrcd *xrcd; /* of an XRC target */
 	enum ib_qp_type type;
+	u8 service; /* enum sroce_service */
 	bool user;
 
 	/* How work is left for the runner (runner.c). */
@@ -43,11 +45,15 @@ struct sroce_qp {
 	u32 inbox_bytes; /* under the inbox's lock */
 	struct hrtimer timer;
 	struct work_struct work;
+	struct work_struct fault_work;
 
 	/* Whoever holds this is the runner. It guards all below. */
 	spinlock_t lock;
 	bool dead;
 	enum ib_qp_state state;
+	bool announce_drain; /* when the SQD state has done its work */
+	const struct ib_pd *pd; /* an XRC target borrows that of an SRQ */
+	struct sroce_fault fault;
 	u8 mtu_shift;
 	ktime_t timer_expiry; /* 0 if the timer is not started */
 	struct sroce_qp_attr attr;
@@ -67,7 +73,33 @@ struct sroce_qp {
 
 static inline bool sroce_qp_is_datagram(const struct sroce_qp *qp)
 {
-	return qp->type != IB_QPT_RC;
+	return qp->service == SROCE_SERVICE_UD;
+}
+
+static inline bool sroce_qp_is_reliable(const struct sroce_qp *qp)
+{
+	return qp->service == SROCE_SERVICE_RC ||
+	       qp->service == SROCE_SERVICE_XRC;
+}
+
+/* In the SQD state, only work that has been begun. */
+static inline bool sroce_qp_can_send(const struct sroce_qp *qp)
+{
+	return qp->state == IB_QPS_RTS || qp->state == IB_QPS_SQD;
+}
+
+static inline bool sroce_qp_can_receive(const struct sroce_qp *qp)
+{
+	return qp->state >= IB_QPS_RTR && qp->state != IB_QPS_ERR;
+}
+
+/*
+ * The QP needs memory that is absent, and stands still until it has come. The
+ * step that found this out has changed nothing, and is then repeated.
+ */
+static inline bool sroce_qp_is_paging(const struct sroce_qp *qp)
+{
+	return unlikely(qp->fault.pending);
 }
 
 static inline u32 sroce_qp_mtu(const struct sroce_qp *qp)
@@ -82,7 +114,7 @@ void sroce_qp_destroy(struct sroce_qp *qp);
 
 /* The rest is for the holder of qp->lock. */
 void sroce_qp_set_state(struct sroce_qp *qp, enum ib_qp_state state);
-/* Completes all the work that the QP's state has failed. */
+/* Completes the work that the QP's state has failed, and raises its events. */
 void sroce_qp_flush(struct sroce_qp *qp);
 /* Ends the oldest send work with an error, and so the QP or its send queue. */
 void sroce_qp_fail_oldest(struct sroce_qp *qp, enum ib_wc_status status);

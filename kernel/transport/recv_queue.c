@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The ring is read here, once for each WQE, and nowhere else. */
+/* A ring is read here, once for each WQE, and nowhere else. */
 
 #include "../limits.h"
 #include "copy.h"
 #include "qp.h"
 
-int sroce_rq_init(struct sroce_recv_queue *rq, u32 *max_wr, u32 *max_sge)
+static size_t wqe_size(u32 max_sge)
 {
-	int err;
+	return struct_size_t(struct sroce_recv_wqe, sge, max_sge);
+}
 
+int sroce_rq_init(struct sroce_recv_queue *rq, u32 max_wr, u32 max_sge)
+{
 	spin_lock_init(&rq->post_lock);
-	rq->max_sge = max(*max_sge, 1U);
-	err = sroce_ring_init(&rq->ring, *max_wr,
-			      struct_size_t(struct sroce_recv_wqe, sge,
-					    rq->max_sge));
-	*max_wr = rq->ring.slots;
-	*max_sge = rq->max_sge;
-	return err;
+	rq->max_sge = max(max_sge, 1U);
+	return sroce_ring_init(&rq->ring, max_wr, wqe_size(rq->max_sge));
 }
 
 void sroce_rq_destroy(struct sroce_recv_queue *rq)
@@ -24,16 +22,87 @@ void sroce_rq_destroy(struct sroce_recv_queue *rq)
 	sroce_ring_destroy(&rq->ring);
 }
 
-bool sroce_receive_take(struct sroce_qp *qp)
+static void move_entries(struct sroce_recv_queue *rq, struct sroce_ring *ring,
+			 u32 count)
+{
+	u32 index;
+
+	for (index = rq->tail; index != rq->tail + count; index++)
+		memcpy(sroce_ring_entry(ring, index),
+		       sroce_ring_entry(&rq->ring, index), ring->stride);
+	sroce_ring_set_tail(ring, rq->tail);
+	sroce_ring_set_head(ring, index);
+	swap(rq->ring, *ring);
+}
+
+int sroce_srq_change(struct sroce_srq *srq, struct sroce_ring *ring,
+		     const u32 *limit)
+{
+	struct sroce_recv_queue *rq = &srq->rq;
+	unsigned long flags;
+	u32 filled, slots;
+	int err = -EINVAL;
+
+	spin_lock_bh(&srq->lock);
+	spin_lock_irqsave(&rq->post_lock, flags);
+	filled = sroce_ring_filled(&rq->ring, rq->tail);
+	slots = ring ? ring->slots : rq->ring.slots;
+	if (filled <= slots && (limit ? *limit : srq->limit) <= slots) {
+		if (ring)
+			move_entries(rq, ring, filled);
+		if (limit)
+			srq->limit = *limit;
+		err = 0;
+	}
+	spin_unlock_irqrestore(&rq->post_lock, flags);
+	spin_unlock_bh(&srq->lock);
+	return err;
+}
+
+int sroce_receive_init(struct sroce_qp *qp, const struct ib_qp_init_attr *init)
 {
 	struct sroce_receive *receive = &qp->receive;
+	u32 max_sge = qp->rq.max_sge;
+
+	receive->cq = to_sroce_cq(init->recv_cq);
+	receive->pd = qp->pd;
+	if (qp->type == IB_QPT_XRC_TGT) {
+		max_sge = SROCE_MAX_SGE;
+	} else if (init->srq) {
+		receive->srq = to_sroce_srq(init->srq);
+		receive->pd = init->srq->pd;
+		max_sge = receive->srq->rq.max_sge;
+	}
+	receive->wqe = kmalloc(wqe_size(max_sge), GFP_KERNEL_ACCOUNT);
+	return receive->wqe ? 0 : -ENOMEM;
+}
+
+bool sroce_receive_has_own_queue(const struct sroce_qp *qp)
+{
+	return qp->service != SROCE_SERVICE_XRC && !qp->receive.srq;
+}
+
+bool sroce_receive_select_srq(struct sroce_qp *qp, u32 srqn)
+{
+	struct sroce_id *id = sroce_id_find(&qp->port->xrc_srqs, srqn);
+	struct sroce_srq *srq = id ? container_of(id, struct sroce_srq, id) :
+				     NULL;
+
+	if (srq && srq->ibsrq.ext.xrc.xrcd != qp->xrcd)
+		srq = NULL;
+	qp->receive.srq = srq;
+	qp->receive.cq = srq ? to_sroce_cq(srq->ibsrq.ext.cq) : NULL;
+	qp->receive.pd = srq ? srq->ibsrq.pd : NULL;
+	qp->pd = qp->receive.pd;
+	return srq;
+}
+
+static bool take_from(struct sroce_recv_queue *rq,
+		      struct sroce_receive *receive)
+{
 	struct sroce_recv_wqe *wqe = receive->wqe;
-	struct sroce_recv_queue *rq = &qp->rq;
 	const struct sroce_recv_wqe *shared;
 
-	lockdep_assert_held(&qp->lock);
-	if (receive->held)
-		return true;
 	if (!sroce_ring_filled(&rq->ring, rq->tail))
 		return false;
 
@@ -52,6 +121,39 @@ bool sroce_receive_take(struct sroce_qp *qp)
 	return true;
 }
 
+static bool take_shared(struct sroce_srq *srq, struct sroce_receive *receive)
+{
+	struct ib_event event = {
+		.device = srq->ibsrq.device,
+		.element.srq = &srq->ibsrq,
+		.event = IB_EVENT_SRQ_LIMIT_REACHED,
+	};
+	bool taken, low;
+
+	spin_lock(&srq->lock);
+	taken = take_from(&srq->rq, receive);
+	low = taken &&
+	      sroce_ring_filled(&srq->rq.ring, srq->rq.tail) < srq->limit;
+	if (low)
+		srq->limit = 0;
+	spin_unlock(&srq->lock);
+
+	if (low && srq->ibsrq.event_handler)
+		srq->ibsrq.event_handler(&event, srq->ibsrq.srq_context);
+	return taken;
+}
+
+bool sroce_receive_take(struct sroce_qp *qp)
+{
+	struct sroce_receive *receive = &qp->receive;
+
+	lockdep_assert_held(&qp->lock);
+	if (receive->held)
+		return true;
+	return receive->srq ? take_shared(receive->srq, receive) :
+			      take_from(&qp->rq, receive);
+}
+
 void sroce_receive_complete(struct sroce_qp *qp, struct sroce_completion *done,
 			    bool solicited)
 {
@@ -61,24 +163,38 @@ void sroce_receive_complete(struct sroce_qp *qp, struct sroce_completion *done,
 	sroce_qp_complete(qp, qp->receive.cq, done, solicited);
 }
 
-void sroce_receive_fail(struct sroce_qp *qp, enum ib_wc_status status)
+bool sroce_receive_fail(struct sroce_qp *qp, enum ib_wc_status status)
 {
 	struct sroce_completion done = {
 		.cqe.status = status,
 		.cqe.opcode = IB_WC_RECV,
 	};
 
+	if (qp->type == IB_QPT_XRC_TGT &&
+	    !sroce_receive_select_srq(qp, qp->resp.srqn))
+		qp->receive.held = false;
+	if (!qp->receive.held)
+		return false;
 	sroce_qp_count(qp, resp_cqe_error);
 	sroce_receive_complete(qp, &done, false);
+	return true;
 }
 
 void sroce_receive_flush(struct sroce_qp *qp)
 {
 	u32 left;
 
+	sroce_receive_fail(qp, IB_WC_WR_FLUSH_ERR);
+	if (!sroce_receive_has_own_queue(qp)) {
+		if (qp->type != IB_QPT_XRC_INI && !qp->receive.last_announced)
+			sroce_qp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
+		qp->receive.last_announced = true;
+		return;
+	}
+
 	/* What is posted after this count comes with a doorbell. */
 	sroce_ring_set_flag(&qp->rq.ring, SROCE_RING_WANTS_DOORBELL, true);
-	left = qp->receive.held + sroce_ring_filled(&qp->rq.ring, qp->rq.tail);
+	left = sroce_ring_filled(&qp->rq.ring, qp->rq.tail);
 	while (left-- && sroce_receive_take(qp))
 		sroce_receive_fail(qp, IB_WC_WR_FLUSH_ERR);
 }

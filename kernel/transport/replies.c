@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Sends a responder's answers in the order of their PSNs: READ responses, and
+ * Sends a responder's answers in the order of their PSNs: responses, and
  * once those have left, the ACK or NAK that is due.
  */
 
@@ -12,6 +12,27 @@ static struct sroce_reply *reply_at(const struct sroce_replies *replies,
 				    u32 index)
 {
 	return &replies->slots[index & (replies->capacity - 1)];
+}
+
+struct sroce_reply *sroce_replies_grow(struct sroce_replies *replies,
+				       struct sroce_reply *slots, u32 capacity)
+{
+	u32 index;
+
+	if (capacity <= replies->capacity)
+		return slots;
+	for (index = replies->end - replies->count; index != replies->end;
+	     index++)
+		slots[index & (capacity - 1)] = *reply_at(replies, index);
+	swap(replies->slots, slots);
+	replies->capacity = capacity;
+	return slots;
+}
+
+static struct sroce_sge source_of(const struct sroce_packet *pkt)
+{
+	return pkt->info.operation == SROCE_OP_READ ? sroce_remote_range(pkt) :
+						      (struct sroce_sge){};
 }
 
 static void set_request(const struct sroce_qp *qp, struct sroce_reply *reply,
@@ -42,32 +63,47 @@ static bool retire_oldest(struct sroce_qp *qp)
 	return true;
 }
 
-bool sroce_replies_add(struct sroce_qp *qp, const struct sroce_sge *source,
-		       u32 psn, bool checksummed)
+bool sroce_replies_make_room(struct sroce_qp *qp)
 {
 	struct sroce_replies *replies = &qp->resp.replies;
+
+	return replies->count < replies->capacity || retire_oldest(qp);
+}
+
+/* There is room. */
+struct sroce_reply *sroce_replies_add(struct sroce_qp *qp,
+				      const struct sroce_packet *pkt,
+				      bool checksummed)
+{
+	struct sroce_replies *replies = &qp->resp.replies;
+	struct sroce_sge source = source_of(pkt);
+	u32 psn = qp->resp.expected;
 	struct sroce_reply *reply;
 
-	if (replies->count == replies->capacity && !retire_oldest(qp))
-		return false;
 	replies->count++;
 	replies->replaying = false;
 
 	reply = reply_at(replies, replies->end++);
-	set_request(qp, reply, source, psn);
+	set_request(qp, reply, &source, psn);
+	reply->operation = pkt->info.operation;
+	reply->srqn = qp->resp.srqn;
 	reply->request_psn = psn;
 	reply->request_end = reply->end_psn;
 	reply->msn = qp->resp.msn + 1;
 	reply->replayed = false;
 	reply->batched = sroce_batching_answer_read(&qp->batching, checksummed);
-	return true;
+	return reply;
 }
 
-/* A duplicate that lies within no recent READ is stale, and is ignored. */
-void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_sge *source,
+/*
+ * A duplicate that lies within no recent request is stale, and is ignored.
+ * Only a READ is carried out again; an atomic gets its saved result.
+ */
+void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 			  u32 psn)
 {
-	u32 psns = sroce_psn_count(source->length, qp->mtu_shift);
+	struct sroce_sge source = source_of(pkt);
+	u32 psns = sroce_psn_count(source.length, qp->mtu_shift);
 	struct sroce_replies *replies = &qp->resp.replies;
 	u32 age;
 
@@ -78,7 +114,8 @@ void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_sge *source,
 
 		if (psn - reply->request_psn >= span)
 			continue;
-		if (psns > reply->request_end - psn)
+		if (psns > reply->request_end - psn ||
+		    pkt->info.operation != reply->operation)
 			return;
 
 		/* One loss has every later READ repeated too. */
@@ -86,7 +123,7 @@ void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_sge *source,
 			sroce_batching_read_replayed(&qp->batching);
 		replies->replaying = true;
 
-		set_request(qp, reply, source, psn);
+		set_request(qp, reply, &source, psn);
 		reply->replayed = true;
 		reply->batched = qp->batching.mode == SROCE_BATCHING_ON;
 		if (age > replies->end - replies->unsent)
@@ -124,15 +161,23 @@ static bool send_reply(struct sroce_pass *pass, struct sroce_reply *reply)
 		.qpn = qp->attr.dest_qpn,
 		.syndrome = SROCE_ACK_NO_CREDITS,
 		.msn = reply->msn,
+		.original = reply->original,
 	};
+	bool atomic = reply->operation == SROCE_OP_COMPARE_SWAP ||
+		      reply->operation == SROCE_OP_FETCH_ADD;
+
+	/* An SRQ that has gone leaves no PD, which no key matches. */
+	if (qp->type == IB_QPT_XRC_TGT)
+		sroce_receive_select_srq(qp, reply->srqn);
 
 	while (reply->next_psn != reply->end_psn) {
 		u32 offset = (reply->next_psn - reply->first_psn)
 			     << qp->mtu_shift;
 		bool last = reply->next_psn + 1 == reply->end_psn;
 
-		pkt.opcode = SROCE_SERVICE_RC |
-			     opcodes[sroce_place(!offset, last)];
+		pkt.opcode = qp->service |
+			     (atomic ? SROCE_ATOMIC_ACKNOWLEDGE :
+				       opcodes[sroce_place(!offset, last)]);
 		pkt.psn = reply->next_psn;
 		pkt.payload_len = last ? reply->source.length - offset :
 					 sroce_qp_mtu(qp);
@@ -141,9 +186,11 @@ static bool send_reply(struct sroce_pass *pass, struct sroce_reply *reply)
 							      SROCE_TX_PLAIN))
 			return false;
 
-		sroce_cursor_seek(&pass->cursor, &reply->source, offset,
+		sroce_cursor_seek(&pass->cursor, qp->pd, &reply->source, offset,
 				  IB_ACCESS_REMOTE_READ);
 		if (!sroce_copy_to_packet(pass, pkt.payload_len)) {
+			if (sroce_qp_is_paging(qp))
+				return false;
 			source_lost(qp, reply);
 			break;
 		}
@@ -161,7 +208,7 @@ static void send_ack(struct sroce_pass *pass)
 	struct sroce_responder *resp = &qp->resp;
 	bool positive = (resp->syndrome & SROCE_AETH_KIND) == SROCE_AETH_ACK;
 	struct sroce_packet pkt = {
-		.opcode = SROCE_SERVICE_RC | SROCE_ACKNOWLEDGE,
+		.opcode = qp->service | SROCE_ACKNOWLEDGE,
 		.qpn = qp->attr.dest_qpn,
 		.psn = resp->expected - positive,
 		.syndrome = resp->syndrome,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Sends a reliable QP's requests. What a packet holds follows from its PSN, so
+ * Sends a connected QP's requests. What a packet holds follows from its PSN, so
  * retransmitting is no more than moving req->next back.
  */
 
@@ -32,8 +32,9 @@ static struct sroce_work *next_work(struct sroce_pass *pass)
 	work = sroce_sq_fetch(pass);
 	if (work) {
 		work->first_psn = qp->req.assigned;
-		qp->req.assigned +=
-			sroce_psn_count(work->length, qp->mtu_shift);
+		if (work->verb->kind != SROCE_VERB_LOCAL)
+			qp->req.assigned +=
+				sroce_psn_count(work->length, qp->mtu_shift);
 		work->end_psn = qp->req.assigned;
 	}
 	return work;
@@ -57,6 +58,13 @@ static void advance(struct sroce_qp *qp, const struct sroce_work *work,
 		req->sent = req->next;
 	if (req->next == work->end_psn)
 		qp->sq.next++;
+
+	/* Nobody will acknowledge it. */
+	if (qp->service == SROCE_SERVICE_UC) {
+		req->acked = req->next;
+		if (req->next == work->end_psn)
+			sroce_sq_complete(qp, IB_WC_SUCCESS);
+	}
 }
 
 static enum sroce_tx_style style(const struct sroce_qp *qp)
@@ -67,7 +75,30 @@ static enum sroce_tx_style style(const struct sroce_qp *qp)
 		       SROCE_TX_PLAIN;
 }
 
-static bool send_read_request(struct sroce_pass *pass, struct sroce_work *work)
+static void describe_answered(struct sroce_packet *pkt,
+			      const struct sroce_send_wqe *wqe)
+{
+	switch (wqe->opcode) {
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+		pkt->compare = wqe->rdma.compare_add;
+		pkt->swap_add = wqe->rdma.swap;
+		break;
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		pkt->swap_add = wqe->rdma.compare_add;
+		break;
+	case IB_WR_ATOMIC_WRITE:
+		pkt->length = SROCE_ATOMIC_LEN;
+		pkt->payload_len = SROCE_ATOMIC_LEN;
+		break;
+	case IB_WR_FLUSH:
+		pkt->length = wqe->rdma.flush_length;
+		pkt->flush_type = wqe->rdma.flush_type;
+		pkt->flush_level = wqe->rdma.flush_level;
+		break;
+	}
+}
+
+static bool send_answered(struct sroce_pass *pass, struct sroce_work *work)
 {
 	const struct sroce_send_wqe *wqe = sroce_work_wqe(work);
 	struct sroce_qp *qp = pass->qp;
@@ -77,7 +108,8 @@ static bool send_read_request(struct sroce_pass *pass, struct sroce_work *work)
 		       SROCE_READ_PIECE - index % SROCE_READ_PIECE);
 	enum sroce_tx_style how = style(qp);
 	struct sroce_packet pkt = {
-		.opcode = SROCE_SERVICE_RC | SROCE_READ_REQUEST,
+		.opcode = qp->service | work->verb->packet_opcodes[SROCE_ONLY],
+		.srqn = wqe->srqn,
 		.ack_request = true,
 		.qpn = qp->attr.dest_qpn,
 		.psn = psn,
@@ -91,8 +123,12 @@ static bool send_read_request(struct sroce_pass *pass, struct sroce_work *work)
 	/* The checksum invites the responder to batch (batching.c). */
 	if (how == SROCE_TX_BATCHED && psns > 1)
 		how = SROCE_TX_CHECKSUMMED;
+	describe_answered(&pkt, wqe);
 	if (!sroce_pass_start_packet(pass, &pkt, how))
 		return false;
+	if (pkt.payload_len)
+		sroce_tx_append(&pass->tx, &wqe->rdma.compare_add,
+				pkt.payload_len);
 
 	if (sroce_tx_finish(&pass->tx))
 		sroce_batching_sent(&qp->batching, psn - 1, psn + psns);
@@ -119,6 +155,7 @@ static bool send_message(struct sroce_pass *pass, struct sroce_work *work)
 		.addr = wqe->rdma.addr,
 		.rkey = wqe->rdma.rkey,
 		.length = work->length,
+		.srqn = wqe->srqn,
 		.imm = wqe->imm,
 	};
 	bool last;
@@ -128,12 +165,13 @@ static bool send_message(struct sroce_pass *pass, struct sroce_work *work)
 
 		last = req->next + 1 == work->end_psn;
 		pkt.opcode =
-			SROCE_SERVICE_RC |
+			qp->service |
 			work->verb->packet_opcodes[sroce_place(!offset, last)];
 		pkt.psn = req->next;
 		pkt.payload_len = last ? work->length - offset :
 					 sroce_qp_mtu(qp);
-		pkt.ack_request = last || !(pkt.psn % SROCE_MIN_WINDOW);
+		pkt.ack_request = sroce_qp_is_reliable(qp) &&
+				  (last || !(pkt.psn % SROCE_MIN_WINDOW));
 		pkt.solicited = last && work->verb->consumes_receive &&
 				wqe->flags & SROCE_SEND_SOLICITED;
 
@@ -141,6 +179,8 @@ static bool send_message(struct sroce_pass *pass, struct sroce_work *work)
 			return false;
 		if (!sroce_copy_from_work(pass, work, offset,
 					  pkt.payload_len)) {
+			if (sroce_qp_is_paging(qp))
+				return false;
 			work->status = IB_WC_LOC_PROT_ERR;
 			return true;
 		}
@@ -152,10 +192,25 @@ static bool send_message(struct sroce_pass *pass, struct sroce_work *work)
 	return last;
 }
 
+/* A key that earlier work uses is needed until that work is complete. */
 static bool fenced(const struct sroce_qp *qp, struct sroce_work *work)
 {
-	return qp->req.reads && qp->req.next == work->first_psn &&
-	       sroce_work_wqe(work)->flags & SROCE_SEND_FENCE;
+	if (!(sroce_work_wqe(work)->flags & SROCE_SEND_FENCE))
+		return false;
+	if (work->verb->kind == SROCE_VERB_LOCAL)
+		return qp->sq.next != qp->sq.oldest;
+	return qp->req.reads && qp->req.next == work->first_psn;
+}
+
+static void run_local(struct sroce_pass *pass, struct sroce_work *work)
+{
+	struct sroce_send_queue *sq = &pass->qp->sq;
+
+	if (!work->done)
+		work->status = sroce_local_execute(pass, work);
+	work->done = work->status == IB_WC_SUCCESS;
+	if (work->done && sq->next++ == sq->oldest)
+		sroce_sq_complete(pass->qp, IB_WC_SUCCESS);
 }
 
 /* Whatever stops this loop brings the runner back when it has changed. */
@@ -168,7 +223,8 @@ void sroce_requester_send(struct sroce_pass *pass)
 	if (qp->req.rnr_waiting)
 		return;
 
-	while (window_open(&qp->req) && (work = next_work(pass))) {
+	while (sroce_qp_can_send(qp) && window_open(&qp->req) &&
+	       (work = next_work(pass))) {
 		if (work->status != IB_WC_SUCCESS) {
 			/* Completions keep their order, errors included. */
 			if (qp->sq.next == qp->sq.oldest)
@@ -177,9 +233,14 @@ void sroce_requester_send(struct sroce_pass *pass)
 		}
 		if (fenced(qp, work))
 			return;
-		if (!(work->verb->operation == SROCE_OP_READ ?
-			      send_read_request(pass, work) :
-			      send_message(pass, work)))
+		if (work->verb->kind == SROCE_VERB_LOCAL) {
+			if (!sroce_pass_spend(pass))
+				return;
+			run_local(pass, work);
+		} else if (!(sroce_work_is_answered(work) ?
+				     send_answered(pass, work) :
+				     send_message(pass, work))) {
 			return;
+		}
 	}
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * A reliable QP's sending half: requester.c turns work into packets, and
+ * A connected QP's sending half: requester.c turns work into packets, and
  * acks.c turns responses and timeouts into completions or retransmissions.
  */
 #ifndef SROCE_TRANSPORT_REQUESTER_H
 #define SROCE_TRANSPORT_REQUESTER_H
 
-#include <linux/ktime.h>
+#include <rdma/ib_verbs.h>
 
 #include "../net/rx.h"
 
@@ -22,6 +22,7 @@
 
 struct sroce_pass;
 struct sroce_qp;
+struct sroce_work;
 
 struct sroce_requester {
 	/* acked <= next <= sent <= assigned */
@@ -43,6 +44,11 @@ struct sroce_requester {
 
 void sroce_requester_start(struct sroce_qp *qp, u32 psn);
 void sroce_requester_send(struct sroce_pass *pass);
+
+/* Executes work that only changes a key, and returns its status. */
+enum ib_wc_status sroce_local_execute(struct sroce_pass *pass,
+				      struct sroce_work *work);
+bool sroce_local_invalidate(struct sroce_pass *pass, u32 key, bool remote);
 
 void sroce_acks_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 			const struct sroce_packet *pkt);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * A reliable QP's receiving half: responder.c executes requests in order, and
- * replies.c sends what they are owed.
+ * A connected QP's receiving half: responder.c keeps requests in order,
+ * execute.c carries them out, and replies.c sends what they are owed.
  */
 #ifndef SROCE_TRANSPORT_RESPONDER_H
 #define SROCE_TRANSPORT_RESPONDER_H
@@ -14,8 +14,24 @@
 struct sroce_pass;
 struct sroce_qp;
 
-/* A READ that is being answered, or that the peer may still ask for again. */
+enum sroce_verdict {
+	SROCE_DONE,
+	SROCE_NOT_READY,
+	SROCE_INVALID_REQUEST,
+	SROCE_ACCESS_DENIED,
+	SROCE_RECEIVE_TOO_SHORT,
+	SROCE_RECEIVE_NOT_WRITABLE,
+	SROCE_RECEIVE_MALFORMED,
+};
+
+/*
+ * A response that is being sent, or that the peer may still ask for again. An
+ * atomic write and a flush are answered like an empty READ.
+ */
 struct sroce_reply {
+	u8 operation;
+	u32 srqn;
+	u64 original; /* an atomic's result */
 	u32 request_psn; /* as first requested */
 	u32 request_end;
 	/* As last requested. */
@@ -28,7 +44,7 @@ struct sroce_reply {
 	bool replayed;
 };
 
-/* The last few READs, oldest first. Indices run freely. */
+/* The last few, oldest first. Indices run freely. */
 struct sroce_replies {
 	struct sroce_reply *slots;
 	u32 capacity; /* a power of two */
@@ -46,6 +62,7 @@ struct sroce_responder {
 	/* The message that is arriving; SROCE_OP_UNSUPPORTED between two. */
 	u8 operation;
 	u32 offset;
+	u32 srqn;
 	struct sroce_sge target; /* of a WRITE */
 
 	bool ack_due;
@@ -58,11 +75,30 @@ struct sroce_responder {
 void sroce_responder_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 			     const struct sroce_packet *pkt);
 
-/* Returns false if the peer has more READs open than it is allowed. */
-bool sroce_replies_add(struct sroce_qp *qp, const struct sroce_sge *source,
-		       u32 psn, bool checksummed);
-void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_sge *source,
+/* For a request that is next in order. */
+enum sroce_verdict sroce_execute(struct sroce_pass *pass, struct sroce_rx *rx,
+				 const struct sroce_packet *pkt);
+
+static inline struct sroce_sge
+sroce_remote_range(const struct sroce_packet *pkt)
+{
+	return (struct sroce_sge){
+		.addr = pkt->addr,
+		.length = pkt->length,
+		.lkey = pkt->rkey,
+	};
+}
+
+/* Returns false if the peer has more requests open than it is allowed. */
+bool sroce_replies_make_room(struct sroce_qp *qp);
+struct sroce_reply *sroce_replies_add(struct sroce_qp *qp,
+				      const struct sroce_packet *pkt,
+				      bool checksummed);
+void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 			  u32 psn);
+/* Moves them to @slots if that is larger. Returns the array to be freed. */
+struct sroce_reply *sroce_replies_grow(struct sroce_replies *replies,
+				       struct sroce_reply *slots, u32 capacity);
 void sroce_replies_send(struct sroce_pass *pass);
 
 #endif

@@ -19,34 +19,42 @@ enum event {
 	EVENT_TIMER,
 };
 
-static struct workqueue_struct *workers;
+static struct workqueue_struct *workers, *fault_workers;
 
-static bool can_receive(const struct sroce_qp *qp)
+/* An XRC QP is a requester or a responder, and not both. */
+static bool has_service(const struct sroce_qp *qp, u8 opcode, bool response)
 {
-	return qp->state >= IB_QPS_RTR && qp->state != IB_QPS_ERR;
+	return (opcode & SROCE_SERVICE_MASK) == qp->service &&
+	       qp->type != (response ? IB_QPT_XRC_TGT : IB_QPT_XRC_INI);
 }
 
 static void receive_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 			   const struct sroce_packet *pkt)
 {
 	struct sroce_qp *qp = pass->qp;
-	bool datagram = sroce_qp_is_datagram(qp);
 	bool response = pkt->info.traits & SROCE_IS_RESPONSE;
 
-	if (!can_receive(qp) || (qp->resp.failed && !response))
+	if (!sroce_qp_can_receive(qp) || (qp->resp.failed && !response))
 		sroce_qp_count(qp, wrong_qp_state);
-	else if ((pkt->opcode & SROCE_SERVICE_MASK) !=
-		 (datagram ? SROCE_SERVICE_UD : SROCE_SERVICE_RC))
+	else if (!has_service(qp, pkt->opcode, response))
 		sroce_qp_count(qp, wrong_service);
 	/* We are a full member, so the peer may be a limited one. */
 	else if ((pkt->pkey | BIT(15)) != SROCE_DEFAULT_PKEY)
 		sroce_qp_count(qp, wrong_pkey);
-	else if (datagram)
+	else if (sroce_qp_is_datagram(qp))
 		sroce_datagram_receive(pass, rx, pkt);
 	else if (response)
 		sroce_acks_receive(pass, rx, pkt);
 	else
 		sroce_responder_receive(pass, rx, pkt);
+}
+
+static void return_to_inbox(struct sroce_qp *qp, struct sk_buff *skb)
+{
+	spin_lock(&qp->inbox.lock);
+	qp->inbox_bytes += skb->truesize;
+	__skb_queue_head(&qp->inbox, skb);
+	spin_unlock(&qp->inbox.lock);
 }
 
 static void receive_run(struct sroce_pass *pass, struct sk_buff *skb)
@@ -56,7 +64,7 @@ static void receive_run(struct sroce_pass *pass, struct sk_buff *skb)
 	struct sroce_packet pkt;
 	struct sroce_rx rx;
 
-	if (!sroce_qp_is_datagram(qp) && can_receive(qp) &&
+	if (!sroce_qp_is_datagram(qp) && sroce_qp_can_receive(qp) &&
 	    !sroce_run_is_between(skb, &qp->flow.path.dst,
 				  &qp->flow.path.src)) {
 		sroce_count_add(link, wrong_peer, sroce_run(skb)->packets);
@@ -65,10 +73,16 @@ static void receive_run(struct sroce_pass *pass, struct sk_buff *skb)
 	}
 
 	sroce_rx_open(&rx, link, skb);
-	while (sroce_rx_next(&rx, &pkt))
+	while (!sroce_qp_is_paging(qp) && sroce_rx_next(&rx, &pkt))
 		receive_packet(pass, &rx, &pkt);
 	sroce_rx_close(&rx);
-	consume_skb(skb);
+
+	if (sroce_qp_is_paging(qp)) {
+		sroce_rx_keep_rest(&rx);
+		return_to_inbox(qp, skb);
+	} else {
+		consume_skb(skb);
+	}
 }
 
 static struct sk_buff *take_from_inbox(struct sroce_qp *qp)
@@ -88,7 +102,8 @@ static void receive_step(struct sroce_pass *pass)
 	struct sroce_qp *qp = pass->qp;
 	u32 packets = 0;
 
-	while (!skb_queue_empty_lockless(&qp->inbox)) {
+	while (!skb_queue_empty_lockless(&qp->inbox) &&
+	       !sroce_qp_is_paging(qp)) {
 		struct sk_buff *skb;
 
 		if (packets >= RECEIVE_BUDGET) {
@@ -105,6 +120,8 @@ static void receive_step(struct sroce_pass *pass)
 static void send_step(struct sroce_pass *pass,
 		      void (*send)(struct sroce_pass *pass))
 {
+	if (sroce_qp_is_paging(pass->qp))
+		return;
 	pass->budget = SEND_BUDGET;
 	send(pass);
 	sroce_tx_flush(&pass->tx);
@@ -122,11 +139,11 @@ static void wake_at(struct sroce_qp *qp, ktime_t when)
 
 static void timer_step(struct sroce_qp *qp)
 {
-	if (!test_bit(EVENT_TIMER, &qp->events))
+	if (!test_bit(EVENT_TIMER, &qp->events) || sroce_qp_is_paging(qp))
 		return;
 	clear_bit(EVENT_TIMER, &qp->events);
 	qp->timer_expiry = 0;
-	if (qp->type == IB_QPT_RC && qp->state == IB_QPS_RTS)
+	if (sroce_qp_is_reliable(qp) && sroce_qp_can_send(qp))
 		sroce_acks_expire(qp, ktime_get());
 }
 
@@ -135,7 +152,11 @@ static void park(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
 
-	if (qp->type == IB_QPT_RC && qp->state == IB_QPS_RTS)
+	if (sroce_qp_is_paging(qp)) {
+		queue_work(fault_workers, &qp->fault_work);
+		return;
+	}
+	if (sroce_qp_is_reliable(qp) && sroce_qp_can_send(qp))
 		wake_at(qp, sroce_acks_deadline(qp));
 	if (pass->out_of_memory)
 		wake_at(qp, ktime_add_ns(ktime_get(), OUT_OF_MEMORY_WAIT_NS));
@@ -153,19 +174,24 @@ static bool run_pass(struct sroce_qp *qp)
 	struct sroce_pass pass;
 
 	lockdep_assert_held(&qp->lock);
+	if (sroce_qp_is_paging(qp)) {
+		sroce_qp_flush(qp);
+		return false;
+	}
 	pass.qp = qp;
 	pass.unfinished = false;
 	pass.out_of_memory = false;
 	pass.sq_drained = false;
-	sroce_cursor_init(&pass.cursor, &qp->port->keys, qp->pd);
+	sroce_cursor_init(&pass.cursor, &qp->port->keys, qp->id.value,
+			  &qp->fault);
 	sroce_tx_init(&pass.tx, &qp->flow);
 
 	/* An ACK that has come must be seen before a timeout is believed. */
 	receive_step(&pass);
 	timer_step(qp);
-	if (qp->type == IB_QPT_RC && can_receive(qp))
+	if (sroce_qp_is_reliable(qp) && sroce_qp_can_receive(qp))
 		send_step(&pass, sroce_replies_send);
-	if (qp->state == IB_QPS_RTS)
+	if (sroce_qp_can_send(qp))
 		send_step(&pass, sroce_qp_is_datagram(qp) ?
 					 sroce_datagram_send :
 					 sroce_requester_send);
@@ -267,6 +293,20 @@ static void worker(struct work_struct *work)
 	run_in_task(container_of(work, struct sroce_qp, work));
 }
 
+/* Nobody else changes a fault while it is pending. */
+static void fault_worker(struct work_struct *work)
+{
+	struct sroce_qp *qp = container_of(work, struct sroce_qp, fault_work);
+	bool resolved = sroce_fault_resolve(&qp->fault);
+
+	sroce_runner_pause(qp);
+	sroce_qp_count(qp, page_faults);
+	qp->fault.pending = false;
+	qp->fault.failed = !resolved;
+	sroce_runner_want_pass(qp);
+	sroce_runner_resume(qp);
+}
+
 static void room_made(struct sroce_flow *flow)
 {
 	queue_work(workers, &container_of(flow, struct sroce_qp, flow)->work);
@@ -275,15 +315,23 @@ static void room_made(struct sroce_flow *flow)
 void sroce_runner_pause(struct sroce_qp *qp) __acquires(&qp->lock)
 {
 	spin_lock_bh(&qp->lock);
+	rcu_read_lock();
 }
 
 void sroce_runner_resume(struct sroce_qp *qp) __releases(&qp->lock)
 {
+	rcu_read_unlock();
 	spin_unlock(&qp->lock);
 	/* See run_while_wanted(). */
 	smp_mb();
 	run_while_wanted(qp);
 	local_bh_enable();
+}
+
+void sroce_runner_want_pass(struct sroce_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	set_bit(EVENT_RUN, &qp->events);
 }
 
 void sroce_runner_init(struct sroce_qp *qp)
@@ -293,6 +341,7 @@ void sroce_runner_init(struct sroce_qp *qp)
 	hrtimer_setup(&qp->timer, timer_fired, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_ABS_SOFT);
 	INIT_WORK(&qp->work, worker);
+	INIT_WORK(&qp->fault_work, fault_worker);
 	sroce_flow_init(&qp->flow, &qp->port->link, room_made);
 }
 
@@ -306,18 +355,27 @@ void sroce_runner_stop(struct sroce_qp *qp)
 	sroce_flow_destroy(&qp->flow);
 	hrtimer_cancel(&qp->timer);
 	cancel_work_sync(&qp->work);
+	flush_work(&qp->fault_work);
 }
 
 int sroce_runners_init(void)
 {
 	/* Storage traffic may be what frees memory. */
 	workers = alloc_workqueue("sroce", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	return workers ? 0 : -ENOMEM;
+	if (!workers)
+		return -ENOMEM;
+	/* Faults may need memory, so they must not hold those up. */
+	fault_workers = alloc_workqueue("sroce_fault", WQ_UNBOUND, 0);
+	if (fault_workers)
+		return 0;
+	destroy_workqueue(workers);
+	return -ENOMEM;
 }
 
 void sroce_runners_exit(void)
 {
 	/* For the QPs that are still to be freed. */
 	rcu_barrier();
+	destroy_workqueue(fault_workers);
 	destroy_workqueue(workers);
 }

@@ -38,6 +38,20 @@ void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb);
 void sroce_runner_pause(struct sroce_qp *qp) __acquires(&qp->lock);
 void sroce_runner_resume(struct sroce_qp *qp) __releases(&qp->lock);
 
+/* Between those two: have a pass run when the QP is resumed. */
+void sroce_runner_want_pass(struct sroce_qp *qp);
+
+/* Takes one packet's worth from the step's budget, if any is left. */
+static inline bool sroce_pass_spend(struct sroce_pass *pass)
+{
+	if (!pass->budget) {
+		pass->unfinished = true;
+		return false;
+	}
+	pass->budget--;
+	return true;
+}
+
 /*
  * sroce_tx_start() within the budget and the local queue's room. After a
  * refusal the runner comes back by itself when there is reason to.
@@ -46,10 +60,8 @@ static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
 					   const struct sroce_packet *pkt,
 					   enum sroce_tx_style style)
 {
-	if (!pass->budget) {
-		pass->unfinished = true;
+	if (!sroce_pass_spend(pass))
 		return false;
-	}
 	if (!sroce_flow_has_room(pass->tx.flow) &&
 	    sroce_flow_wait(pass->tx.flow))
 		return false;
@@ -57,7 +69,6 @@ static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
 		pass->out_of_memory = true;
 		return false;
 	}
-	pass->budget--;
 	return true;
 }
 

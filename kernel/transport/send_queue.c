@@ -7,36 +7,54 @@
 #include "copy.h"
 #include "runner.h"
 
+#define RELIABLE (SROCE_ON(SROCE_SERVICE_RC) | SROCE_ON(SROCE_SERVICE_XRC))
+#define CONNECTED (RELIABLE | SROCE_ON(SROCE_SERVICE_UC))
+#define ANY (CONNECTED | SROCE_ON(SROCE_SERVICE_UD))
+
+#define MESSAGE(where, wc, opcodes, receive)   \
+	{                                      \
+		.kind = SROCE_VERB_MESSAGE,    \
+		.services = (where),           \
+		.wc_opcode = IB_WC_##wc,       \
+		.packet_opcodes = opcodes,     \
+		.consumes_receive = (receive), \
+	}
+#define ANSWERED(how, wc, opcode)                             \
+	{                                                     \
+		.kind = SROCE_VERB_##how,                     \
+		.services = RELIABLE,                         \
+		.wc_opcode = IB_WC_##wc,                      \
+		.packet_opcodes[SROCE_ONLY] = SROCE_##opcode, \
+	}
+#define LOCAL(wc)                   \
+	{ .kind = SROCE_VERB_LOCAL, \
+	  .services = CONNECTED,    \
+	  .wc_opcode = IB_WC_##wc }
+
 static const struct sroce_verb verbs[] = {
-	[IB_UVERBS_WR_RDMA_WRITE] = {
-		.operation = SROCE_OP_WRITE,
-		.wc_opcode = IB_WC_RDMA_WRITE,
-		.packet_opcodes = SROCE_OPCODE_SEQUENCE(WRITE, LAST, ONLY),
-	},
-	[IB_UVERBS_WR_RDMA_WRITE_WITH_IMM] = {
-		.operation = SROCE_OP_WRITE,
-		.wc_opcode = IB_WC_RDMA_WRITE,
-		.packet_opcodes = SROCE_OPCODE_SEQUENCE(WRITE, LAST_IMM, ONLY_IMM),
-		.consumes_receive = true,
-	},
-	[IB_UVERBS_WR_SEND] = {
-		.operation = SROCE_OP_SEND,
-		.wc_opcode = IB_WC_SEND,
-		.packet_opcodes = SROCE_OPCODE_SEQUENCE(SEND, LAST, ONLY),
-		.on_datagrams = true,
-		.consumes_receive = true,
-	},
-	[IB_UVERBS_WR_SEND_WITH_IMM] = {
-		.operation = SROCE_OP_SEND,
-		.wc_opcode = IB_WC_SEND,
-		.packet_opcodes = SROCE_OPCODE_SEQUENCE(SEND, LAST_IMM, ONLY_IMM),
-		.on_datagrams = true,
-		.consumes_receive = true,
-	},
-	[IB_UVERBS_WR_RDMA_READ] = {
-		.operation = SROCE_OP_READ,
-		.wc_opcode = IB_WC_RDMA_READ,
-	},
+	[IB_WR_RDMA_WRITE] = MESSAGE(CONNECTED, RDMA_WRITE,
+				     SROCE_OPCODE_SEQUENCE(WRITE, LAST, ONLY),
+				     false),
+	[IB_WR_RDMA_WRITE_WITH_IMM] =
+		MESSAGE(CONNECTED, RDMA_WRITE,
+			SROCE_OPCODE_SEQUENCE(WRITE, LAST_IMM, ONLY_IMM), true),
+	[IB_WR_SEND] = MESSAGE(ANY, SEND,
+			       SROCE_OPCODE_SEQUENCE(SEND, LAST, ONLY), true),
+	[IB_WR_SEND_WITH_IMM] =
+		MESSAGE(ANY, SEND,
+			SROCE_OPCODE_SEQUENCE(SEND, LAST_IMM, ONLY_IMM), true),
+	[IB_WR_SEND_WITH_INV] =
+		MESSAGE(RELIABLE, SEND,
+			SROCE_OPCODE_SEQUENCE(SEND, LAST_INV, ONLY_INV), true),
+	[IB_WR_RDMA_READ] = ANSWERED(READ, RDMA_READ, READ_REQUEST),
+	[IB_WR_RDMA_READ_WITH_INV] = ANSWERED(READ, RDMA_READ, READ_REQUEST),
+	[IB_WR_ATOMIC_CMP_AND_SWP] = ANSWERED(ATOMIC, COMP_SWAP, COMPARE_SWAP),
+	[IB_WR_ATOMIC_FETCH_AND_ADD] = ANSWERED(ATOMIC, FETCH_ADD, FETCH_ADD),
+	[IB_WR_ATOMIC_WRITE] = ANSWERED(CONFIRMED, ATOMIC_WRITE, ATOMIC_WRITE),
+	[IB_WR_FLUSH] = ANSWERED(CONFIRMED, FLUSH, FLUSH),
+	[IB_WR_LOCAL_INV] = LOCAL(LOCAL_INV),
+	[IB_WR_BIND_MW] = LOCAL(BIND_MW),
+	[IB_WR_REG_MR] = LOCAL(REG_MR),
 };
 
 static const struct sroce_verb unsupported_verb;
@@ -101,6 +119,7 @@ static struct sroce_work *copy_header(struct sroce_send_queue *sq,
 		work->verb = &verbs[array_index_nospec(wqe->opcode,
 						       ARRAY_SIZE(verbs))];
 	work->length = 0;
+	work->done = false;
 	return work;
 }
 
@@ -111,7 +130,7 @@ static enum ib_wc_status copy_inline(struct sroce_send_queue *sq,
 	struct sroce_send_wqe *wqe = sroce_work_wqe(work);
 
 	if (wqe->count > sq->max_inline ||
-	    work->verb->operation == SROCE_OP_READ)
+	    work->verb->kind != SROCE_VERB_MESSAGE)
 		return IB_WC_LOC_QP_OP_ERR;
 	memcpy(wqe->sge, shared->sge, wqe->count);
 	work->length = wqe->count;
@@ -124,18 +143,21 @@ static enum ib_wc_status copy_list(struct sroce_pass *pass,
 				   const struct sroce_send_wqe *shared)
 {
 	struct sroce_send_wqe *wqe = sroce_work_wqe(work);
-	bool written = work->verb->operation == SROCE_OP_READ;
+	bool atomic = work->verb->kind == SROCE_VERB_ATOMIC;
 	u64 length;
 
 	if (wqe->count > pass->qp->sq.max_sge)
 		return IB_WC_LOC_QP_OP_ERR;
 	length = sroce_copy_list(wqe->sge, shared->sge, wqe->count);
-	if (length > SROCE_MAX_MESSAGE)
+	if (length > SROCE_MAX_MESSAGE || (atomic && length < SROCE_ATOMIC_LEN))
 		return IB_WC_LOC_LEN_ERR;
-	if (!sroce_cursor_check(&pass->cursor, wqe->sge, wqe->count,
-				written ? IB_ACCESS_LOCAL_WRITE : 0))
+	sroce_cursor_seek(&pass->cursor, pass->qp->pd, wqe->sge, 0,
+			  sroce_work_is_answered(work) ?
+				  IB_ACCESS_LOCAL_WRITE :
+				  SROCE_ACCESS_LOCAL_READ);
+	if (!sroce_cursor_check(&pass->cursor, wqe->count))
 		return IB_WC_LOC_PROT_ERR;
-	work->length = length;
+	work->length = atomic ? SROCE_ATOMIC_LEN : length;
 	return IB_WC_SUCCESS;
 }
 
@@ -146,6 +168,8 @@ struct sroce_work *sroce_sq_fetch(struct sroce_pass *pass)
 	struct sroce_work *work;
 
 	lockdep_assert_held(&pass->qp->lock);
+	if (pass->qp->state != IB_QPS_RTS)
+		return NULL;
 	if (!sroce_sq_pending(sq)) {
 		pass->sq_drained = true;
 		return NULL;
@@ -155,10 +179,12 @@ struct sroce_work *sroce_sq_fetch(struct sroce_pass *pass)
 	shared = sroce_ring_entry(&sq->ring, sq->fetched);
 	work = copy_header(sq, shared);
 	wqe = sroce_work_wqe(work);
-	if (work->verb->operation == SROCE_OP_UNSUPPORTED ||
-	    (sroce_qp_is_datagram(pass->qp) && !work->verb->on_datagrams) ||
-	    wqe->flags & ~KNOWN_FLAGS || wqe->reserved0 || wqe->reserved1)
+	if (!(work->verb->services & SROCE_ON(pass->qp->service)) ||
+	    wqe->flags & ~KNOWN_FLAGS || wqe->reserved0)
 		work->status = IB_WC_LOC_QP_OP_ERR;
+	else if (work->verb->kind == SROCE_VERB_LOCAL ||
+		 work->verb->kind == SROCE_VERB_CONFIRMED)
+		work->status = IB_WC_SUCCESS;
 	else if (wqe->flags & SROCE_SEND_INLINE)
 		work->status = copy_inline(sq, work, shared);
 	else
@@ -166,7 +192,7 @@ struct sroce_work *sroce_sq_fetch(struct sroce_pass *pass)
 	return work;
 }
 
-void sroce_sq_complete(struct sroce_qp *qp, enum ib_wc_status status)
+static void complete_one(struct sroce_qp *qp, enum ib_wc_status status)
 {
 	struct sroce_send_queue *sq = &qp->sq;
 	struct sroce_work *work = sroce_sq_work(sq, sq->oldest);
@@ -190,6 +216,16 @@ void sroce_sq_complete(struct sroce_qp *qp, enum ib_wc_status status)
 
 		sroce_qp_complete(qp, sq->cq, &done, false);
 	}
+}
+
+void sroce_sq_complete(struct sroce_qp *qp, enum ib_wc_status status)
+{
+	struct sroce_send_queue *sq = &qp->sq;
+
+	do {
+		complete_one(qp, status);
+	} while (status == IB_WC_SUCCESS && !sroce_sq_is_drained(sq) &&
+		 sroce_sq_work(sq, sq->oldest)->done);
 }
 
 void sroce_sq_flush(struct sroce_qp *qp)

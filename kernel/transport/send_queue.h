@@ -8,14 +8,25 @@
 struct sroce_pass;
 struct sroce_qp;
 
+enum sroce_verb_kind {
+	SROCE_VERB_MESSAGE, /* a SEND or a WRITE */
+	SROCE_VERB_LOCAL, /* it changes a key, and takes no PSN */
+	/* From here on, each needs its own response. */
+	SROCE_VERB_READ,
+	SROCE_VERB_ATOMIC, /* which returns the old value */
+	SROCE_VERB_CONFIRMED, /* an atomic write or a flush */
+};
+
 /* What a work request's opcode asks for. */
 struct sroce_verb {
-	u8 operation; /* enum sroce_operation */
+	u8 kind; /* enum sroce_verb_kind */
 	u8 wc_opcode;
-	u8 packet_opcodes[4]; /* SROCE_OPCODE_SEQUENCE() */
-	bool on_datagrams;
+	u8 packet_opcodes[4]; /* by sroce_place() */
+	u8 services; /* SROCE_ON() each that has it */
 	bool consumes_receive;
 };
+
+#define SROCE_ON(service) BIT((service) >> 5)
 
 /* The private copy of a WQE, and its progress. */
 struct sroce_work {
@@ -23,7 +34,8 @@ struct sroce_work {
 	u32 length;
 	u32 first_psn;
 	u32 end_psn;
-	enum ib_wc_status status; /* it fails with this, when it is oldest */
+	u8 status; /* enum ib_wc_status: it fails with this when oldest */
+	bool done; /* local work has been executed */
 	u64 wqe[];
 };
 
@@ -52,6 +64,16 @@ static inline struct sroce_work *sroce_sq_work(struct sroce_send_queue *sq,
 				  (sizeof(struct sroce_work) + sq->ring.stride);
 }
 
+static inline bool sroce_work_is_answered(const struct sroce_work *work)
+{
+	return work->verb->kind >= SROCE_VERB_READ;
+}
+
+static inline bool sroce_sq_is_drained(const struct sroce_send_queue *sq)
+{
+	return sq->oldest == sq->fetched;
+}
+
 /* Whether the ring holds a WQE that has not been copied. */
 static inline bool sroce_sq_pending(const struct sroce_send_queue *sq)
 {
@@ -66,7 +88,7 @@ void sroce_sq_reset(struct sroce_send_queue *sq);
 
 /* Copies and checks one more WQE. NULL if there is none. */
 struct sroce_work *sroce_sq_fetch(struct sroce_pass *pass);
-/* Completes the oldest work. */
+/* Completes the oldest work, and any local work behind it that is done. */
 void sroce_sq_complete(struct sroce_qp *qp, enum ib_wc_status status);
 void sroce_sq_flush(struct sroce_qp *qp);
 

@@ -4,6 +4,7 @@
 #include <linux/if_vlan.h>
 #include <rdma/uverbs_ioctl.h>
 
+#include "../compat/compat.h"
 #include "cq.h"
 #include "device.h"
 
@@ -29,7 +30,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	struct sroce_cq *cq = to_sroce_cq(ibcq);
 	int err;
 
-	if (attr->flags)
+	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
 		return -EOPNOTSUPP;
 	if (!attr->cqe || attr->cqe > SROCE_MAX_CQE)
 		return -EINVAL;
@@ -38,6 +39,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	if (err)
 		return err;
 
+	cq->timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
 	spin_lock_init(&cq->post_lock);
 	spin_lock_init(&cq->poll_lock);
 	err = sroce_ring_init(&cq->ring, attr->cqe,
@@ -53,6 +55,29 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return 0;
 }
 
+static int resize(struct ib_cq *ibcq, SROCE_CQ_SIZE_TYPE entries,
+		  struct ib_udata *udata)
+{
+	struct sroce_resize_cq_resp resp = {};
+	struct sroce_ring ring;
+	int err;
+
+	if (!udata)
+		return -EOPNOTSUPP;
+	if (entries < 1 || entries > SROCE_MAX_CQE)
+		return -EINVAL;
+	err = sroce_udata_check(udata, sizeof(resp));
+	if (err)
+		return err;
+
+	err = sroce_ring_init(&ring, entries, sizeof(struct sroce_cqe)) ?:
+		      sroce_ring_share(&ring, sroce_udata_context(udata), &resp.ring) ?:
+		      sroce_udata_respond(udata, &resp, sizeof(resp)) ?:
+		      sroce_cq_replace_ring(to_sroce_cq(ibcq), &ring);
+	sroce_ring_destroy(&ring);
+	return err;
+}
+
 static void fill_wc(struct ib_wc *wc, const struct sroce_completion *done)
 {
 	*wc = (struct ib_wc){
@@ -63,9 +88,11 @@ static void fill_wc(struct ib_wc *wc, const struct sroce_completion *done)
 		.qp = done->qp,
 		.ex.imm_data = done->cqe.imm,
 		.src_qp = done->cqe.src_qpn,
-		.wc_flags = done->cqe.flags,
+		.wc_flags = done->cqe.flags & (IB_WC_GRH | IB_WC_WITH_IMM),
 		.port_num = SROCE_PORT_NUM,
 	};
+	if (done->cqe.flags & SROCE_CQE_WITH_INV)
+		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
 	if (!(wc->wc_flags & IB_WC_GRH))
 		return;
 	wc->wc_flags |= IB_WC_WITH_NETWORK_HDR_TYPE;
@@ -104,7 +131,7 @@ void sroce_cq_forget(struct sroce_cq *cq, const struct ib_qp *qp)
 	u32 tail, end;
 
 	/* A process's provider does this for it. */
-	if (cq->ibcq.uobject)
+	if (!cq || cq->ibcq.uobject)
 		return;
 	spin_lock_irqsave(&cq->poll_lock, flags);
 	tail = cq->ring.header->tail;
@@ -138,6 +165,7 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 const struct ib_device_ops sroce_cq_ops = {
 	.create_cq = create_cq,
 	.destroy_cq = destroy_cq,
+	.resize_user_cq = resize,
 	.poll_cq = poll_cq,
 	.req_notify_cq = req_notify_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, sroce_cq, ibcq),

@@ -2,6 +2,7 @@
 /* Adds and removes devices. */
 
 #include <linux/kmod.h>
+#include <linux/pci.h>
 #include <net/addrconf.h>
 
 #include "../compat/compat.h"
@@ -10,9 +11,10 @@
 
 /* The kernel's own objects, such as the GSI QP, are not counted. */
 static const int object_limits[SROCE_OBJECT_KINDS] = {
-	[SROCE_OBJECT_PD] = SROCE_MAX_PD, [SROCE_OBJECT_MR] = SROCE_MAX_MR,
-	[SROCE_OBJECT_AH] = SROCE_MAX_AH, [SROCE_OBJECT_CQ] = SROCE_MAX_CQ,
-	[SROCE_OBJECT_QP] = SROCE_MAX_QP,
+	[SROCE_OBJECT_PD] = SROCE_MAX_PD,   [SROCE_OBJECT_MR] = SROCE_MAX_MR,
+	[SROCE_OBJECT_AH] = SROCE_MAX_AH,   [SROCE_OBJECT_CQ] = SROCE_MAX_CQ,
+	[SROCE_OBJECT_QP] = SROCE_MAX_QP,   [SROCE_OBJECT_MW] = SROCE_MAX_MW,
+	[SROCE_OBJECT_SRQ] = SROCE_MAX_SRQ,
 };
 
 int sroce_object_charge(struct ib_device *ibdev, enum sroce_object kind,
@@ -37,6 +39,7 @@ static void dealloc_driver(struct ib_device *ibdev)
 
 	if (dev->port_open)
 		sroce_port_close(&dev->port);
+	pci_dev_put(dev->nic);
 }
 
 static const struct ib_device_ops device_ops = {
@@ -52,7 +55,8 @@ static const struct ib_device_ops *const all_ops[] = {
 	&device_ops,	    &sroce_query_ops, &sroce_gid_ops,
 	&sroce_context_ops, &sroce_ah_ops,    &sroce_mr_ops,
 	&sroce_cq_ops,	    &sroce_qp_ops,    &sroce_modify_qp_ops,
-	&sroce_post_ops,    &sroce_stats_ops,
+	&sroce_post_ops,    &sroce_stats_ops, &sroce_user_mr_ops,
+	&sroce_mw_ops,	    &sroce_srq_ops,
 };
 
 static void describe(struct ib_device *ibdev, struct net_device *netdev)
@@ -73,18 +77,20 @@ static void describe(struct ib_device *ibdev, struct net_device *netdev)
 static int create(const char *name, struct net *net, struct net_device *netdev,
 		  enum sroce_batching_mode batching)
 {
-	struct sroce_device *dev = ib_alloc_device(sroce_device, ibdev);
+	struct sroce_device *dev =
+		ib_alloc_device_with_net(sroce_device, ibdev, net);
 	int err;
 
 	if (!dev)
 		return -ENOMEM;
 	describe(&dev->ibdev, netdev);
+	dev->netdev = netdev;
 	err = sroce_port_open(&dev->port, net, netdev, batching);
 	if (err)
 		goto dealloc;
 	dev->port_open = true;
 
-	err = ib_device_set_netdev(&dev->ibdev, netdev, SROCE_PORT_NUM);
+	err = sroce_netdev_attach(dev, netdev);
 	if (err)
 		goto dealloc;
 	err = ib_register_device(&dev->ibdev, name, NULL);

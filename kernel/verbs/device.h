@@ -14,7 +14,9 @@
 enum sroce_object {
 	SROCE_OBJECT_PD,
 	SROCE_OBJECT_MR,
+	SROCE_OBJECT_MW,
 	SROCE_OBJECT_AH,
+	SROCE_OBJECT_SRQ,
 	SROCE_OBJECT_CQ,
 	SROCE_OBJECT_QP,
 	SROCE_OBJECT_KINDS,
@@ -23,7 +25,11 @@ enum sroce_object {
 struct sroce_device {
 	struct ib_device ibdev;
 	struct sroce_port port;
+	const struct net_device *netdev; /* only to compare with */
+	struct pci_dev *nic; /* under it, if there is one */
+	bool on_vlan;
 	bool port_open;
+	bool started;
 	bool active; /* as last announced; under the RTNL */
 	atomic_t objects[SROCE_OBJECT_KINDS];
 };
@@ -35,8 +41,9 @@ static inline struct sroce_device *to_sroce(struct ib_device *ibdev)
 
 /* Each file has the operations of one kind of object. */
 extern const struct ib_device_ops sroce_query_ops, sroce_gid_ops,
-	sroce_context_ops, sroce_ah_ops, sroce_mr_ops, sroce_cq_ops,
-	sroce_qp_ops, sroce_modify_qp_ops, sroce_post_ops;
+	sroce_context_ops, sroce_ah_ops, sroce_mr_ops, sroce_user_mr_ops,
+	sroce_mw_ops, sroce_srq_ops, sroce_cq_ops, sroce_qp_ops,
+	sroce_modify_qp_ops, sroce_post_ops;
 
 int sroce_devices_init(void);
 void sroce_devices_exit(void);
@@ -60,6 +67,7 @@ int sroce_path_from_attr(const struct rdma_ah_attr *attr,
 
 /* netdev.c */
 int sroce_netdev_check(struct net_device *netdev);
+int sroce_netdev_attach(struct sroce_device *dev, struct net_device *netdev);
 int sroce_netdev_start(struct ib_device *ibdev);
 int sroce_netdev_watch(void);
 void sroce_netdev_unwatch(void);

@@ -8,7 +8,8 @@
 
 static int add_gid(const struct ib_gid_attr *attr, void **context)
 {
-	struct sroce_link *link = &to_sroce(attr->device)->port.link;
+	struct sroce_device *dev = to_sroce(attr->device);
+	struct sroce_link *link = &dev->port.link;
 	struct net_device *netdev;
 	struct in6_addr addr;
 	int ifindex = 0, err;
@@ -20,7 +21,7 @@ static int add_gid(const struct ib_gid_attr *attr, void **context)
 	if (net_eq(dev_net(netdev), link->net))
 		ifindex = netdev->ifindex;
 	rcu_read_unlock();
-	if (!ifindex)
+	if (!ifindex || (dev->on_vlan && ifindex != link->ifindex))
 		return -EXDEV;
 
 	err = rdma_read_gid_l2_fields(attr, &vlan_id, NULL);

@@ -18,8 +18,6 @@ static int check_values(const struct sroce_qp *qp,
 {
 	if (mask & UNSUPPORTED_ATTRS)
 		return -EOPNOTSUPP;
-	if (mask & IB_QP_STATE && attr->qp_state == IB_QPS_SQD)
-		return -EOPNOTSUPP;
 	if ((mask & IB_QP_STATE && (u32)attr->qp_state > IB_QPS_ERR) ||
 	    (mask & IB_QP_PORT && attr->port_num != SROCE_PORT_NUM) ||
 	    (mask & IB_QP_PKEY_INDEX && attr->pkey_index) ||
@@ -109,8 +107,8 @@ static void apply_prepared(struct sroce_verbs_qp *vqp, struct prepared *ready,
 	}
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
 		vqp->max_dest_rd_atomic = attr->max_dest_rd_atomic;
-		swap(qp->resp.replies.slots, ready->replies);
-		qp->resp.replies.capacity = ready->reply_slots;
+		ready->replies = sroce_replies_grow(
+			&qp->resp.replies, ready->replies, ready->reply_slots);
 	}
 }
 
@@ -124,13 +122,20 @@ static int transition(struct sroce_verbs_qp *vqp, struct prepared *ready,
 	if ((mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state) ||
 	    !ib_modify_qp_is_ok(qp->state, to, qp->type, mask))
 		return -EINVAL;
+	/* Attributes change only once the send queue has drained. */
+	if (qp->state == IB_QPS_SQD && to == IB_QPS_SQD &&
+	    !sroce_sq_is_drained(&qp->sq))
+		return -EBUSY;
 
+	qp->announce_drain = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
+			     attr->en_sqd_async_notify;
 	apply_values(vqp, attr, mask);
 	apply_prepared(vqp, ready, attr, mask);
 	/* What was posted before leaving the SQE state still fails. */
 	sroce_qp_flush(qp);
 	sroce_qp_set_state(qp, to);
 	sroce_qp_flush(qp);
+	sroce_runner_want_pass(qp);
 	return 0;
 }
 

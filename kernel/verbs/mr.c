@@ -1,42 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Memory regions: a process's pinned pages, or all of the kernel's memory. */
+/* The life of every memory region, and the kinds that the kernel has. */
 
-#include <rdma/ib_umem.h>
-
+#include "../mem/pager.h"
 #include "../compat/compat.h"
-#include "../mem/region.h"
-#include "device.h"
+#include "mr.h"
 
-#define SUPPORTED_ACCESS                                                       \
-	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE |                      \
-	 IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | \
-	 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
-
-struct sroce_mr {
-	struct ib_mr ibmr;
-	struct sroce_region *region;
-	struct sroce_extents extents;
-	struct ib_umem *umem;
-	bool user;
-};
-
-static struct sroce_id_table *keys_of(struct ib_device *ibdev)
+/* The key dies before the memory is let go. */
+int sroce_mr_free(struct sroce_mr *mr)
 {
-	return &to_sroce(ibdev)->port.keys;
-}
+	struct ib_device *ibdev = mr->ibmr.device;
+	int err;
 
-/* Also takes a half-built one. The key dies before the memory is let go. */
-static void free_mr(struct ib_device *ibdev, struct sroce_mr *mr)
-{
-	if (mr->region)
-		sroce_region_destroy(keys_of(ibdev), mr->region);
+	err = mr->region ?
+		      sroce_region_destroy(sroce_keys_of(ibdev), mr->region) :
+		      0;
+	if (err)
+		return err;
+	if (mr->extents.pager)
+		sroce_pager_destroy(mr->extents.pager);
 	sroce_extents_destroy(&mr->extents);
+	sroce_extents_destroy(&mr->fast.staged);
+	sroce_extents_destroy(&mr->fast.live);
 	ib_umem_release(mr->umem);
 	sroce_object_uncharge(ibdev, SROCE_OBJECT_MR, mr->user);
 	kfree(mr);
+	return 0;
 }
 
-static struct sroce_mr *alloc_mr(struct ib_device *ibdev, bool user)
+struct sroce_mr *sroce_mr_alloc(struct ib_pd *pd, enum sroce_region_kind kind,
+				bool user)
 {
 	struct sroce_region *region;
 	struct sroce_mr *mr;
@@ -45,12 +37,13 @@ static struct sroce_mr *alloc_mr(struct ib_device *ibdev, bool user)
 	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
-	err = sroce_object_charge(ibdev, SROCE_OBJECT_MR, user);
+	mr->ibmr.device = pd->device;
+	err = sroce_object_charge(pd->device, SROCE_OBJECT_MR, user);
 	if (err)
 		goto free;
 	mr->user = user;
 
-	region = sroce_region_create(keys_of(ibdev));
+	region = sroce_region_create(sroce_keys_of(pd->device), pd, kind);
 	if (IS_ERR(region)) {
 		err = PTR_ERR(region);
 		goto free;
@@ -61,78 +54,33 @@ static struct sroce_mr *alloc_mr(struct ib_device *ibdev, bool user)
 	return mr;
 
 free:
-	free_mr(ibdev, mr);
+	sroce_mr_free(mr);
 	return ERR_PTR(err);
 }
 
-static void grant(struct sroce_mr *mr, struct ib_pd *pd, u64 iova, u32 access)
+int sroce_mr_grant(struct sroce_mr *mr, struct ib_pd *pd, u64 iova, u64 length,
+		   u32 access)
 {
 	struct sroce_grant grant = {
 		.pd = pd,
 		.iova = iova,
-		.length = sroce_extents_len(&mr->extents),
-		.access = access,
+		.length = length,
+		.access = access | SROCE_ACCESS_LOCAL_READ,
 		.extents = &mr->extents,
 	};
+	int err = sroce_region_grant(mr->region, &grant);
 
-	sroce_region_grant(mr->region, &grant);
-}
-
-static int pin(struct sroce_mr *mr, struct ib_device *ibdev, u64 start,
-	       u64 length, int access)
-{
-	struct ib_umem *umem = ib_umem_get_va(ibdev, start, length, access);
-	struct scatterlist *sg;
-	u64 skip;
-	int i, err;
-
-	if (IS_ERR(umem))
-		return PTR_ERR(umem);
-	mr->umem = umem;
-	err = sroce_extents_init(&mr->extents, umem->sgt_append.sgt.orig_nents);
 	if (err)
 		return err;
-
-	skip = ib_umem_offset(umem);
-	for_each_sgtable_sg(&umem->sgt_append.sgt, sg, i) {
-		u64 len = min(sg->length - skip, length);
-
-		err = sroce_extents_append(&mr->extents, sg_virt(sg) + skip,
-					   len);
-		if (err)
-			return err;
-		length -= len;
-		skip = 0;
-	}
+	mr->ibmr.iova = iova;
+	mr->ibmr.length = length;
+	mr->access = access;
 	return 0;
 }
 
-static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
-				 u64 iova, int access,
-				 SROCE_DMAH_PARAMETER struct ib_udata *udata)
+static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
-	struct sroce_mr *mr;
-	int err;
-
-	if (access & ~SUPPORTED_ACCESS || SROCE_DMAH_GIVEN)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (length > SROCE_MAX_MR_SIZE || (length && iova + length - 1 < iova))
-		return ERR_PTR(-EINVAL);
-	err = sroce_udata_check(udata, 0);
-	if (err)
-		return ERR_PTR(err);
-
-	mr = alloc_mr(pd->device, true);
-	if (IS_ERR(mr))
-		return ERR_CAST(mr);
-	err = length ? pin(mr, pd->device, start, length, access) :
-		       sroce_extents_init(&mr->extents, 0);
-	if (err) {
-		free_mr(pd->device, mr);
-		return ERR_PTR(err);
-	}
-	grant(mr, pd, iova, access);
-	return &mr->ibmr;
+	return sroce_mr_free(to_sroce_mr(ibmr));
 }
 
 /*
@@ -146,27 +94,72 @@ static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
 
 	if (access & ~IB_ACCESS_LOCAL_WRITE)
 		return ERR_PTR(-EOPNOTSUPP);
-	mr = alloc_mr(pd->device, false);
+	mr = sroce_mr_alloc(pd, SROCE_REGION_FIXED, false);
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
-	err = sroce_extents_init(&mr->extents, 1) ?:
-		      sroce_extents_append(&mr->extents, NULL, ULONG_MAX);
+	err = sroce_extents_init(&mr->extents, 1)			  ?:
+		      sroce_extents_append(&mr->extents, NULL, ULONG_MAX) ?:
+		      sroce_mr_grant(mr, pd, 0, ULONG_MAX, access);
 	if (err) {
-		free_mr(pd->device, mr);
+		sroce_mr_free(mr);
 		return ERR_PTR(err);
 	}
-	grant(mr, pd, 0, access);
 	return &mr->ibmr;
 }
 
-static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+static struct ib_mr *alloc_fast_mr(struct ib_pd *pd, enum ib_mr_type type,
+				   u32 pieces)
 {
-	free_mr(ibmr->device, container_of(ibmr, struct sroce_mr, ibmr));
-	return 0;
+	struct sroce_mr *mr;
+	int err;
+
+	if (type != IB_MR_TYPE_MEM_REG && type != IB_MR_TYPE_SG_GAPS)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (pieces > SROCE_MAX_FAST_REG_PIECES)
+		return ERR_PTR(-EINVAL);
+	mr = sroce_mr_alloc(pd, SROCE_REGION_FAST, false);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	err = sroce_extents_init(&mr->fast.staged, pieces) ?:
+		      sroce_extents_init(&mr->fast.live, pieces);
+	if (err) {
+		sroce_mr_free(mr);
+		return ERR_PTR(err);
+	}
+	mr->region->map = &mr->fast;
+	return &mr->ibmr;
+}
+
+/* Extents need no alignment, so a list may have gaps anywhere. */
+static int map_mr_sg(struct ib_mr *ibmr, struct scatterlist *list, int count,
+		     unsigned int *first_offset)
+{
+	struct sroce_extents *staged = &to_sroce_mr(ibmr)->fast.staged;
+	u32 skip = first_offset ? *first_offset : 0;
+	struct scatterlist *sg;
+	int mapped;
+
+	if (!staged->table || count <= 0 || skip > sg_dma_len(list))
+		return -EINVAL;
+	ibmr->iova = sg_dma_address(list) + skip;
+	staged->count = 0;
+	for_each_sg(list, sg, count, mapped) {
+		if (sroce_extents_append(
+			    staged,
+			    ib_virt_dma_to_ptr(sg_dma_address(sg)) + skip,
+			    sg_dma_len(sg) - skip))
+			break;
+		skip = 0;
+	}
+	ibmr->length = sroce_extents_len(staged);
+	if (first_offset)
+		*first_offset = skip;
+	return mapped;
 }
 
 const struct ib_device_ops sroce_mr_ops = {
-	.reg_user_mr = reg_user_mr,
 	.get_dma_mr = get_dma_mr,
+	.alloc_mr = alloc_fast_mr,
+	.map_mr_sg = map_mr_sg,
 	.dereg_mr = dereg_mr,
 };

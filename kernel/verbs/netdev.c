@@ -2,14 +2,17 @@
 /* Which netdevs can carry a link, and how the port follows its netdev. */
 
 #include <linux/if_arp.h>
+#include <linux/if_vlan.h>
+#include <linux/pci.h>
 #include <linux/rtnetlink.h>
 
+#include "../net/namespace.h"
 #include "../wire/packet.h"
 #include "device.h"
 
 #define HEADROOM                                          \
 	(sizeof(struct ipv6hdr) + sizeof(struct udphdr) + \
-	 SROCE_MAX_HEADER_LEN + SROCE_ICRC_LEN)
+	 SROCE_MAX_DATA_HEADER_LEN + SROCE_ICRC_LEN)
 
 /* The largest path MTU that fits the netdev's, or 0 if none does. */
 static enum ib_mtu largest_mtu(const struct net_device *netdev)
@@ -22,10 +25,45 @@ static enum ib_mtu largest_mtu(const struct net_device *netdev)
 	return mtu;
 }
 
+/* Under RCU. */
+static struct sroce_device *device_on(const struct net_device *netdev)
+{
+	struct sroce_link *link =
+		sroce_link_find(dev_net(netdev), netdev->ifindex);
+
+	return link ? container_of(link, struct sroce_device, port.link) : NULL;
+}
+
+/* A link has the addresses of its netdev and of all that are stacked on it. */
+static int check_overlap(struct net_device *netdev)
+{
+	struct net_device *other;
+	int err = 0;
+
+	rcu_read_lock();
+	for_each_netdev_rcu(dev_net(netdev), other)
+	{
+		if (!device_on(other))
+			continue;
+		if (other == netdev)
+			pr_err("%s: already has a link\n", netdev->name);
+		else if (netdev_has_upper_dev_all_rcu(other, netdev))
+			pr_err("%s: its addresses already belong to the link on %s\n",
+			       netdev->name, other->name);
+		else if (netdev_has_upper_dev_all_rcu(netdev, other))
+			pr_err("%s: would share addresses with the link on %s\n",
+			       netdev->name, other->name);
+		else
+			continue;
+		err = -EEXIST;
+		break;
+	}
+	rcu_read_unlock();
+	return err;
+}
+
 int sroce_netdev_check(struct net_device *netdev)
 {
-	struct ib_device *existing;
-
 	if (netdev->type != ARPHRD_ETHER) {
 		pr_err("%s: not an Ethernet device; for one host alone, use a dummy netdev\n",
 		       netdev->name);
@@ -36,14 +74,19 @@ int sroce_netdev_check(struct net_device *netdev)
 		       256 + HEADROOM);
 		return -EINVAL;
 	}
-	existing = ib_device_get_by_netdev(netdev, SROCE_DRIVER_ID);
-	if (existing) {
-		pr_err("%s: already has the link %s\n", netdev->name,
-		       dev_name(&existing->dev));
-		ib_device_put(existing);
-		return -EEXIST;
-	}
-	return 0;
+	return check_overlap(netdev);
+}
+
+/*
+ * The core gives a VLAN's addresses only to a device that sits on the VLAN's
+ * parent. So that is what it is told, and gid.c declines the other addresses.
+ */
+int sroce_netdev_attach(struct sroce_device *dev, struct net_device *netdev)
+{
+	dev->on_vlan = is_vlan_dev(netdev);
+	return ib_device_set_netdev(
+		&dev->ibdev, dev->on_vlan ? vlan_dev_real_dev(netdev) : netdev,
+		SROCE_PORT_NUM);
 }
 
 /* Returns whether the port has gone up or down. */
@@ -70,50 +113,97 @@ static void announce(struct sroce_device *dev)
 	ib_dispatch_event(&event);
 }
 
-/* From now on the notifier finds the device; catch up on what it missed. */
+/* The PCI function under a netdev, or under the first that it is stacked on. */
+static struct pci_dev *find_nic(struct net_device *netdev)
+{
+	struct device *parent;
+
+	ASSERT_RTNL();
+	while (netdev && !netdev->dev.parent) {
+		struct list_head *first = netdev->adj_list.lower.next;
+
+		netdev = netdev_lower_get_next(netdev, &first);
+	}
+	for (parent = netdev ? netdev->dev.parent : NULL; parent;
+	     parent = parent->parent)
+		if (dev_is_pci(parent))
+			return to_pci_dev(parent);
+	return NULL;
+}
+
+/*
+ * Programs follow "device" in sysfs to find the nearest CPUs and GPUs. It is
+ * not our parent, because it may be unplugged first. The providers of these
+ * two vendors, which programs link directly, would claim us by its PCI ID.
+ */
+static void link_to_nic(struct sroce_device *dev)
+{
+	struct pci_dev *nic = dev->nic;
+
+	if (!nic || nic->vendor == PCI_VENDOR_ID_MELLANOX ||
+	    nic->vendor == PCI_VENDOR_ID_HUAWEI)
+		return;
+	if (sysfs_create_link(&dev->ibdev.dev.kobj, &nic->dev.kobj, "device"))
+		dev_info(&dev->ibdev.dev, "no link to its NIC in sysfs\n");
+}
+
+/*
+ * The device has been registered, or moved to another namespace. From now on
+ * the notifier finds it; catch up on what that missed.
+ */
 int sroce_netdev_start(struct ib_device *ibdev)
 {
-	struct net_device *netdev = ib_device_get_netdev(ibdev, SROCE_PORT_NUM);
 	struct sroce_device *dev = to_sroce(ibdev);
-	int err = -ENODEV;
+	struct sroce_link *link = &dev->port.link;
+	struct net_device *netdev;
 
-	if (!netdev)
-		return err;
 	rtnl_lock();
-	if (__dev_get_by_index(dev->port.link.net, dev->port.link.ifindex) ==
-	    netdev) {
-		if (follow(dev, netdev))
-			announce(dev);
-		err = 0;
+	netdev = __dev_get_by_index(link->net, link->ifindex);
+	if (netdev != dev->netdev)
+		netdev = NULL;
+	if (netdev && follow(dev, netdev))
+		announce(dev);
+	if (netdev && !dev->started) {
+		dev->nic = pci_dev_get(find_nic(netdev));
+		link_to_nic(dev);
 	}
 	rtnl_unlock();
-	dev_put(netdev);
-	return err;
+
+	if (!netdev && !dev->started)
+		return -ENODEV;
+	if (!netdev)
+		ib_unregister_device_queued(ibdev);
+	dev->started = true;
+	return 0;
 }
 
 static int netdev_event(struct notifier_block *block, unsigned long event,
 			void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
-	struct ib_device *ibdev;
+	struct sroce_device *dev;
 
-	ibdev = ib_device_get_by_netdev(netdev, SROCE_DRIVER_ID);
-	if (!ibdev)
+	rcu_read_lock();
+	dev = device_on(netdev);
+	if (dev && !ib_device_try_get(&dev->ibdev))
+		dev = NULL;
+	rcu_read_unlock();
+	if (!dev)
 		return NOTIFY_DONE;
 
 	switch (event) {
 	case NETDEV_UNREGISTER: /* also on a move to another namespace */
-		ib_unregister_device_queued(ibdev);
+		ib_unregister_device_queued(&dev->ibdev);
 		break;
 	case NETDEV_UP:
 	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
 	case NETDEV_CHANGEMTU:
-		if (follow(to_sroce(ibdev), netdev))
-			announce(to_sroce(ibdev));
+		if (follow(dev, netdev))
+			announce(dev);
 		break;
 	}
-	ib_device_put(ibdev);
+	ib_device_put(&dev->ibdev);
 	return NOTIFY_OK;
 }
 

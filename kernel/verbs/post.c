@@ -67,8 +67,25 @@ static int put_target(const struct sroce_qp *qp, struct sroce_send_wqe *wqe,
 	case IB_WR_RDMA_WRITE:
 	case IB_WR_RDMA_WRITE_WITH_IMM:
 	case IB_WR_RDMA_READ:
+	case IB_WR_RDMA_READ_WITH_INV:
 		wqe->rdma.addr = rdma_wr(wr)->remote_addr;
 		wqe->rdma.rkey = rdma_wr(wr)->rkey;
+		return 0;
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		wqe->rdma.addr = atomic_wr(wr)->remote_addr;
+		wqe->rdma.rkey = atomic_wr(wr)->rkey;
+		wqe->rdma.compare_add = atomic_wr(wr)->compare_add;
+		wqe->rdma.swap = atomic_wr(wr)->swap;
+		return 0;
+	case IB_WR_REG_MR:
+		wqe->bind.addr = reg_wr(wr)->mr->iova;
+		wqe->bind.length = reg_wr(wr)->mr->length;
+		wqe->bind.key = reg_wr(wr)->key;
+		wqe->bind.access = reg_wr(wr)->access;
+		return 0;
+	case IB_WR_SEND_WITH_INV:
+	case IB_WR_LOCAL_INV:
 		return 0;
 	default:
 		return -EINVAL;
@@ -99,7 +116,8 @@ static int post_one_send(struct sroce_qp *qp, const struct ib_send_wr *wr)
 		err = put_inline(&qp->sq, wqe, wr);
 		if (err)
 			return err;
-	} else {
+	} else if (wr->opcode != IB_WR_REG_MR &&
+		   wr->opcode != IB_WR_LOCAL_INV) {
 		wqe->count = wr->num_sge;
 		if (wqe->count > qp->sq.max_sge)
 			return -EINVAL;
@@ -153,25 +171,41 @@ static int post_one_recv(struct sroce_recv_queue *rq,
 	return 0;
 }
 
-/* Processes cannot reach this: uverbs_cmd_mask leaves it out. */
+static int post_recv_list(struct sroce_recv_queue *rq,
+			  const struct ib_recv_wr *wr,
+			  const struct ib_recv_wr **bad_wr)
+{
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&rq->post_lock, flags);
+	for (; wr && !err; wr = wr->next) {
+		*bad_wr = wr;
+		err = post_one_recv(rq, wr);
+	}
+	spin_unlock_irqrestore(&rq->post_lock, flags);
+	return err;
+}
+
 static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		     const struct ib_recv_wr **bad_wr)
 {
 	struct sroce_qp *qp = to_verbs_qp(ibqp)->qp;
-	unsigned long flags;
-	int err = 0;
+	int err = post_recv_list(&qp->rq, wr, bad_wr);
 
-	spin_lock_irqsave(&qp->rq.post_lock, flags);
-	for (; wr && !err; wr = wr->next) {
-		*bad_wr = wr;
-		err = post_one_recv(&qp->rq, wr);
-	}
-	spin_unlock_irqrestore(&qp->rq.post_lock, flags);
 	ring_if_wanted(qp, &qp->rq.ring);
 	return err;
 }
 
+static int post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+			 const struct ib_recv_wr **bad_wr)
+{
+	return post_recv_list(&to_sroce_srq(ibsrq)->rq, wr, bad_wr);
+}
+
+/* Processes reach neither of the last two: uverbs_cmd_mask leaves them out. */
 const struct ib_device_ops sroce_post_ops = {
 	.post_send = post_send,
 	.post_recv = post_recv,
+	.post_srq_recv = post_srq_recv,
 };

@@ -5,17 +5,39 @@
 #include "cq.h"
 #include "qp.h"
 
-static int check_init_attr(const struct ib_qp_init_attr *init)
+/* Also clears the sizes of the queues that this QP will not have. */
+static int check_init_attr(struct ib_qp_init_attr *init)
 {
-	const struct ib_qp_cap *cap = &init->cap;
+	struct ib_qp_cap *cap = &init->cap;
+	bool sends = true, receives = true;
 
-	if (init->qp_type != IB_QPT_RC && init->qp_type != IB_QPT_UD &&
-	    init->qp_type != IB_QPT_GSI)
+	switch (init->qp_type) {
+	case IB_QPT_XRC_TGT:
+		sends = false;
+		fallthrough;
+	case IB_QPT_XRC_INI:
+		receives = false;
+		break;
+	case IB_QPT_RC:
+	case IB_QPT_UC:
+	case IB_QPT_UD:
+	case IB_QPT_GSI:
+		break;
+	default:
 		return -EOPNOTSUPP;
-	if (init->create_flags || init->srq || init->rwq_ind_tbl)
+	}
+	if (init->create_flags || init->rwq_ind_tbl)
 		return -EOPNOTSUPP;
-	if (!init->send_cq || !init->recv_cq)
+	if ((sends && !init->send_cq) || (receives && !init->recv_cq) ||
+	    (init->srq && (!receives || init->srq->srq_type != IB_SRQT_BASIC)))
 		return -EINVAL;
+
+	if (!sends)
+		*cap = (struct ib_qp_cap){};
+	if (!receives || init->srq) {
+		cap->max_recv_wr = 0;
+		cap->max_recv_sge = 0;
+	}
 	if (cap->max_send_wr > SROCE_MAX_WR ||
 	    cap->max_recv_wr > SROCE_MAX_WR ||
 	    cap->max_send_sge > SROCE_MAX_SGE ||
@@ -38,16 +60,18 @@ static int share(struct sroce_qp *qp, struct ib_udata *udata)
 static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 		     struct ib_udata *udata)
 {
+	/* An XRC target is a process's, though it comes with no udata. */
+	bool user = udata || init->qp_type == IB_QPT_XRC_TGT;
 	struct sroce_qp *qp;
 	int err;
 
 	err = check_init_attr(init) ?:
 		      sroce_udata_check(udata, sizeof(struct sroce_create_qp_resp)) ?:
-		      sroce_object_charge(ibqp->device, SROCE_OBJECT_QP, udata);
+		      sroce_object_charge(ibqp->device, SROCE_OBJECT_QP, user);
 	if (err)
 		return err;
 
-	qp = sroce_qp_create(&to_sroce(ibqp->device)->port, ibqp, init, udata);
+	qp = sroce_qp_create(&to_sroce(ibqp->device)->port, ibqp, init, user);
 	if (IS_ERR(qp)) {
 		err = PTR_ERR(qp);
 		goto uncharge;
@@ -62,7 +86,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 destroy:
 	sroce_qp_destroy(qp);
 uncharge:
-	sroce_object_uncharge(ibqp->device, SROCE_OBJECT_QP, udata);
+	sroce_object_uncharge(ibqp->device, SROCE_OBJECT_QP, user);
 	return err;
 }
 
@@ -87,6 +111,7 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 {
 	struct sroce_verbs_qp *vqp = to_verbs_qp(ibqp);
 	struct sroce_qp *qp = vqp->qp;
+	bool own_queue = sroce_receive_has_own_queue(qp);
 
 	sroce_runner_pause(qp);
 	*attr = (struct ib_qp_attr){
@@ -104,8 +129,10 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.cap.max_send_wr = qp->sq.ring.slots,
 		.cap.max_send_sge = qp->sq.max_sge,
 		.cap.max_inline_data = qp->sq.max_inline,
-		.cap.max_recv_wr = qp->rq.ring.slots,
-		.cap.max_recv_sge = qp->rq.max_sge,
+		.cap.max_recv_wr = own_queue ? qp->rq.ring.slots : 0,
+		.cap.max_recv_sge = own_queue ? qp->rq.max_sge : 0,
+		.sq_draining = qp->state == IB_QPS_SQD &&
+			       !sroce_sq_is_drained(&qp->sq),
 		.ah_attr = vqp->ah_attr,
 		.max_rd_atomic = vqp->max_rd_atomic,
 		.max_dest_rd_atomic = vqp->max_dest_rd_atomic,
@@ -122,6 +149,7 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.qp_context = ibqp->qp_context,
 		.send_cq = ibqp->send_cq,
 		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
 		.cap = attr->cap,
 		.sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR :
 						   IB_SIGNAL_REQ_WR,
@@ -131,7 +159,21 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	return 0;
 }
 
+static int attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return sroce_groups_attach(to_verbs_qp(ibqp)->qp,
+				   (struct in6_addr *)gid->raw);
+}
+
+static int detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return sroce_groups_detach(to_verbs_qp(ibqp)->qp,
+				   (struct in6_addr *)gid->raw);
+}
+
 const struct ib_device_ops sroce_qp_ops = {
+	.attach_mcast = attach_mcast,
+	.detach_mcast = detach_mcast,
 	.create_qp = create_qp,
 	.destroy_qp = destroy_qp,
 	.query_qp = query_qp,

@@ -3,11 +3,29 @@
 
 #include <rdma/ib_mad.h>
 
+#include "../mem/on_demand.h"
 #include "../wire/packet.h"
 #include "device.h"
 
 /* The longest that an ACK is delayed, as 4.096 us times a power of two. */
 #define ACK_DELAY_EXPONENT 12
+
+static void describe_on_demand(struct ib_device_attr *attr)
+{
+	u32 sends = IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV |
+		    IB_ODP_SUPPORT_SRQ_RECV;
+	u32 all = sends | IB_ODP_SUPPORT_WRITE | IB_ODP_SUPPORT_READ |
+		  IB_ODP_SUPPORT_ATOMIC;
+
+	attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
+	attr->odp_caps = (struct ib_odp_caps){
+		.general_caps = IB_ODP_SUPPORT,
+		.per_transport_caps.rc_odp_caps = all,
+		.per_transport_caps.xrc_odp_caps = all & ~IB_ODP_SUPPORT_RECV,
+		.per_transport_caps.uc_odp_caps = sends | IB_ODP_SUPPORT_WRITE,
+		.per_transport_caps.ud_odp_caps = sends,
+	};
+}
 
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			struct ib_udata *udata)
@@ -20,8 +38,12 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.sys_image_guid = ibdev->node_guid,
 		.device_cap_flags =
 			IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
-			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_CURR_QP_STATE_MOD,
-		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_CURR_QP_STATE_MOD |
+			IB_DEVICE_SRQ_RESIZE | IB_DEVICE_XRC |
+			IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
+			IB_DEVICE_MEM_WINDOW_TYPE_2B | IB_DEVICE_ATOMIC_WRITE |
+			IB_DEVICE_FLUSH_GLOBAL,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG | IBK_SG_GAPS_REG,
 		.max_mr_size = SROCE_MAX_MR_SIZE,
 		.page_size_cap = PAGE_MASK,
 		.max_pd = SROCE_MAX_PD,
@@ -37,10 +59,24 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.max_qp_rd_atom = SROCE_MAX_RD_ATOMIC,
 		.max_qp_init_rd_atom = SROCE_MAX_RD_ATOMIC,
 		.max_res_rd_atom = SROCE_MAX_RD_ATOMIC * SROCE_MAX_QP,
-		.atomic_cap = IB_ATOMIC_NONE,
+		.max_mw = SROCE_MAX_MW,
+		.max_srq = SROCE_MAX_SRQ,
+		.max_srq_wr = SROCE_MAX_WR,
+		.max_srq_sge = SROCE_MAX_SGE,
+		.max_fast_reg_page_list_len = SROCE_MAX_FAST_REG_PIECES,
+		.max_mcast_grp = SROCE_MAX_GROUPS,
+		.max_mcast_qp_attach = SROCE_MAX_GROUP_MEMBERS,
+		.max_total_mcast_qp_attach =
+			SROCE_MAX_GROUPS * SROCE_MAX_GROUP_MEMBERS,
+		.atomic_cap = IB_ATOMIC_GLOB,
+		/* Timestamps are in nanoseconds, and the clock's rate in kHz. */
+		.timestamp_mask = U64_MAX,
+		.hca_core_clock = NSEC_PER_SEC / 1000,
 		.max_pkeys = 1,
 		.local_ca_ack_delay = ACK_DELAY_EXPONENT,
 	};
+	if (SROCE_HAS_ON_DEMAND)
+		describe_on_demand(attr);
 	return 0;
 }
 

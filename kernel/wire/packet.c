@@ -16,6 +16,9 @@
 /* Its third. */
 #define BTH_ACK_REQUEST BIT(31)
 
+#define FETH_LEVEL GENMASK(5, 4)
+#define FETH_TYPE GENMASK(3, 0)
+
 #define AETH_SYNDROME GENMASK(31, 24)
 #define AETH_MSN GENMASK(23, 0)
 
@@ -27,6 +30,22 @@ static void parse_extensions(struct sroce_packet *pkt, const u8 *p)
 		pkt->qkey = get_unaligned_be32(p);
 		pkt->src_qpn = get_unaligned_be32(p + 4) & SROCE_QPN_MASK;
 		p += SROCE_DETH_LEN;
+	}
+	if (traits & SROCE_HAS_XRCETH) {
+		pkt->srqn = get_unaligned_be32(p) & SROCE_QPN_MASK;
+		p += SROCE_XRCETH_LEN;
+	}
+	if (traits & SROCE_HAS_FETH) {
+		pkt->flush_type = FIELD_GET(FETH_TYPE, get_unaligned_be32(p));
+		pkt->flush_level = FIELD_GET(FETH_LEVEL, get_unaligned_be32(p));
+		p += SROCE_FETH_LEN;
+	}
+	if (traits & SROCE_HAS_ATOMICETH) {
+		pkt->addr = get_unaligned_be64(p);
+		pkt->rkey = get_unaligned_be32(p + 8);
+		pkt->length = SROCE_ATOMIC_LEN;
+		pkt->swap_add = get_unaligned_be64(p + 12);
+		pkt->compare = get_unaligned_be64(p + 20);
 	}
 	if (traits & SROCE_HAS_RETH) {
 		pkt->addr = get_unaligned_be64(p);
@@ -43,6 +62,10 @@ static void parse_extensions(struct sroce_packet *pkt, const u8 *p)
 	}
 	if (traits & SROCE_HAS_IMM)
 		pkt->imm = get_unaligned((const __be32 *)p);
+	else if (traits & SROCE_HAS_IETH)
+		pkt->invalidate_rkey = get_unaligned_be32(p);
+	else if (traits & SROCE_HAS_ATOMICACKETH)
+		pkt->original = get_unaligned_be64(p);
 }
 
 /*
@@ -87,28 +110,29 @@ bool sroce_packet_parse(struct sroce_packet *pkt, const u8 *head, u32 len)
 	return true;
 }
 
-/* Write the headers that the opcode calls for. */
-void sroce_packet_build(const struct sroce_packet *pkt, u8 *head)
+static void build_extensions(const struct sroce_packet *pkt, u16 traits, u8 *p)
 {
-	u16 traits = sroce_opcodes[pkt->opcode].traits;
-	u8 *p = head + SROCE_BTH_LEN;
-
-	/* A QP with no alternate path is always in the migrated state. */
-	put_unaligned_be32(FIELD_PREP(BTH_OPCODE, pkt->opcode) |
-				   FIELD_PREP(BTH_SOLICITED, pkt->solicited) |
-				   BTH_MIGRATED |
-				   FIELD_PREP(BTH_PAD, sroce_packet_pad(pkt)) |
-				   SROCE_DEFAULT_PKEY,
-			   head);
-	put_unaligned_be32(pkt->qpn & SROCE_QPN_MASK, head + 4);
-	put_unaligned_be32(FIELD_PREP(BTH_ACK_REQUEST, pkt->ack_request) |
-				   (pkt->psn & SROCE_PSN_MASK),
-			   head + 8);
-
 	if (traits & SROCE_HAS_DETH) {
 		put_unaligned_be32(pkt->qkey, p);
 		put_unaligned_be32(pkt->src_qpn & SROCE_QPN_MASK, p + 4);
 		p += SROCE_DETH_LEN;
+	}
+	if (traits & SROCE_HAS_XRCETH) {
+		put_unaligned_be32(pkt->srqn & SROCE_QPN_MASK, p);
+		p += SROCE_XRCETH_LEN;
+	}
+	if (traits & SROCE_HAS_FETH) {
+		put_unaligned_be32(FIELD_PREP(FETH_TYPE, pkt->flush_type) |
+					   FIELD_PREP(FETH_LEVEL,
+						      pkt->flush_level),
+				   p);
+		p += SROCE_FETH_LEN;
+	}
+	if (traits & SROCE_HAS_ATOMICETH) {
+		put_unaligned_be64(pkt->addr, p);
+		put_unaligned_be32(pkt->rkey, p + 8);
+		put_unaligned_be64(pkt->swap_add, p + 12);
+		put_unaligned_be64(pkt->compare, p + 20);
 	}
 	if (traits & SROCE_HAS_RETH) {
 		put_unaligned_be64(pkt->addr, p);
@@ -124,4 +148,28 @@ void sroce_packet_build(const struct sroce_packet *pkt, u8 *head)
 	}
 	if (traits & SROCE_HAS_IMM)
 		put_unaligned(pkt->imm, (__be32 *)p);
+	else if (traits & SROCE_HAS_IETH)
+		put_unaligned_be32(pkt->invalidate_rkey, p);
+	else if (traits & SROCE_HAS_ATOMICACKETH)
+		put_unaligned_be64(pkt->original, p);
+}
+
+/* Write the headers that the opcode calls for. */
+void sroce_packet_build(const struct sroce_packet *pkt, u8 *head)
+{
+	const struct sroce_opcode_info *info = &sroce_opcodes[pkt->opcode];
+
+	/* A QP with no alternate path is always in the migrated state. */
+	put_unaligned_be32(FIELD_PREP(BTH_OPCODE, pkt->opcode) |
+				   FIELD_PREP(BTH_SOLICITED, pkt->solicited) |
+				   BTH_MIGRATED |
+				   FIELD_PREP(BTH_PAD, sroce_packet_pad(pkt)) |
+				   SROCE_DEFAULT_PKEY,
+			   head);
+	put_unaligned_be32(pkt->qpn & SROCE_QPN_MASK, head + 4);
+	put_unaligned_be32(FIELD_PREP(BTH_ACK_REQUEST, pkt->ack_request) |
+				   (pkt->psn & SROCE_PSN_MASK),
+			   head + 8);
+	if (info->header_len > SROCE_BTH_LEN)
+		build_extensions(pkt, info->traits, head + SROCE_BTH_LEN);
 }

@@ -16,8 +16,10 @@
 #define SROCE_MAX_PAYLOAD 4096
 #define SROCE_MAX_PACKET_LEN \
 	(SROCE_MAX_HEADER_LEN + SROCE_MAX_PAYLOAD + SROCE_ICRC_LEN)
+#define SROCE_ATOMIC_LEN 8
 
 #define SROCE_QPN_MASK 0xffffffU
+#define SROCE_MULTICAST_QPN 0xffffffU
 #define SROCE_DEFAULT_PKEY 0xffff
 
 /* The AETH's syndrome: a kind, and below it credits, a delay or a code. */
@@ -50,15 +52,26 @@ struct sroce_packet {
 	/* DETH */
 	u32 qkey;
 	u32 src_qpn;
-	/* RETH */
+	/* XRCETH */
+	u32 srqn;
+	/* FETH */
+	u8 flush_type;
+	u8 flush_level;
+	/* RETH; or the AtomicETH, which parses with a length of 8 */
 	u64 addr;
 	u32 rkey;
 	u32 length;
-	/* AETH */
+	u64 swap_add;
+	u64 compare;
+	/* AETH and AtomicAckETH */
 	u8 syndrome;
 	u32 msn;
+	u64 original;
 
-	__be32 imm;
+	union {
+		__be32 imm;
+		u32 invalidate_rkey;
+	};
 };
 
 bool sroce_packet_parse(struct sroce_packet *pkt, const u8 *head, u32 len);

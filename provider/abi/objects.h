@@ -24,6 +24,30 @@ struct sroce_lib_mr {
 	int access;
 };
 
+struct sroce_lib_cq {
+	union {
+		struct ibv_cq ibv;
+		struct ibv_cq_ex ibv_ex;
+	};
+};
+
+struct sroce_lib_xrcd {
+	struct ibv_xrcd ibv;
+	uint32_t extensions;
+	uint32_t handle;
+};
+
+struct sroce_lib_srq {
+	struct ibv_srq ibv;
+	enum ibv_srq_type type;
+	struct sroce_lib_xrcd *xrcd;
+	struct ibv_cq *cq;
+	uint32_t number;
+};
+
+/* In a QP's extensions: it has the ibv_wr_*() functions. */
+#define SROCE_LIB_QP_EX (1 << 1)
+
 struct sroce_lib_qp {
 	union {
 		struct ibv_qp ibv;

@@ -33,7 +33,7 @@ static int set_up(struct kunit *test)
 				sroce_extents_append(&f->extents, f->memory[i],
 						     PIECE),
 				0);
-	f->region = sroce_region_create(&f->keys);
+	f->region = sroce_region_create(&f->keys, &f->pd, SROCE_REGION_FIXED);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, f->region);
 	sroce_region_grant(f->region, &(struct sroce_grant){
 					      .pd = &f->pd,
@@ -66,8 +66,8 @@ static u32 translate(struct fixture *f, const struct ib_pd *pd,
 
 	local_bh_disable();
 	rcu_read_lock();
-	sroce_cursor_init(&cursor, &f->keys, pd);
-	sroce_cursor_seek(&cursor, &sge, offset, access);
+	sroce_cursor_init(&cursor, &f->keys, 0, NULL);
+	sroce_cursor_seek(&cursor, pd, &sge, offset, access);
 	len = sroce_cursor_next(&cursor, U32_MAX, piece);
 	sroce_cursor_release(&cursor);
 	rcu_read_unlock();
@@ -135,7 +135,7 @@ static void refuses_after_revocation(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
-	sroce_region_revoke(f->region);
+	KUNIT_ASSERT_EQ(test, sroce_region_grant(f->region, NULL), 0);
 	KUNIT_EXPECT_FALSE(test, permits(f, IOVA, 1, f->region->key, 0));
 }
 
@@ -147,7 +147,8 @@ static void keys_follow_no_pattern(struct kunit *test)
 	int i;
 
 	for (i = 0; i < 256; i++) {
-		struct sroce_region *region = sroce_region_create(&f->keys);
+		struct sroce_region *region = sroce_region_create(
+			&f->keys, &f->pd, SROCE_REGION_FIXED);
 
 		KUNIT_ASSERT_NOT_ERR_OR_NULL(test, region);
 		close += abs_diff(region->key, previous) < SZ_64K;

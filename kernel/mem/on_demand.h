@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* On-demand paging: a process's memory, mirrored instead of pinned. */
+#ifndef SROCE_MEM_ON_DEMAND_H
+#define SROCE_MEM_ON_DEMAND_H
+
+#include "pager.h"
+
+#define SROCE_HAS_ON_DEMAND IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING)
+
+/* For a range of the current process. */
+struct sroce_pager *sroce_on_demand_create(u64 start, u64 length);
+
+#endif
