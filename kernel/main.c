@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
+#include "ctl/netlink.h"
 #include "net/namespace.h"
 #include "net/pages.h"
 #include "transport/runner.h"
@@ -59,31 +60,37 @@ static int __init sroce_init(void)
 	int err;
 
 	sroce_crc_init();
-	err = sroce_runners_init();
+	err = sroce_workers_init();
 	if (err)
 		return err;
 	err = sroce_namespaces_init();
 	if (err)
-		goto exit_runners;
+		goto exit_workers;
 	err = sroce_devices_init();
 	if (err)
 		goto exit_namespaces;
+	err = sroce_netlink_init();
+	if (err)
+		goto exit_devices;
 	rdma_link_register(&link_ops);
 	return 0;
 
+exit_devices:
+	sroce_devices_exit();
 exit_namespaces:
 	sroce_namespaces_exit();
-exit_runners:
-	sroce_runners_exit();
+exit_workers:
+	sroce_workers_exit();
 	return err;
 }
 
 static void __exit sroce_exit(void)
 {
 	rdma_link_unregister(&link_ops);
+	sroce_netlink_exit();
 	sroce_devices_exit();
 	sroce_namespaces_exit();
-	sroce_runners_exit();
+	sroce_workers_exit();
 	sroce_pages_exit();
 }
 

@@ -15,6 +15,7 @@ COUNTER(rcvd_batches),
 COUNTER(retransmitted_packets),
 COUNTER(batching_refused),
 COUNTER(page_faults),
+COUNTER(out_of_sequence),
 
 /* Dropped on the way out */
 COUNTER(no_route),
@@ -34,7 +35,6 @@ COUNTER(wrong_pkey),
 COUNTER(wrong_qkey),
 COUNTER(datagram_length_errors),
 COUNTER(out_of_buffer),
-COUNTER(out_of_sequence),
 COUNTER(duplicate_request),
 COUNTER(invalid_requests),
 COUNTER(remote_access_errors),
@@ -45,6 +45,14 @@ COUNTER(packet_seq_err),
 COUNTER(implied_nak_seq_err),
 COUNTER(local_ack_timeout_err),
 COUNTER(rnr_nak_retry_err),
+COUNTER(probes),
+COUNTER(path_changes),
+
+/* Congestion */
+COUNTER(np_ecn_marked_roce_packets),
+COUNTER(np_cnp_sent),
+COUNTER(rp_cnp_handled),
+COUNTER(rp_cnp_ignored),
 
 /* Completions */
 COUNTER(req_cqe_error),

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Routes, and back-pressure from the local queues. */
+/* Routes, the way down the stack, and back-pressure from the local queues. */
 
 #include <net/inet_ecn.h>
+#include <net/ip.h>
 #include <net/ip6_route.h>
 #include <net/route.h>
 
 #include "../wire/packet.h"
 #include "flow.h"
 #include "namespace.h"
+
+#define MIN_LOCAL_QUEUE SZ_8K
+#define QUEUE_GROWTH_MS 20
+/* RoCEv2's source ports start here. */
+#define FIRST_SOURCE_PORT 0xc000
 
 /* An skb's destructor wakes the socket's waiters, so it need not know a QP. */
 static int room_wake(struct wait_queue_entry *wait, unsigned int mode,
@@ -24,11 +30,13 @@ static int room_wake(struct wait_queue_entry *wait, unsigned int mode,
 void sroce_flow_init(struct sroce_flow *flow, struct sroce_link *link,
 		     void (*wake)(struct sroce_flow *flow))
 {
-	u32 socket = get_random_u32_below(SROCE_LINK_SOCKETS);
+	struct sroce_local_queue *queue =
+		&link->queues[get_random_u32_below(SROCE_LINK_SOCKETS)];
 
 	*flow = (struct sroce_flow){
 		.link = link,
-		.sk = link->sockets[socket]->sk,
+		.queue = queue,
+		.sk = queue->sock->sk,
 		.ip_id = get_random_u16(),
 		.wake = wake,
 	};
@@ -68,28 +76,20 @@ void sroce_flow_set_path(struct sroce_flow *flow, const struct sroce_path *path)
 	forget_route(flow);
 }
 
-/*
- * Packets leave by the netdev of their source GID. But if a link in this
- * namespace has their destination, only the loopback route gets there.
- */
-static int output_ifindex(const struct sroce_flow *flow)
+void sroce_flow_repath(struct sroce_flow *flow)
 {
-	const struct sroce_path *path = &flow->path;
-
-	if (!(ipv6_addr_type(&path->dst) & IPV6_ADDR_LINKLOCAL) &&
-	    !sroce_address_is_group(&path->dst) &&
-	    sroce_address_find(flow->link->net, &path->dst, path->ifindex))
-		return 0;
-	return path->ifindex;
+	flow->path.udp_port = FIRST_SOURCE_PORT | get_random_u16();
+	flow->path.flow_label = get_random_u32() & ntohl(IPV6_FLOWLABEL_MASK);
+	forget_route(flow);
 }
 
-static struct dst_entry *route_ipv4(struct sroce_flow *flow)
+static struct dst_entry *route_ipv4(struct sroce_flow *flow, int ifindex)
 {
 	const struct sroce_path *path = &flow->path;
 	struct flowi4 key;
 	struct rtable *rt;
 
-	flowi4_init_output(&key, output_ifindex(flow), 0,
+	flowi4_init_output(&key, ifindex, 0,
 			   path->traffic_class & ~INET_ECN_MASK,
 			   RT_SCOPE_UNIVERSE, IPPROTO_UDP, 0,
 			   path->dst.s6_addr32[3], path->src.s6_addr32[3],
@@ -99,11 +99,11 @@ static struct dst_entry *route_ipv4(struct sroce_flow *flow)
 	return IS_ERR(rt) ? NULL : &rt->dst;
 }
 
-static struct dst_entry *route_ipv6(struct sroce_flow *flow)
+static struct dst_entry *route_ipv6(struct sroce_flow *flow, int ifindex)
 {
 	const struct sroce_path *path = &flow->path;
 	struct flowi6 key = {
-		.flowi6_oif = output_ifindex(flow),
+		.flowi6_oif = ifindex,
 		.flowi6_proto = IPPROTO_UDP,
 		.flowi6_uid = sock_net_uid(flow->link->net, NULL),
 		.saddr = path->src,
@@ -124,8 +124,30 @@ static struct dst_entry *route_ipv6(struct sroce_flow *flow)
 	return dst;
 }
 
+/*
+ * Packets leave by the netdev of their source GID, or loop back to this host.
+ * Naming the netdev would turn ECMP off, so it is named only if it must be.
+ */
+static struct dst_entry *look_up_route(struct sroce_flow *flow)
+{
+	const struct sroce_path *path = &flow->path;
+	typeof(route_ipv4) *look_up = sroce_path_is_ipv6(path) ? route_ipv6 :
+								 route_ipv4;
+	struct dst_entry *route;
+
+	if (!(ipv6_addr_type(&path->dst) & IPV6_ADDR_LINKLOCAL) &&
+	    !sroce_address_is_group(&path->dst)) {
+		route = look_up(flow, 0);
+		if (route && (route->dev->ifindex == path->ifindex ||
+			      route->dev->flags & IFF_LOOPBACK))
+			return route;
+		dst_release(route);
+	}
+	return look_up(flow, path->ifindex);
+}
+
 /* A dst_cache would keep a route for each CPU, and a QP runs on one. */
-struct dst_entry *sroce_flow_route(struct sroce_flow *flow)
+static struct dst_entry *current_route(struct sroce_flow *flow)
 {
 	lockdep_assert_in_rcu_read_lock();
 	/* A route to a group does not notice that this host has joined it. */
@@ -133,8 +155,68 @@ struct dst_entry *sroce_flow_route(struct sroce_flow *flow)
 			    sroce_address_is_group(&flow->path.dst)))
 		forget_route(flow);
 	if (!flow->route)
-		flow->route = sroce_path_is_ipv6(&flow->path) ?
-				      route_ipv6(flow) :
-				      route_ipv4(flow);
+		flow->route = look_up_route(flow);
 	return flow->route;
+}
+
+static int transmit(struct sroce_flow *flow, struct sk_buff *skb,
+		    struct dst_entry *route)
+{
+	skb_dst_set_noref(skb, route);
+	skb_set_owner_w(skb, flow->sk);
+	if (IS_ENABLED(CONFIG_IPV6) && sroce_path_is_ipv6(&flow->path)) {
+		if (!flow->path.hop_limit)
+			ipv6_hdr(skb)->hop_limit = ip6_dst_hoplimit(route);
+		return ip6_local_out(flow->link->net, flow->sk, skb);
+	}
+	if (!flow->path.hop_limit)
+		ip_hdr(skb)->ttl = ip4_dst_hoplimit(route);
+	return ip_local_out(flow->link->net, flow->sk, skb);
+}
+
+/*
+ * A qdisc does not say how much it holds. So keep below what it held when it
+ * last overflowed, and try a little more from time to time. QPs race here, to
+ * no harm.
+ */
+static void fit_queue(struct sroce_flow *flow, bool overflowed)
+{
+	int size = READ_ONCE(flow->sk->sk_sndbuf);
+
+	if (overflowed)
+		size = min_t(int, size,
+			     refcount_read(&flow->sk->sk_wmem_alloc) / 4 * 3);
+	else if (unlikely(size < SROCE_MAX_LOCAL_QUEUE) &&
+		 jiffies - READ_ONCE(flow->queue->resized) >
+			 msecs_to_jiffies(QUEUE_GROWTH_MS))
+		size += size / 8;
+	else
+		return;
+	WRITE_ONCE(flow->sk->sk_sndbuf,
+		   clamp(size, MIN_LOCAL_QUEUE, SROCE_MAX_LOCAL_QUEUE));
+	WRITE_ONCE(flow->queue->resized, jiffies);
+}
+
+/* A packet that this host drops is recovered like one lost further on. */
+void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
+		       u32 packets)
+{
+	struct dst_entry *route = current_route(flow);
+	struct sroce_link *link = flow->link;
+	int err;
+
+	if (!route) {
+		sroce_count_add(link, no_route, packets);
+		kfree_skb(skb);
+		return;
+	}
+	err = transmit(flow, skb, route);
+	fit_queue(flow, err == NET_XMIT_DROP);
+	if (net_xmit_eval(err)) {
+		sroce_count_add(link, local_drops, packets);
+		return;
+	}
+	sroce_count_add(link, sent_packets, packets);
+	if (packets > 1)
+		sroce_count(link, sent_batches);
 }

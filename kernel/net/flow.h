@@ -16,6 +16,7 @@ struct sroce_path {
 	struct in6_addr src;
 	struct in6_addr dst;
 	int ifindex;
+	u32 priority; /* of its skbs */
 	u32 flow_label;
 	u16 udp_port; /* the source port */
 	u8 traffic_class;
@@ -24,7 +25,8 @@ struct sroce_path {
 
 struct sroce_flow {
 	struct sroce_link *link;
-	struct sock *sk;
+	struct sroce_local_queue *queue;
+	struct sock *sk; /* that queue's */
 	struct sroce_path path;
 	struct dst_entry *route;
 	u32 route_cookie;
@@ -41,15 +43,25 @@ void sroce_flow_destroy(struct sroce_flow *flow);
 
 void sroce_flow_set_path(struct sroce_flow *flow,
 			 const struct sroce_path *path);
-/* Valid until the next call on the flow. NULL if there is no route. */
-struct dst_entry *sroce_flow_route(struct sroce_flow *flow);
+/* Changes what ECMP hashes, in the hope of another path. */
+void sroce_flow_repath(struct sroce_flow *flow);
+/* Takes an skb that starts with its IP header, and counts its packets. */
+void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
+		       u32 packets);
 
 /* Returns false if there is no need to wait after all. */
 bool sroce_flow_wait(struct sroce_flow *flow);
 
 static inline bool sroce_flow_has_room(const struct sroce_flow *flow)
 {
-	return refcount_read(&flow->sk->sk_wmem_alloc) < flow->sk->sk_sndbuf;
+	return refcount_read(&flow->sk->sk_wmem_alloc) <
+	       READ_ONCE(flow->sk->sk_sndbuf);
+}
+
+/* A qdisc may drop part of a batch and not say so: it must fit with ease. */
+static inline u32 sroce_flow_batch_limit(const struct sroce_flow *flow)
+{
+	return READ_ONCE(flow->sk->sk_sndbuf) / 4;
 }
 
 static inline bool sroce_path_is_ipv6(const struct sroce_path *path)

@@ -6,15 +6,12 @@
 #include "link.h"
 #include "namespace.h"
 
-/* What one socket's QPs may have waiting in qdiscs and driver queues. */
-#define LOCAL_QUEUE_BYTES SZ_1M
-
 static void release_sockets(struct sroce_link *link)
 {
 	int i;
 
-	for (i = 0; i < SROCE_LINK_SOCKETS && link->sockets[i]; i++)
-		sock_release(link->sockets[i]);
+	for (i = 0; i < SROCE_LINK_SOCKETS && link->queues[i].sock; i++)
+		sock_release(link->queues[i].sock);
 }
 
 int sroce_link_open(struct sroce_link *link, struct net *net,
@@ -35,8 +32,8 @@ int sroce_link_open(struct sroce_link *link, struct net *net,
 				       &sock);
 		if (err)
 			goto release;
-		sock->sk->sk_sndbuf = LOCAL_QUEUE_BYTES;
-		link->sockets[i] = sock;
+		sock->sk->sk_sndbuf = SROCE_MAX_LOCAL_QUEUE;
+		link->queues[i].sock = sock;
 	}
 
 	err = sroce_namespace_join(link);

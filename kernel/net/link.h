@@ -4,16 +4,20 @@
 #define SROCE_NET_LINK_H
 
 #include <linux/netdevice.h>
+#include <sroce-netlink.h>
 
 #include "counters.h"
 
 /* Enough that CPUs rarely share one's write accounting. */
 #define SROCE_LINK_SOCKETS 8
 
-enum sroce_batching_mode {
-	SROCE_BATCHING_AUTO,
-	SROCE_BATCHING_ON,
-	SROCE_BATCHING_OFF,
+/* What one socket's QPs may have waiting in qdiscs and driver queues. */
+#define SROCE_MAX_LOCAL_QUEUE SZ_1M
+
+/* The socket only accounts for what is queued locally; nothing is written. */
+struct sroce_local_queue {
+	struct socket *sock;
+	unsigned long resized; /* in jiffies */
 };
 
 struct sroce_link {
@@ -21,8 +25,7 @@ struct sroce_link {
 	int ifindex;
 	enum sroce_batching_mode batching;
 	struct sroce_counters __percpu *counters;
-	/* They only account for what is queued locally; nothing is written. */
-	struct socket *sockets[SROCE_LINK_SOCKETS];
+	struct sroce_local_queue queues[SROCE_LINK_SOCKETS];
 	/*
 	 * Takes an skb with a run of verified packets for one QP (rx.h).
 	 * Called in softirq context, under RCU.

@@ -30,6 +30,7 @@ void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 {
 	rx->link = link;
 	rx->skb = skb;
+	rx->kept_in = NULL;
 	rx->next_offset = sroce_run(skb)->offset;
 	rx->left = sroce_run(skb)->packets;
 	sroce_reader_open(&rx->reader, skb, rx->next_offset);
@@ -72,6 +73,7 @@ void sroce_rx_keep_rest(const struct sroce_rx *rx)
 
 	run->offset = rx->next_offset - run->stride;
 	run->packets = rx->left + 1;
+	run->marked = false;
 }
 
 /* An IPv4 header takes the last 20 bytes (IBTA annex A17, 4.5.2). */

@@ -21,7 +21,10 @@ struct sroce_run {
 	u32 offset; /* of the first packet's BTH */
 	u32 stride; /* the length of each, except the batch's last */
 	u32 packets;
+	u32 first_psn; /* these two are for whoever keeps it for later */
+	u32 end_psn;
 	u16 vlan_id;
+	bool marked; /* with ECN's "congestion experienced" */
 	bool ipv6;
 	bool multicast;
 	bool checksummed; /* the UDP checksum is not zero */
@@ -34,6 +37,9 @@ struct sroce_rx {
 	u32 next_offset;
 	u32 left;
 	u32 packet_len;
+	/* The clone that earlier packets were kept in, and who keeps it. */
+	struct sk_buff *kept;
+	const void *kept_in;
 };
 
 static inline struct sroce_run *sroce_run(struct sk_buff *skb)
@@ -51,6 +57,13 @@ bool sroce_run_is_between(struct sk_buff *skb, const struct in6_addr *src,
 			  const struct in6_addr *dst);
 
 void sroce_run_destination(struct sk_buff *skb, struct in6_addr *dst);
+
+static inline __be16 sroce_run_source_port(struct sk_buff *skb)
+{
+	return ((struct udphdr *)(skb->data +
+				  sroce_ip_header_len(sroce_run(skb)->ipv6)))
+		->source;
+}
 
 void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 		   struct sk_buff *skb);

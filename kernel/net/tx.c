@@ -8,7 +8,6 @@
 
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
-#include <net/ip6_route.h>
 #include <net/udp.h>
 
 #include "pages.h"
@@ -20,14 +19,15 @@
 /* Leaves room for all headers below a netdev's usual GSO limit. */
 #define MAX_BATCH_LEN (GSO_LEGACY_MAX_SIZE - 128)
 
-static void put_ipv4(struct sk_buff *skb, const struct sroce_flow *flow)
+static void put_ipv4(struct sk_buff *skb, const struct sroce_flow *flow,
+		     u8 traffic_class)
 {
 	struct iphdr *ip = skb_put(skb, sizeof(*ip));
 
 	*ip = (struct iphdr){
 		.version = 4,
 		.ihl = sizeof(*ip) / 4,
-		.tos = flow->path.traffic_class,
+		.tos = traffic_class,
 		.id = htons(flow->ip_id),
 		.frag_off = htons(IP_DF),
 		.ttl = flow->path.hop_limit,
@@ -37,11 +37,12 @@ static void put_ipv4(struct sk_buff *skb, const struct sroce_flow *flow)
 	ip->daddr = flow->path.dst.s6_addr32[3];
 }
 
-static void put_ipv6(struct sk_buff *skb, const struct sroce_path *path)
+static void put_ipv6(struct sk_buff *skb, const struct sroce_path *path,
+		     u8 traffic_class)
 {
 	struct ipv6hdr *ip = skb_put(skb, sizeof(*ip));
 
-	ip6_flow_hdr(ip, path->traffic_class, htonl(path->flow_label));
+	ip6_flow_hdr(ip, traffic_class, htonl(path->flow_label));
 	ip->nexthdr = IPPROTO_UDP;
 	ip->hop_limit = path->hop_limit;
 	ip->saddr = path->src;
@@ -63,18 +64,21 @@ static bool open_batch(struct sroce_tx *tx, u32 stride)
 	skb_reserve(skb, LL_MAX_HEADER);
 	skb_reset_network_header(skb);
 	if (ipv6)
-		put_ipv6(skb, path);
+		put_ipv6(skb, path, tx->traffic_class);
 	else
-		put_ipv4(skb, tx->flow);
+		put_ipv4(skb, tx->flow, tx->traffic_class);
+	skb->priority = tx->notification ? TC_PRIO_INTERACTIVE : path->priority;
 	skb_set_transport_header(skb, skb->len);
 	udp = skb_put_zero(skb, sizeof(*udp));
-	udp->source = htons(path->udp_port);
+	udp->source = tx->notification ? 0 : htons(path->udp_port);
 	udp->dest = htons(SROCE_UDP_PORT);
 
 	sroce_icrc_init(&tx->icrc, skb->data, ipv6);
 	tx->skb = skb;
 	tx->packets = 0;
 	tx->stride = stride;
+	tx->max_len =
+		min_t(u32, MAX_BATCH_LEN, sroce_flow_batch_limit(tx->flow));
 	tx->checksummed = false;
 	tx->engine = sroce_crc_begin();
 	return true;
@@ -84,7 +88,7 @@ static bool can_join(const struct sroce_tx *tx, u32 len)
 {
 	return tx->joinable && len <= tx->stride &&
 	       tx->packets < MAX_BATCH_PACKETS &&
-	       tx->skb->data_len + len <= MAX_BATCH_LEN &&
+	       tx->skb->data_len + len <= tx->max_len &&
 	       skb_shinfo(tx->skb)->nr_frags < MAX_SKB_FRAGS;
 }
 
@@ -175,50 +179,18 @@ static void finish_udp(const struct sroce_tx *tx, struct sk_buff *skb)
 	}
 }
 
-static int transmit(const struct sroce_tx *tx, struct sk_buff *skb,
-		    struct dst_entry *route)
-{
-	struct sroce_flow *flow = tx->flow;
-
-	skb_dst_set_noref(skb, route);
-	skb_set_owner_w(skb, flow->sk);
-	if (IS_ENABLED(CONFIG_IPV6) && tx->icrc.ipv6) {
-		if (!flow->path.hop_limit)
-			ipv6_hdr(skb)->hop_limit = ip6_dst_hoplimit(route);
-		return ip6_local_out(flow->link->net, flow->sk, skb);
-	}
-	if (!flow->path.hop_limit)
-		ip_hdr(skb)->ttl = ip4_dst_hoplimit(route);
-	return ip_local_out(flow->link->net, flow->sk, skb);
-}
-
-/* A packet that this host drops is recovered like one lost further on. */
 void sroce_tx_flush(struct sroce_tx *tx)
 {
-	struct sroce_link *link = tx->flow->link;
 	struct sk_buff *skb = tx->skb;
-	struct dst_entry *route;
-	int err;
 
 	if (!skb)
 		return;
 	sroce_crc_end(tx->engine);
 	tx->skb = NULL;
-
-	route = tx->packets ? sroce_flow_route(tx->flow) : NULL;
-	if (!route) {
-		sroce_count_add(link, no_route, tx->packets);
-		kfree_skb(skb);
+	if (!tx->packets) {
+		consume_skb(skb);
 		return;
 	}
-
 	finish_udp(tx, skb);
-	err = transmit(tx, skb, route);
-	if (net_xmit_eval(err)) {
-		sroce_count_add(link, local_drops, tx->packets);
-		return;
-	}
-	sroce_count_add(link, sent_packets, tx->packets);
-	if (tx->packets > 1)
-		sroce_count(link, sent_batches);
+	sroce_flow_output(tx->flow, skb, tx->packets);
 }

@@ -23,6 +23,8 @@ enum sroce_tx_style {
 
 struct sroce_tx {
 	struct sroce_flow *flow;
+	u8 traffic_class;
+	bool notification; /* it is a CNP */
 
 	/* The batch being built, if skb is set. */
 	struct sk_buff *skb;
@@ -30,6 +32,7 @@ struct sroce_tx {
 	enum sroce_crc_engine engine;
 	u32 packets;
 	u32 stride;
+	u32 max_len;
 	bool joinable;
 	bool checksummed;
 
@@ -41,8 +44,11 @@ struct sroce_tx {
 	u32 crc;
 };
 
-static inline void sroce_tx_init(struct sroce_tx *tx, struct sroce_flow *flow)
+static inline void sroce_tx_init(struct sroce_tx *tx, struct sroce_flow *flow,
+				 u8 traffic_class)
 {
+	tx->traffic_class = traffic_class;
+	tx->notification = false;
 	tx->flow = flow;
 	tx->skb = NULL;
 }

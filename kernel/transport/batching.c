@@ -1,62 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Learns from acknowledgments and repeats whether the peer takes batches. */
 
-#include "../wire/psn.h"
 #include "batching.h"
 
 /* So many batches in a row are seldom lost by chance, even at 10% loss. */
 #define LOSSES_IF_UNPROVEN 6
 #define LOSSES_IF_PROVEN 12
 
-#define FIRST_PROBE_NS (32 * NSEC_PER_MSEC)
-#define MAX_PROBE_DOUBLINGS 4
 #define MAX_REPLAY_DOUBLINGS 16
 
 /* Everything before @psn has been acknowledged. */
 void sroce_batching_acked(struct sroce_batching *b, u32 psn)
 {
-	if (!b->in_flight || !sroce_psn_before(b->from, psn))
+	/* Keeps it near enough to be compared. */
+	if (sroce_psn_before(b->last_end, psn))
+		b->last_end = psn;
+	if (!b->watching || !sroce_psn_before(b->from, psn))
 		return;
-	if (!b->resending) {
-		b->proven = true;
-		b->losses = 0;
-	}
-	b->from = psn;
-	if (!sroce_psn_before(psn, b->to)) {
-		b->in_flight = false;
-		b->resending = false;
-	}
-}
-
-/* All that is unacknowledged will be sent again. */
-void sroce_batching_rewound(struct sroce_batching *b)
-{
-	b->resending = b->in_flight;
-}
-
-/* The peer lacks @psn. Returns true if that makes the QP give up batching. */
-bool sroce_batching_lost(struct sroce_batching *b, u32 psn)
-{
-	if (!b->in_flight || b->resending || sroce_psn_before(psn, b->from))
-		return false;
-	b->losses++;
-	b->refused = b->losses >=
-		     (b->proven ? LOSSES_IF_PROVEN : LOSSES_IF_UNPROVEN);
-	return b->refused;
+	b->watching = false;
+	b->proven = true;
+	b->losses = 0;
 }
 
 /*
- * How long to wait for an acknowledgment; 0 is for ever. A QP's own timeout
- * may be seconds or infinite, which is too long to wait on an experiment.
+ * The PSNs from @acked to @end have been resent. Returns true if that makes the
+ * QP give up batching.
  */
-u64 sroce_batching_timeout(const struct sroce_batching *b, u64 timeout_ns)
+bool sroce_batching_resent(struct sroce_batching *b, u32 acked, u32 end)
 {
-	u64 probe_ns = FIRST_PROBE_NS
-		       << min_t(u8, b->losses, MAX_PROBE_DOUBLINGS);
-
-	if (!b->in_flight || b->resending || b->proven)
-		return timeout_ns;
-	return min_not_zero(probe_ns, timeout_ns);
+	if (!b->watching || !sroce_psn_before(b->from, end))
+		return false;
+	b->suspect |= acked == b->from;
+	b->from = end;
+	/* One that is only swept up in another's repair proves nothing. */
+	b->watching = b->suspect && sroce_psn_before(end, b->to);
+	if (b->watching || !b->suspect || b->refused)
+		return false;
+	b->refused = ++b->losses >=
+		     (b->proven ? LOSSES_IF_PROVEN : LOSSES_IF_UNPROVEN);
+	return b->refused;
 }
 
 /*

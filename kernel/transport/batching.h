@@ -11,6 +11,7 @@
 #define SROCE_TRANSPORT_BATCHING_H
 
 #include "../net/link.h"
+#include "../wire/psn.h"
 
 struct sroce_batching {
 	enum sroce_batching_mode mode;
@@ -18,9 +19,12 @@ struct sroce_batching {
 	/* Requests, and the READ responses that they ask to have batched. */
 	bool proven; /* a batch has been acknowledged */
 	bool refused;
-	bool in_flight; /* PSNs from..to, more or less, left in batches */
-	bool resending; /* so their acknowledgment proves nothing */
-	u8 losses; /* of batches, since one was acknowledged */
+	u8 losses; /* of whole batches, since one was acknowledged */
+	u32 last_end; /* no later PSN has left in a batch */
+
+	/* One batch at a time is watched: the PSNs in it that were not resent. */
+	bool watching;
+	bool suspect; /* the peer lacked its start */
 	u32 from;
 	u32 to;
 
@@ -30,26 +34,38 @@ struct sroce_batching {
 };
 
 static inline bool sroce_batching_allowed(const struct sroce_batching *b,
-					  bool retransmission)
+					  bool repairing)
 {
 	if (b->mode != SROCE_BATCHING_AUTO)
 		return b->mode == SROCE_BATCHING_ON;
-	return !retransmission && !b->refused && !b->resending;
+	return !b->refused && (!repairing || (b->proven && !b->losses));
 }
 
-static inline void sroce_batching_sent(struct sroce_batching *b, u32 from,
-				       u32 to)
+/* The PSNs from @psn to @end have left as a batch's packet number @nth. */
+static inline void sroce_batching_sent(struct sroce_batching *b, u32 psn,
+				       u32 end, u32 nth)
 {
-	if (!b->in_flight)
-		b->from = from;
-	b->to = to;
-	b->in_flight = b->mode == SROCE_BATCHING_AUTO;
+	b->last_end = end;
+	if (!b->watching) {
+		b->watching = b->mode == SROCE_BATCHING_AUTO;
+		b->suspect = false;
+		/* The first packet was not yet known to be in a batch. */
+		b->from = nth == 2 ? psn - 1 : psn;
+		b->to = end;
+	} else if (b->to == psn && nth > 2) {
+		b->to = end;
+	}
+}
+
+static inline bool sroce_batching_in_flight(const struct sroce_batching *b,
+					    u32 acked)
+{
+	return b->mode == SROCE_BATCHING_AUTO &&
+	       sroce_psn_before(acked, b->last_end);
 }
 
 void sroce_batching_acked(struct sroce_batching *b, u32 psn);
-void sroce_batching_rewound(struct sroce_batching *b);
-bool sroce_batching_lost(struct sroce_batching *b, u32 psn);
-u64 sroce_batching_timeout(const struct sroce_batching *b, u64 timeout_ns);
+bool sroce_batching_resent(struct sroce_batching *b, u32 acked, u32 end);
 
 bool sroce_batching_answer_read(struct sroce_batching *b, bool checksummed);
 void sroce_batching_read_replayed(struct sroce_batching *b);

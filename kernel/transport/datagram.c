@@ -47,6 +47,7 @@ static enum ib_wc_status address(struct sroce_pass *pass,
 	if (memcmp(&path, &qp->flow.path, sizeof(path))) {
 		sroce_tx_flush(&pass->tx);
 		sroce_flow_set_path(&qp->flow, &path);
+		sroce_tx_init(&pass->tx, &qp->flow, path.traffic_class);
 	}
 	return IB_WC_SUCCESS;
 }
@@ -62,7 +63,7 @@ static bool send_one(struct sroce_pass *pass, struct sroce_work *work)
 			  work->verb->packet_opcodes[SROCE_ONLY],
 		.solicited = wqe->flags & SROCE_SEND_SOLICITED,
 		.qpn = wqe->ud.qpn,
-		.psn = qp->req.next,
+		.psn = qp->req.sent,
 		.payload_len = work->length,
 		.qkey = wqe->ud.qkey & QKEY_FROM_QP ? qp->attr.qkey :
 						      wqe->ud.qkey,
@@ -75,7 +76,7 @@ static bool send_one(struct sroce_pass *pass, struct sroce_work *work)
 		return false;
 	if (sroce_copy_from_work(pass, work, 0, work->length)) {
 		sroce_tx_finish(&pass->tx);
-		qp->req.next++;
+		qp->req.sent++;
 	} else if (sroce_qp_is_paging(qp)) {
 		return false;
 	} else {

@@ -30,7 +30,8 @@ int sroce_port_open(struct sroce_port *port, struct net *net,
 	int err;
 
 	mutex_init(&port->qp_list_lock);
-	INIT_LIST_HEAD(&port->qp_list);
+	xa_init_flags(&port->qp_list, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	sroce_cc_params_init(&port->cc);
 	sroce_groups_init(&port->groups);
 	port->link.receive = receive;
 	port->link.batching = batching;
@@ -75,9 +76,10 @@ void sroce_port_close(struct sroce_port *port)
 void sroce_port_fail_user_qps(struct sroce_port *port)
 {
 	struct sroce_qp *qp;
+	unsigned long index;
 
 	mutex_lock(&port->qp_list_lock);
-	list_for_each_entry(qp, &port->qp_list, in_port) {
+	xa_for_each(&port->qp_list, index, qp) {
 		if (!qp->user)
 			continue;
 		sroce_runner_pause(qp);

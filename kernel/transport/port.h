@@ -5,6 +5,7 @@
 
 #include <rdma/ib_verbs.h>
 
+#include "../cc/params.h"
 #include "../mem/id_table.h"
 #include "../net/flow.h"
 #include "multicast.h"
@@ -20,8 +21,15 @@ struct sroce_port {
 	struct sroce_groups groups;
 	enum ib_mtu active_mtu;
 
-	struct mutex qp_list_lock; /* guards qp_list */
-	struct list_head qp_list;
+	struct sroce_cc_params cc;
+	u32 rate_limit; /* for all QPs together, in kb/s; 0 for none */
+
+	/* Written by QPs that have a limit, or have lost packets. */
+	atomic64_t due ____cacheline_aligned_in_smp; /* the limit's next burst */
+	atomic_t early_bytes;
+
+	struct mutex qp_list_lock; /* keeps the QPs in qp_list alive */
+	struct xarray qp_list;
 };
 
 /* What an address handle leads to. Freed after an RCU grace period. */

@@ -55,14 +55,20 @@ static int publish(struct sroce_qp *qp)
 	struct sroce_port *port = qp->port;
 	int err;
 
+	/* Reserved first, because a receiver may find the QP once it has an ID. */
+	err = xa_alloc(&port->qp_list, &qp->index, NULL, xa_limit_31b,
+		       GFP_KERNEL);
+	if (err)
+		return err;
 	err = qp->type == IB_QPT_GSI ?
 		      sroce_id_add(&port->qps, &qp->id, SROCE_GSI_QPN) :
 		      sroce_id_add_random(&port->qps, &qp->id);
-	if (err)
+	if (err) {
+		xa_erase(&port->qp_list, qp->index);
 		return err;
-	mutex_lock(&port->qp_list_lock);
-	list_add_tail(&qp->in_port, &port->qp_list);
-	mutex_unlock(&port->qp_list_lock);
+	}
+	qp->owner = qp->user ? get_pid(task_tgid(current)) : NULL;
+	xa_store(&port->qp_list, qp->index, qp, GFP_KERNEL);
 	return 0;
 }
 
@@ -119,13 +125,21 @@ void sroce_qp_destroy(struct sroce_qp *qp)
 	struct sroce_port *port = qp->port;
 
 	mutex_lock(&port->qp_list_lock);
-	list_del(&qp->in_port);
+	xa_erase(&port->qp_list, qp->index);
 	mutex_unlock(&port->qp_list_lock);
 	sroce_id_remove(&port->qps, &qp->id);
 
 	sroce_runner_stop(qp);
 	free_queues(qp);
+	put_pid(qp->owner);
 	call_rcu(&qp->rcu, free_after_readers);
+}
+
+void sroce_qp_discard_early(struct sroce_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	sroce_early_discard(&qp->req.early, qp->port);
+	sroce_early_discard(&qp->resp.early, qp->port);
 }
 
 static void reset(struct sroce_qp *qp)
@@ -144,7 +158,10 @@ static void reset(struct sroce_qp *qp)
 	qp->attr = (struct sroce_qp_attr){
 		.qkey = qp->type == IB_QPT_GSI ? IB_QP1_QKEY : 0,
 	};
-	qp->req = (struct sroce_requester){};
+	sroce_qp_discard_early(qp);
+	memset(&qp->req, 0, sizeof(qp->req));
+	memset(&qp->recovery, 0, sizeof(qp->recovery));
+	memset(&qp->congestion, 0, sizeof(qp->congestion));
 	qp->resp = (struct sroce_responder){ .replies = replies };
 	/* Nothing would tell an unreliable QP that its batches are refused. */
 	if (batching == SROCE_BATCHING_AUTO && !sroce_qp_is_reliable(qp))
@@ -176,8 +193,10 @@ void sroce_qp_flush(struct sroce_qp *qp)
 	}
 	if (qp->state == IB_QPS_SQE || qp->state == IB_QPS_ERR)
 		sroce_sq_flush(qp);
-	if (qp->state == IB_QPS_ERR)
+	if (qp->state == IB_QPS_ERR) {
 		sroce_receive_flush(qp);
+		sroce_qp_discard_early(qp);
+	}
 }
 
 void sroce_qp_fail_oldest(struct sroce_qp *qp, enum ib_wc_status status)

@@ -6,15 +6,15 @@
 #ifndef SROCE_TRANSPORT_QP_H
 #define SROCE_TRANSPORT_QP_H
 
-#include <linux/hrtimer.h>
-#include <linux/workqueue.h>
-
 #include "../mem/pager.h"
 #include "batching.h"
+#include "congestion.h"
 #include "port.h"
+#include "recovery.h"
 #include "recv_queue.h"
 #include "requester.h"
 #include "responder.h"
+#include "schedule.h"
 #include "send_queue.h"
 
 /* The attributes that the data path reads. */
@@ -38,14 +38,13 @@ struct sroce_qp {
 	enum ib_qp_type type;
 	u8 service; /* enum sroce_service */
 	bool user;
+	struct pid *owner;
 
 	/* How work is left for the runner (runner.c). */
 	unsigned long events;
 	struct sk_buff_head inbox;
 	u32 inbox_bytes; /* under the inbox's lock */
-	struct hrtimer timer;
-	struct work_struct work;
-	struct work_struct fault_work;
+	struct sroce_schedule schedule;
 
 	/* Whoever holds this is the runner. It guards all below. */
 	spinlock_t lock;
@@ -55,17 +54,20 @@ struct sroce_qp {
 	const struct ib_pd *pd; /* an XRC target borrows that of an SRQ */
 	struct sroce_fault fault;
 	u8 mtu_shift;
-	ktime_t timer_expiry; /* 0 if the timer is not started */
+	u8 reviews_missed;
+	u64 timer_expiry; /* 0 if the timer is not started */
 	struct sroce_qp_attr attr;
 	struct sroce_send_queue sq;
 	struct sroce_recv_queue rq;
 	struct sroce_receive receive;
 	struct sroce_requester req;
+	struct sroce_recovery recovery;
 	struct sroce_responder resp;
+	struct sroce_congestion congestion;
 	struct sroce_batching batching;
 	struct sroce_flow flow;
 
-	struct list_head in_port;
+	u32 index; /* in the port's list */
 	struct rcu_head rcu;
 };
 
@@ -116,6 +118,7 @@ void sroce_qp_destroy(struct sroce_qp *qp);
 void sroce_qp_set_state(struct sroce_qp *qp, enum ib_qp_state state);
 /* Completes the work that the QP's state has failed, and raises its events. */
 void sroce_qp_flush(struct sroce_qp *qp);
+void sroce_qp_discard_early(struct sroce_qp *qp);
 /* Ends the oldest send work with an error, and so the QP or its send queue. */
 void sroce_qp_fail_oldest(struct sroce_qp *qp, enum ib_wc_status status);
 void sroce_qp_event(struct sroce_qp *qp, enum ib_event_type type);

@@ -51,12 +51,10 @@ static bool retire_oldest(struct sroce_qp *qp)
 	u32 index = replies->end - replies->count;
 	struct sroce_reply *reply = reply_at(replies, index);
 
-	if (!reply->replayed) {
-		if (reply->next_psn != reply->end_psn)
-			return false;
-		if (reply->batched)
-			sroce_batching_read_retired(&qp->batching);
-	}
+	if (!reply->replayed && reply->next_psn != reply->end_psn)
+		return false;
+	if (reply->batched && !reply->start_replayed)
+		sroce_batching_read_retired(&qp->batching);
 	if (replies->unsent == index)
 		replies->unsent++;
 	replies->count--;
@@ -91,6 +89,7 @@ struct sroce_reply *sroce_replies_add(struct sroce_qp *qp,
 	reply->request_end = reply->end_psn;
 	reply->msn = qp->resp.msn + 1;
 	reply->replayed = false;
+	reply->start_replayed = false;
 	reply->batched = sroce_batching_answer_read(&qp->batching, checksummed);
 	return reply;
 }
@@ -118,16 +117,29 @@ void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 		    pkt->info.operation != reply->operation)
 			return;
 
-		/* One loss has every later READ repeated too. */
-		if (reply->batched && !replies->replaying)
-			sroce_batching_read_replayed(&qp->batching);
-		replies->replaying = true;
+		/* A peer that goes back repeats every later READ too. */
+		if (psn == reply->request_psn && psns > 1) {
+			if (reply->batched && !replies->replaying &&
+			    !reply->start_replayed)
+				sroce_batching_read_replayed(&qp->batching);
+			reply->start_replayed = true;
+			replies->replaying = true;
+		}
 
+		if (psn + psns != reply->request_end) {
+			replies->patch = *reply;
+			reply = &replies->patch;
+		} else if (!reply->replayed &&
+			   reply->next_psn != reply->end_psn &&
+			   !sroce_psn_before(psn, reply->next_psn)) {
+			/* It has yet to be sent for the first time. */
+			return;
+		} else if (age > replies->end - replies->unsent) {
+			replies->unsent = replies->end - age;
+		}
 		set_request(qp, reply, &source, psn);
 		reply->replayed = true;
 		reply->batched = qp->batching.mode == SROCE_BATCHING_ON;
-		if (age > replies->end - replies->unsent)
-			replies->unsent = replies->end - age;
 		return;
 	}
 }
@@ -195,8 +207,10 @@ static bool send_reply(struct sroce_pass *pass, struct sroce_reply *reply)
 			break;
 		}
 		sroce_tx_finish(&pass->tx);
-		if (reply->replayed)
+		if (reply->replayed) {
 			sroce_qp_count(qp, retransmitted_packets);
+			qp->recovery.retransmissions++;
+		}
 		reply->next_psn++;
 	}
 	return true;
@@ -231,6 +245,9 @@ void sroce_replies_send(struct sroce_pass *pass)
 	struct sroce_replies *replies = &pass->qp->resp.replies;
 
 	lockdep_assert_held(&pass->qp->lock);
+	if (unlikely(replies->patch.next_psn != replies->patch.end_psn) &&
+	    !send_reply(pass, &replies->patch))
+		return;
 	for (; replies->unsent != replies->end; replies->unsent++)
 		if (!send_reply(pass, reply_at(replies, replies->unsent)))
 			return;

@@ -58,12 +58,20 @@ static void end_message(struct sroce_responder *resp)
 	resp->offset = 0;
 }
 
+static u32 psns_of(const struct sroce_qp *qp, const struct sroce_packet *pkt)
+{
+	return pkt->info.operation == SROCE_OP_READ ?
+		       sroce_psn_count(pkt->length, qp->mtu_shift) :
+		       1;
+}
+
 static void move_past(struct sroce_qp *qp, const struct sroce_packet *pkt)
 {
 	struct sroce_responder *resp = &qp->resp;
 	bool last = pkt->info.traits & SROCE_LAST;
 
-	resp->gap_reported = false;
+	sroce_gap_filled(&resp->early, resp->expected);
+	resp->not_ready = false;
 	resp->syndrome = SROCE_ACK_NO_CREDITS;
 	resp->operation = pkt->info.operation;
 	if (last) {
@@ -71,9 +79,7 @@ static void move_past(struct sroce_qp *qp, const struct sroce_packet *pkt)
 		resp->msn++;
 	}
 
-	resp->expected += pkt->info.operation == SROCE_OP_READ ?
-				  sroce_psn_count(pkt->length, qp->mtu_shift) :
-				  1;
+	resp->expected += psns_of(qp, pkt);
 	/* A response acknowledges all that came before. */
 	if (pkt->info.traits & SROCE_IS_ANSWERED)
 		resp->ack_due = false;
@@ -81,9 +87,18 @@ static void move_past(struct sroce_qp *qp, const struct sroce_packet *pkt)
 		resp->ack_due |= last || pkt->ack_request;
 }
 
-static void receive_duplicate(struct sroce_qp *qp,
+static void receive_duplicate(struct sroce_qp *qp, struct sroce_rx *rx,
 			      const struct sroce_packet *pkt, u32 psn)
 {
+	__be16 port = sroce_run_source_port(rx->skb);
+
+	/* The peer is trying other paths, but it is our answers that are lost. */
+	if (port != qp->resp.peer_port) {
+		qp->resp.peer_port = port;
+		sroce_qp_count(qp, path_changes);
+		sroce_flow_repath(&qp->flow);
+	}
+	sroce_gap_duplicate(&qp->resp.early, psn);
 	sroce_qp_count(qp, duplicate_request);
 	if (!(pkt->info.traits & SROCE_IS_ANSWERED)) {
 		/* A NAK that is due acknowledges as much. */
@@ -95,12 +110,14 @@ static void receive_duplicate(struct sroce_qp *qp,
 	}
 }
 
-static void receive_early(struct sroce_qp *qp)
+void sroce_responder_review(struct sroce_qp *qp)
 {
-	sroce_qp_count(qp, out_of_sequence);
-	if (!qp->resp.gap_reported)
-		answer(&qp->resp, SROCE_NAK_SEQUENCE);
-	qp->resp.gap_reported = true;
+	struct sroce_responder *resp = &qp->resp;
+
+	lockdep_assert_held(&qp->lock);
+	if (sroce_gap_due(&resp->early, qp->port) && !resp->not_ready &&
+	    !resp->failed)
+		answer(resp, SROCE_NAK_SEQUENCE);
 }
 
 static void receive_reliably(struct sroce_pass *pass, struct sroce_rx *rx,
@@ -112,9 +129,10 @@ static void receive_reliably(struct sroce_pass *pass, struct sroce_rx *rx,
 
 	if (psn != resp->expected) {
 		if (sroce_psn_before(psn, resp->expected))
-			receive_duplicate(qp, pkt, psn);
+			receive_duplicate(qp, rx, pkt, psn);
 		else
-			receive_early(qp);
+			sroce_early_keep(&resp->early, qp->port, rx, psn,
+					 psns_of(qp, pkt));
 		return;
 	}
 
@@ -128,7 +146,7 @@ static void receive_reliably(struct sroce_pass *pass, struct sroce_rx *rx,
 	count_refusal(qp, verdict);
 	if (verdict == SROCE_NOT_READY) {
 		answer(resp, SROCE_AETH_RNR | qp->attr.min_rnr_timer);
-		resp->gap_reported = true;
+		resp->not_ready = true;
 	} else {
 		fail(qp, verdict);
 	}
@@ -179,6 +197,7 @@ void sroce_responder_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 	lockdep_assert_held(&qp->lock);
 	if (unlikely(!resp->established)) {
 		resp->established = true;
+		resp->peer_port = sroce_run_source_port(rx->skb);
 		if (qp->state == IB_QPS_RTR)
 			sroce_qp_event(qp, IB_EVENT_COMM_EST);
 	}

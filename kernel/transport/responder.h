@@ -9,7 +9,7 @@
 #include <rdma/ib_verbs.h>
 #include <sroce-abi.h>
 
-#include "../net/rx.h"
+#include "early.h"
 
 struct sroce_pass;
 struct sroce_qp;
@@ -42,6 +42,7 @@ struct sroce_reply {
 	u32 msn;
 	bool batched;
 	bool replayed;
+	bool start_replayed; /* as it is when all of a batch is refused */
 };
 
 /* The last few, oldest first. Indices run freely. */
@@ -52,6 +53,8 @@ struct sroce_replies {
 	u32 end;
 	u32 unsent; /* none before this one has packets left to send */
 	bool replaying; /* the last READ request was a duplicate */
+	/* The middle of a READ, asked for again. It goes before all else. */
+	struct sroce_reply patch;
 };
 
 struct sroce_responder {
@@ -67,13 +70,18 @@ struct sroce_responder {
 
 	bool ack_due;
 	u8 syndrome; /* of that ACK or NAK */
-	bool gap_reported; /* a NAK has named the expected PSN */
+	bool not_ready; /* an RNR NAK has named the expected PSN */
+	__be16 peer_port; /* the UDP source port of its requests */
+	struct sroce_early early;
 	bool failed; /* the QP ends once its NAK has left */
 	struct sroce_replies replies;
 };
 
 void sroce_responder_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 			     const struct sroce_packet *pkt);
+
+/* After all that has come is taken in: reports a gap, if it is time to. */
+void sroce_responder_review(struct sroce_qp *qp);
 
 /* For a request that is next in order. */
 enum sroce_verdict sroce_execute(struct sroce_pass *pass, struct sroce_rx *rx,

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Who runs a QP and when, and the order of the steps in a pass. */
 
-#include "../compat/compat.h"
 #include "datagram.h"
 #include "runner.h"
 
-/* Packets that a pass receives, and that each half of the QP sends in one. */
-#define RECEIVE_BUDGET 256
+/* Packets that each half of the QP sends in a pass. */
 #define SEND_BUDGET 256
 /* Passes in a row, for events that came meanwhile. */
 #define MAX_PASSES 4
 
-#define MAX_INBOX_BYTES SZ_4M
 #define OUT_OF_MEMORY_WAIT_NS NSEC_PER_MSEC
 
 enum event {
@@ -19,147 +16,98 @@ enum event {
 	EVENT_TIMER,
 };
 
-static struct workqueue_struct *workers, *fault_workers;
-
-/* An XRC QP is a requester or a responder, and not both. */
-static bool has_service(const struct sroce_qp *qp, u8 opcode, bool response)
+/* Gaps and silence are judged only when all that has come has been seen. */
+static void review_step(struct sroce_qp *qp)
 {
-	return (opcode & SROCE_SERVICE_MASK) == qp->service &&
-	       qp->type != (response ? IB_QPT_XRC_TGT : IB_QPT_XRC_INI);
-}
+	bool fired = test_bit(EVENT_TIMER, &qp->events);
 
-static void receive_packet(struct sroce_pass *pass, struct sroce_rx *rx,
-			   const struct sroce_packet *pkt)
-{
-	struct sroce_qp *qp = pass->qp;
-	bool response = pkt->info.traits & SROCE_IS_RESPONSE;
-
-	if (!sroce_qp_can_receive(qp) || (qp->resp.failed && !response))
-		sroce_qp_count(qp, wrong_qp_state);
-	else if (!has_service(qp, pkt->opcode, response))
-		sroce_qp_count(qp, wrong_service);
-	/* We are a full member, so the peer may be a limited one. */
-	else if ((pkt->pkey | BIT(15)) != SROCE_DEFAULT_PKEY)
-		sroce_qp_count(qp, wrong_pkey);
-	else if (sroce_qp_is_datagram(qp))
-		sroce_datagram_receive(pass, rx, pkt);
-	else if (response)
-		sroce_acks_receive(pass, rx, pkt);
-	else
-		sroce_responder_receive(pass, rx, pkt);
-}
-
-static void return_to_inbox(struct sroce_qp *qp, struct sk_buff *skb)
-{
-	spin_lock(&qp->inbox.lock);
-	qp->inbox_bytes += skb->truesize;
-	__skb_queue_head(&qp->inbox, skb);
-	spin_unlock(&qp->inbox.lock);
-}
-
-static void receive_run(struct sroce_pass *pass, struct sk_buff *skb)
-{
-	struct sroce_qp *qp = pass->qp;
-	struct sroce_link *link = &qp->port->link;
-	struct sroce_packet pkt;
-	struct sroce_rx rx;
-
-	if (!sroce_qp_is_datagram(qp) && sroce_qp_can_receive(qp) &&
-	    !sroce_run_is_between(skb, &qp->flow.path.dst,
-				  &qp->flow.path.src)) {
-		sroce_count_add(link, wrong_peer, sroce_run(skb)->packets);
-		kfree_skb(skb);
+	if (fired) {
+		clear_bit(EVENT_TIMER, &qp->events);
+		qp->timer_expiry = 0;
+	}
+	if (!sroce_qp_is_reliable(qp))
 		return;
-	}
-
-	sroce_rx_open(&rx, link, skb);
-	while (!sroce_qp_is_paging(qp) && sroce_rx_next(&rx, &pkt))
-		receive_packet(pass, &rx, &pkt);
-	sroce_rx_close(&rx);
-
-	if (sroce_qp_is_paging(qp)) {
-		sroce_rx_keep_rest(&rx);
-		return_to_inbox(qp, skb);
-	} else {
-		consume_skb(skb);
-	}
+	if (sroce_qp_can_receive(qp))
+		sroce_responder_review(qp);
+	if (sroce_qp_can_send(qp))
+		sroce_recovery_review(qp);
+	if (fired && sroce_qp_can_send(qp))
+		sroce_recovery_expire(qp, sroce_now());
 }
 
-static struct sk_buff *take_from_inbox(struct sroce_qp *qp)
-{
-	struct sk_buff *skb;
-
-	spin_lock(&qp->inbox.lock);
-	skb = __skb_dequeue(&qp->inbox);
-	if (skb)
-		qp->inbox_bytes -= skb->truesize;
-	spin_unlock(&qp->inbox.lock);
-	return skb;
-}
-
-static void receive_step(struct sroce_pass *pass)
-{
-	struct sroce_qp *qp = pass->qp;
-	u32 packets = 0;
-
-	while (!skb_queue_empty_lockless(&qp->inbox) &&
-	       !sroce_qp_is_paging(qp)) {
-		struct sk_buff *skb;
-
-		if (packets >= RECEIVE_BUDGET) {
-			pass->unfinished = true;
-			return;
-		}
-		skb = take_from_inbox(qp);
-		packets += sroce_run(skb)->packets;
-		receive_run(pass, skb);
-	}
-}
-
-/* Responses and requests never share a batch: only the latter are watched. */
-static void send_step(struct sroce_pass *pass,
-		      void (*send)(struct sroce_pass *pass))
+/*
+ * Responses and requests never share a batch: only the latter are watched. Each
+ * has its own allowance, so that neither starves the other. Returns the bytes.
+ */
+static u32 send_step(struct sroce_pass *pass, s32 allowance,
+		     void (*send)(struct sroce_pass *pass))
 {
 	if (sroce_qp_is_paging(pass->qp))
-		return;
+		return 0;
 	pass->budget = SEND_BUDGET;
+	pass->allowance = allowance;
 	send(pass);
 	sroce_tx_flush(&pass->tx);
+	return allowance - pass->allowance;
+}
+
+static u32 send_steps(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+	s32 allowance = sroce_congestion_allowance(qp);
+	u32 bytes = 0;
+
+	if (unlikely(qp->congestion.cnp_due))
+		sroce_congestion_send_cnp(pass);
+	sroce_tx_init(&pass->tx, &qp->flow, sroce_congestion_traffic_class(qp));
+	if (sroce_qp_is_reliable(qp) && sroce_qp_can_receive(qp))
+		bytes += send_step(pass, allowance, sroce_replies_send);
+	if (sroce_qp_can_send(qp))
+		bytes += send_step(pass, allowance,
+				   sroce_qp_is_datagram(qp) ?
+					   sroce_datagram_send :
+					   sroce_requester_send);
+	return bytes;
 }
 
 /* A deadline that only moves later costs nothing until the timer fires. */
-static void wake_at(struct sroce_qp *qp, ktime_t when)
+static void wake_at(struct sroce_qp *qp, u64 when)
 {
-	if (!when ||
-	    (qp->timer_expiry && !ktime_before(when, qp->timer_expiry)))
+	if (!when || (qp->timer_expiry && when >= qp->timer_expiry))
 		return;
 	qp->timer_expiry = when;
-	hrtimer_start(&qp->timer, when, HRTIMER_MODE_ABS_SOFT);
+	sroce_schedule_at(qp, when);
 }
 
-static void timer_step(struct sroce_qp *qp)
+static u64 next_deadline(struct sroce_pass *pass, u64 now)
 {
-	if (!test_bit(EVENT_TIMER, &qp->events) || sroce_qp_is_paging(qp))
-		return;
-	clear_bit(EVENT_TIMER, &qp->events);
-	qp->timer_expiry = 0;
-	if (sroce_qp_is_reliable(qp) && sroce_qp_can_send(qp))
-		sroce_acks_expire(qp, ktime_get());
+	struct sroce_qp *qp = pass->qp;
+	u64 when = pass->paced ? qp->congestion.due : 0;
+
+	if (pass->out_of_memory)
+		when = min_not_zero(when, sroce_now() + OUT_OF_MEMORY_WAIT_NS);
+	if (!sroce_qp_is_reliable(qp) || !sroce_qp_can_receive(qp))
+		return when;
+	when = min_not_zero(when, sroce_gap_deadline(&qp->resp.early));
+	if (!sroce_qp_can_send(qp))
+		return when;
+	when = min_not_zero(when, sroce_gap_deadline(&qp->req.early));
+	return min_not_zero(when, sroce_recovery_deadline(qp, now));
 }
 
 /* Leave the QP so that whatever it waits for brings the runner back. */
-static void park(struct sroce_pass *pass)
+static void park(struct sroce_pass *pass, u32 bytes_sent)
 {
 	struct sroce_qp *qp = pass->qp;
+	u64 now = bytes_sent || qp->req.in_flight ? sroce_now() : 0;
 
+	if (bytes_sent)
+		sroce_congestion_sent(qp, now, bytes_sent);
 	if (sroce_qp_is_paging(qp)) {
-		queue_work(fault_workers, &qp->fault_work);
+		sroce_schedule_fault(qp);
 		return;
 	}
-	if (sroce_qp_is_reliable(qp) && sroce_qp_can_send(qp))
-		wake_at(qp, sroce_acks_deadline(qp));
-	if (pass->out_of_memory)
-		wake_at(qp, ktime_add_ns(ktime_get(), OUT_OF_MEMORY_WAIT_NS));
+	wake_at(qp, next_deadline(pass, now));
 	if (pass->sq_drained) {
 		sroce_ring_set_flag(&qp->sq.ring, SROCE_RING_WANTS_DOORBELL,
 				    true);
@@ -172,6 +120,7 @@ static void park(struct sroce_pass *pass)
 static bool run_pass(struct sroce_qp *qp)
 {
 	struct sroce_pass pass;
+	u32 bytes_sent;
 
 	lockdep_assert_held(&qp->lock);
 	if (sroce_qp_is_paging(qp)) {
@@ -180,25 +129,23 @@ static bool run_pass(struct sroce_qp *qp)
 	}
 	pass.qp = qp;
 	pass.unfinished = false;
+	pass.paced = false;
 	pass.out_of_memory = false;
 	pass.sq_drained = false;
 	sroce_cursor_init(&pass.cursor, &qp->port->keys, qp->id.value,
 			  &qp->fault);
-	sroce_tx_init(&pass.tx, &qp->flow);
 
-	/* An ACK that has come must be seen before a timeout is believed. */
-	receive_step(&pass);
-	timer_step(qp);
-	if (sroce_qp_is_reliable(qp) && sroce_qp_can_receive(qp))
-		send_step(&pass, sroce_replies_send);
-	if (sroce_qp_can_send(qp))
-		send_step(&pass, sroce_qp_is_datagram(qp) ?
-					 sroce_datagram_send :
-					 sroce_requester_send);
+	/* A flood must not put timeouts off for ever. */
+	if (sroce_receive_step(&pass) ||
+	    (!sroce_qp_is_paging(qp) && ++qp->reviews_missed == MAX_PASSES)) {
+		qp->reviews_missed = 0;
+		review_step(qp);
+	}
+	bytes_sent = send_steps(&pass);
 	sroce_cursor_release(&pass.cursor);
 
 	sroce_qp_flush(qp);
-	park(&pass);
+	park(&pass, bytes_sent);
 	return pass.unfinished;
 }
 
@@ -220,7 +167,7 @@ static void run_while_wanted(struct sroce_qp *qp)
 		smp_mb__after_atomic();
 		leave = qp->dead;
 		if (!leave && (run_pass(qp) || ++passes == MAX_PASSES)) {
-			queue_work(workers, &qp->work);
+			sroce_schedule_soon(qp);
 			leave = true;
 		}
 		spin_unlock(&qp->lock);
@@ -240,7 +187,7 @@ static void run(struct sroce_qp *qp)
 	run_while_wanted(qp);
 }
 
-static void run_in_task(struct sroce_qp *qp)
+void sroce_runner_run(struct sroce_qp *qp)
 {
 	local_bh_disable();
 	run(qp);
@@ -254,24 +201,14 @@ void sroce_runner_doorbell(struct sroce_qp *qp)
 	 * its completion handler takes, or from that handler.
 	 */
 	if (in_interrupt() || irqs_disabled())
-		queue_work(workers, &qp->work);
+		sroce_schedule_soon(qp);
 	else
-		run_in_task(qp);
+		sroce_runner_run(qp);
 }
 
 void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb)
 {
-	bool room;
-
-	spin_lock(&qp->inbox.lock);
-	room = qp->inbox_bytes < MAX_INBOX_BYTES;
-	if (room) {
-		qp->inbox_bytes += skb->truesize;
-		__skb_queue_tail(&qp->inbox, skb);
-	}
-	spin_unlock(&qp->inbox.lock);
-
-	if (!room) {
+	if (!sroce_inbox_add(qp, skb)) {
 		sroce_count_add(&qp->port->link, rx_overruns,
 				sroce_run(skb)->packets);
 		kfree_skb(skb);
@@ -279,24 +216,15 @@ void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb)
 	run(qp);
 }
 
-static enum hrtimer_restart timer_fired(struct hrtimer *timer)
+void sroce_runner_timer(struct sroce_qp *qp)
 {
-	struct sroce_qp *qp = container_of(timer, struct sroce_qp, timer);
-
 	set_bit(EVENT_TIMER, &qp->events);
 	run(qp);
-	return HRTIMER_NORESTART;
-}
-
-static void worker(struct work_struct *work)
-{
-	run_in_task(container_of(work, struct sroce_qp, work));
 }
 
 /* Nobody else changes a fault while it is pending. */
-static void fault_worker(struct work_struct *work)
+void sroce_runner_resolve_fault(struct sroce_qp *qp)
 {
-	struct sroce_qp *qp = container_of(work, struct sroce_qp, fault_work);
 	bool resolved = sroce_fault_resolve(&qp->fault);
 
 	sroce_runner_pause(qp);
@@ -309,7 +237,7 @@ static void fault_worker(struct work_struct *work)
 
 static void room_made(struct sroce_flow *flow)
 {
-	queue_work(workers, &container_of(flow, struct sroce_qp, flow)->work);
+	sroce_schedule_soon(container_of(flow, struct sroce_qp, flow));
 }
 
 void sroce_runner_pause(struct sroce_qp *qp) __acquires(&qp->lock)
@@ -338,10 +266,7 @@ void sroce_runner_init(struct sroce_qp *qp)
 {
 	spin_lock_init(&qp->lock);
 	skb_queue_head_init(&qp->inbox);
-	hrtimer_setup(&qp->timer, timer_fired, CLOCK_MONOTONIC,
-		      HRTIMER_MODE_ABS_SOFT);
-	INIT_WORK(&qp->work, worker);
-	INIT_WORK(&qp->fault_work, fault_worker);
+	sroce_schedule_init(qp);
 	sroce_flow_init(&qp->flow, &qp->port->link, room_made);
 }
 
@@ -350,32 +275,9 @@ void sroce_runner_stop(struct sroce_qp *qp)
 {
 	spin_lock_bh(&qp->lock);
 	qp->dead = true;
+	sroce_qp_discard_early(qp);
 	spin_unlock_bh(&qp->lock);
 
 	sroce_flow_destroy(&qp->flow);
-	hrtimer_cancel(&qp->timer);
-	cancel_work_sync(&qp->work);
-	flush_work(&qp->fault_work);
-}
-
-int sroce_runners_init(void)
-{
-	/* Storage traffic may be what frees memory. */
-	workers = alloc_workqueue("sroce", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!workers)
-		return -ENOMEM;
-	/* Faults may need memory, so they must not hold those up. */
-	fault_workers = alloc_workqueue("sroce_fault", WQ_UNBOUND, 0);
-	if (fault_workers)
-		return 0;
-	destroy_workqueue(workers);
-	return -ENOMEM;
-}
-
-void sroce_runners_exit(void)
-{
-	/* For the QPs that are still to be freed. */
-	rcu_barrier();
-	destroy_workqueue(fault_workers);
-	destroy_workqueue(workers);
+	sroce_schedule_stop(qp);
 }

@@ -17,13 +17,16 @@ struct sroce_pass {
 	struct sroce_cursor cursor;
 	struct sroce_tx tx;
 	u32 budget; /* packets that the current step may still send */
+	s32 allowance; /* the bytes that its rate lets it send */
 	bool unfinished; /* a step ran out of budget */
+	bool paced; /* or of its allowance */
 	bool out_of_memory;
 	bool sq_drained;
 };
 
-int sroce_runners_init(void);
-void sroce_runners_exit(void);
+/* receive.c. The step returns whether it has seen all that has come. */
+bool sroce_inbox_add(struct sroce_qp *qp, struct sk_buff *skb);
+bool sroce_receive_step(struct sroce_pass *pass);
 
 void sroce_runner_init(struct sroce_qp *qp);
 /* When this returns, the runner is not running and will not run again. */
@@ -33,6 +36,11 @@ void sroce_runner_stop(struct sroce_qp *qp);
 void sroce_runner_doorbell(struct sroce_qp *qp);
 /* Takes the skb. In softirq context, under RCU. */
 void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb);
+
+/* For schedule.c: in softirq context, and the other two in a worker. */
+void sroce_runner_timer(struct sroce_qp *qp);
+void sroce_runner_run(struct sroce_qp *qp);
+void sroce_runner_resolve_fault(struct sroce_qp *qp);
 
 /* Take the QP from its runner, to change it. From process context. */
 void sroce_runner_pause(struct sroce_qp *qp) __acquires(&qp->lock);
@@ -52,14 +60,30 @@ static inline bool sroce_pass_spend(struct sroce_pass *pass)
 	return true;
 }
 
+static inline s32 sroce_packet_cost(const struct sroce_packet *pkt)
+{
+	return pkt->payload_len + SROCE_PACKET_OVERHEAD;
+}
+
+/* Whether a pause follows this packet. */
+static inline bool sroce_pass_ends_with(const struct sroce_pass *pass,
+					const struct sroce_packet *pkt)
+{
+	return pass->allowance <= sroce_packet_cost(pkt);
+}
+
 /*
- * sroce_tx_start() within the budget and the local queue's room. After a
+ * sroce_tx_start() within the budget, the rate and the local queue. After a
  * refusal the runner comes back by itself when there is reason to.
  */
 static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
 					   const struct sroce_packet *pkt,
 					   enum sroce_tx_style style)
 {
+	if (pass->allowance <= 0) {
+		pass->paced = true;
+		return false;
+	}
 	if (!sroce_pass_spend(pass))
 		return false;
 	if (!sroce_flow_has_room(pass->tx.flow) &&
@@ -69,6 +93,7 @@ static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
 		pass->out_of_memory = true;
 		return false;
 	}
+	pass->allowance -= sroce_packet_cost(pkt);
 	return true;
 }
 

@@ -3,6 +3,7 @@
 #ifndef SROCE_TRANSPORT_SEND_QUEUE_H
 #define SROCE_TRANSPORT_SEND_QUEUE_H
 
+#include "../cc/rate.h"
 #include "cq.h"
 
 struct sroce_pass;
@@ -67,6 +68,15 @@ static inline struct sroce_work *sroce_sq_work(struct sroce_send_queue *sq,
 static inline bool sroce_work_is_answered(const struct sroce_work *work)
 {
 	return work->verb->kind >= SROCE_VERB_READ;
+}
+
+/* What its PSNs from @from to @to put on the wire, more or less. */
+static inline u32 sroce_work_bytes(const struct sroce_work *work, u32 from,
+				   u32 to, u32 mtu_shift)
+{
+	return min((to - work->first_psn) << mtu_shift, work->length) -
+	       min((from - work->first_psn) << mtu_shift, work->length) +
+	       (to - from) * SROCE_PACKET_OVERHEAD;
 }
 
 static inline bool sroce_sq_is_drained(const struct sroce_send_queue *sq)

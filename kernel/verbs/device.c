@@ -33,10 +33,26 @@ void sroce_object_uncharge(struct ib_device *ibdev, enum sroce_object kind,
 		atomic_dec(&to_sroce(ibdev)->objects[kind]);
 }
 
+static DEFINE_XARRAY_ALLOC1(devices);
+
+struct sroce_device *sroce_device_next(unsigned long *index)
+{
+	struct sroce_device *dev;
+
+	xa_lock(&devices);
+	while ((dev = xa_find(&devices, index, ULONG_MAX, XA_PRESENT)) &&
+	       !ib_device_try_get(&dev->ibdev))
+		++*index;
+	xa_unlock(&devices);
+	return dev;
+}
+
 static void dealloc_driver(struct ib_device *ibdev)
 {
 	struct sroce_device *dev = to_sroce(ibdev);
 
+	if (dev->index)
+		xa_erase(&devices, dev->index);
 	if (dev->port_open)
 		sroce_port_close(&dev->port);
 	pci_dev_put(dev->nic);
@@ -90,7 +106,9 @@ static int create(const char *name, struct net *net, struct net_device *netdev,
 		goto dealloc;
 	dev->port_open = true;
 
-	err = sroce_netdev_attach(dev, netdev);
+	err = sroce_netdev_attach(dev, netdev) ?:
+		      xa_alloc(&devices, &dev->index, dev, xa_limit_31b,
+			       GFP_KERNEL);
 	if (err)
 		goto dealloc;
 	err = ib_register_device(&dev->ibdev, name, NULL);

@@ -27,6 +27,7 @@ struct sroce_device {
 	struct sroce_port port;
 	const struct net_device *netdev; /* only to compare with */
 	struct pci_dev *nic; /* under it, if there is one */
+	u32 index; /* among all devices; 0 until it has one */
 	bool on_vlan;
 	bool port_open;
 	bool started;
@@ -49,6 +50,9 @@ int sroce_devices_init(void);
 void sroce_devices_exit(void);
 int sroce_device_add(const char *name, struct net_device *netdev,
 		     enum sroce_batching_mode batching);
+
+/* The first device from *@index on, to be put with ib_device_put(). */
+struct sroce_device *sroce_device_next(unsigned long *index);
 
 /* Holds the processes on a device to its advertised limits, all together. */
 int sroce_object_charge(struct ib_device *ibdev, enum sroce_object kind,

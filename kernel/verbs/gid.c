@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The core keeps the GID table; the receive path needs its addresses too. */
 
+#include <linux/if_vlan.h>
 #include <rdma/ib_cache.h>
 
 #include "../net/namespace.h"
@@ -38,6 +39,26 @@ static int del_gid(const struct ib_gid_attr *attr, void **context)
 	return 0;
 }
 
+/*
+ * A service level is a VLAN priority. A VLAN device gets that from the skb's
+ * priority through its egress map, so look for one that leads there.
+ */
+static u32 priority_for(struct net_device *netdev, u8 level)
+{
+	u32 i;
+
+	level %= BIT(3);
+	for (i = 0; is_vlan_dev(netdev) && i <= TC_PRIO_MAX; i++) {
+		u32 priority = (level + i) & TC_PRIO_MAX;
+
+		if (vlan_dev_get_egress_qos_mask(netdev, priority) >>
+			    VLAN_PRIO_SHIFT ==
+		    level)
+			return priority;
+	}
+	return level;
+}
+
 /* The UDP source port is left for the caller, which knows both QP numbers. */
 int sroce_path_from_attr(const struct rdma_ah_attr *attr,
 			 struct sroce_path *path)
@@ -59,8 +80,10 @@ int sroce_path_from_attr(const struct rdma_ah_attr *attr,
 
 	rcu_read_lock();
 	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
-	if (!IS_ERR(netdev))
+	if (!IS_ERR(netdev)) {
 		path->ifindex = netdev->ifindex;
+		path->priority = priority_for(netdev, rdma_ah_get_sl(attr));
+	}
 	rcu_read_unlock();
 	return PTR_ERR_OR_ZERO(netdev);
 }

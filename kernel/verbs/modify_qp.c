@@ -3,8 +3,9 @@
 
 #include "qp.h"
 
-#define UNSUPPORTED_ATTRS \
-	(IB_QP_ALT_PATH | IB_QP_CAP | ~IB_QP_ATTR_STANDARD_BITS)
+#define UNSUPPORTED_ATTRS             \
+	(IB_QP_ALT_PATH | IB_QP_CAP | \
+	 ~(IB_QP_ATTR_STANDARD_BITS | IB_QP_RATE_LIMIT))
 
 /* What may sleep or fail is made ready before the QP is locked. */
 struct prepared {
@@ -86,6 +87,10 @@ static void apply_values(struct sroce_verbs_qp *vqp,
 		vqp->max_rd_atomic = attr->max_rd_atomic;
 		qp->attr.max_reads_out = attr->max_rd_atomic ?: 1;
 	}
+	if (mask & IB_QP_RATE_LIMIT) {
+		qp->congestion.rate_limit = attr->rate_limit;
+		qp->congestion.due = 0;
+	}
 	if (mask & IB_QP_RQ_PSN)
 		qp->resp.expected = attr->rq_psn;
 	if (mask & IB_QP_SQ_PSN)
@@ -103,6 +108,10 @@ static void apply_prepared(struct sroce_verbs_qp *vqp, struct prepared *ready,
 		ready->path.udp_port =
 			rdma_get_udp_sport(ready->path.flow_label, qp->id.value,
 					   qp->attr.dest_qpn);
+		/* IPv6 routers may hash nothing else that tells QPs apart. */
+		if (!ready->path.flow_label)
+			ready->path.flow_label = rdma_calc_flow_label(
+				qp->id.value, qp->attr.dest_qpn);
 		sroce_flow_set_path(&qp->flow, &ready->path);
 	}
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
@@ -120,7 +129,9 @@ static int transition(struct sroce_verbs_qp *vqp, struct prepared *ready,
 
 	lockdep_assert_held(&qp->lock);
 	if ((mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state) ||
-	    !ib_modify_qp_is_ok(qp->state, to, qp->type, mask))
+	    (mask != IB_QP_RATE_LIMIT &&
+	     !ib_modify_qp_is_ok(qp->state, to, qp->type,
+				 mask & ~IB_QP_RATE_LIMIT)))
 		return -EINVAL;
 	/* Attributes change only once the send queue has drained. */
 	if (qp->state == IB_QPS_SQD && to == IB_QPS_SQD &&

@@ -41,8 +41,7 @@ static int check_overlap(struct net_device *netdev)
 	int err = 0;
 
 	rcu_read_lock();
-	for_each_netdev_rcu(dev_net(netdev), other)
-	{
+	for_each_netdev_rcu(dev_net(netdev), other) {
 		if (!device_on(other))
 			continue;
 		if (other == netdev)

@@ -32,6 +32,10 @@ enum sroce_service {
 	SROCE_SERVICE_MASK = 0xe0,
 };
 
+/* A congestion notification packet belongs to no service. */
+#define SROCE_CNP 0x81
+#define SROCE_CNP_LEN 16
+
 /* An opcode's low five bits. */
 enum sroce_opcode {
 	SROCE_SEND_FIRST = 0x00,
@@ -73,6 +77,7 @@ enum sroce_operation {
 	SROCE_OP_READ_RESPONSE,
 	SROCE_OP_ATOMIC_ACK,
 	SROCE_OP_ACK,
+	SROCE_OP_CNP,
 };
 
 enum sroce_traits {

@@ -13,6 +13,8 @@
 #define BTH_PAD GENMASK(21, 20)
 #define BTH_VERSION GENMASK(19, 16)
 #define BTH_PKEY GENMASK(15, 0)
+/* Its second. */
+#define BTH_BECN BIT(30)
 /* Its third. */
 #define BTH_ACK_REQUEST BIT(31)
 
@@ -158,15 +160,18 @@ static void build_extensions(const struct sroce_packet *pkt, u16 traits, u8 *p)
 void sroce_packet_build(const struct sroce_packet *pkt, u8 *head)
 {
 	const struct sroce_opcode_info *info = &sroce_opcodes[pkt->opcode];
+	bool cnp = pkt->opcode == SROCE_CNP;
 
 	/* A QP with no alternate path is always in the migrated state. */
 	put_unaligned_be32(FIELD_PREP(BTH_OPCODE, pkt->opcode) |
 				   FIELD_PREP(BTH_SOLICITED, pkt->solicited) |
-				   BTH_MIGRATED |
+				   FIELD_PREP(BTH_MIGRATED, !cnp) |
 				   FIELD_PREP(BTH_PAD, sroce_packet_pad(pkt)) |
 				   SROCE_DEFAULT_PKEY,
 			   head);
-	put_unaligned_be32(pkt->qpn & SROCE_QPN_MASK, head + 4);
+	put_unaligned_be32(FIELD_PREP(BTH_BECN, cnp) |
+				   (pkt->qpn & SROCE_QPN_MASK),
+			   head + 4);
 	put_unaligned_be32(FIELD_PREP(BTH_ACK_REQUEST, pkt->ack_request) |
 				   (pkt->psn & SROCE_PSN_MASK),
 			   head + 8);

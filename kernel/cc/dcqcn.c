@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The reaction point's equations (Zhu et al., SIGCOMM 2015, section 3.1). */
+
+#include "dcqcn.h"
+
+#define KBPS(mbps) ((mbps) * 1000U)
+#define NS(us) ((us) * 1000ULL)
+
+/* A slow flow gets no feedback until it has sent something. */
+#define PACKETS_PER_PERIOD 2
+/* At the paper's line rate, its byte counter steps once in so many periods. */
+#define PERIODS_PER_BYTE_STEP 36
+/* After so many with no CNP, a flow that is far below its limit is let go. */
+#define QUIET_PERIODS 256
+
+static u64 period(const struct sroce_dcqcn *rp,
+		  const struct sroce_dcqcn_input *in, u32 us)
+{
+	u64 time = max_t(u64, NS(us), in->rtt);
+
+	if (!rp->rate)
+		return time;
+	return max(time, sroce_time_to_send(PACKETS_PER_PERIOD * in->packet,
+					    rp->rate));
+}
+
+static u64 step_period(const struct sroce_dcqcn *rp,
+		       const struct sroce_dcqcn_input *in)
+{
+	return period(rp, in, in->params->rp_time_reset);
+}
+
+u32 sroce_dcqcn_sending_rate(const struct sroce_dcqcn *rp,
+			     const struct sroce_dcqcn_input *in)
+{
+	return sroce_meter_read(&rp->meter, in->now, step_period(rp, in));
+}
+
+static u32 decayed(u32 alpha, const struct sroce_cc_params *params)
+{
+	return (u64)alpha * params->rp_dce_tcp_g / SROCE_CC_ONE;
+}
+
+/* Fast recovery, additive increase or hyper increase. */
+static void increase(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
+{
+	const struct sroce_cc_params *params = in->params;
+	u32 fewer = min(rp->time_steps, rp->byte_steps);
+	u32 threshold = params->rp_threshold;
+	u64 step = 0;
+
+	if (fewer > threshold)
+		step = (u64)KBPS(params->rp_hai_rate) *
+		       min(fewer - threshold, 16U);
+	else if (max(rp->time_steps, rp->byte_steps) >= threshold)
+		step = KBPS(params->rp_ai_rate);
+	if (step)
+		step = div64_u64(step * NS(params->rp_time_reset), step_period(rp, in)) ?:
+			       1;
+
+	rp->target = min_t(u64, rp->target + step, U32_MAX);
+	rp->rate = ((u64)rp->target + rp->rate + 1) / 2;
+}
+
+/* How many periods have passed since *@since, which is moved past them. */
+static u32 elapse(u64 *since, u64 now, u64 length)
+{
+	u64 periods;
+
+	if (now - *since < length)
+		return 0;
+	periods = div64_u64(now - *since, length);
+	*since += periods * length;
+	return min_t(u64, periods, QUIET_PERIODS);
+}
+
+static void catch_up(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
+{
+	const struct sroce_cc_params *params = in->params;
+	u32 n;
+
+	n = elapse(&rp->alpha_at, in->now,
+		   period(rp, in, params->rp_dce_tcp_rtt));
+	while (n--)
+		rp->alpha = decayed(rp->alpha, params);
+
+	n = elapse(&rp->increased_at, in->now, step_period(rp, in));
+	while (n--) {
+		rp->time_steps = min_t(u32, rp->time_steps + 1, QUIET_PERIODS);
+		increase(rp, in);
+	}
+	if (rp->time_steps == QUIET_PERIODS &&
+	    rp->rate / 2 > sroce_dcqcn_sending_rate(rp, in))
+		rp->rate = 0;
+}
+
+void sroce_dcqcn_sent(struct sroce_dcqcn *rp,
+		      const struct sroce_dcqcn_input *in, u32 bytes)
+{
+	u64 length = step_period(rp, in);
+
+	sroce_meter_add(&rp->meter, in->now, length, bytes);
+	if (!rp->rate)
+		return;
+
+	rp->bytes += bytes;
+	if (rp->bytes >=
+	    min(in->params->rp_byte_reset * 64ULL,
+		PERIODS_PER_BYTE_STEP * sroce_bytes_in(length, rp->rate))) {
+		rp->bytes = 0;
+		rp->byte_steps++;
+		increase(rp, in);
+	}
+	catch_up(rp, in);
+}
+
+/* A cut must be felt, so it starts from what the flow is really sending. */
+static u32 rate_to_cut(const struct sroce_dcqcn *rp,
+		       const struct sroce_dcqcn_input *in)
+{
+	u32 first = in->params->rp_rate_to_set_on_first_cnp;
+	u64 sending = max(sroce_dcqcn_sending_rate(rp, in),
+			  sroce_rate_of(PACKETS_PER_PERIOD * in->packet,
+					step_period(rp, in)));
+
+	if (!rp->rate)
+		return first ? KBPS(first) : sending;
+	return clamp_t(u64, sending + sending / 2, rp->rate / 4, rp->rate);
+}
+
+void sroce_dcqcn_cnp(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
+{
+	const struct sroce_cc_params *params = in->params;
+	u64 rate, cut;
+
+	if (rp->rate)
+		catch_up(rp, in);
+	if (!rp->rate)
+		rp->alpha = params->rp_initial_alpha_value *
+			    (SROCE_ALPHA_ONE / SROCE_CC_ONE);
+	else if (in->now - rp->cut_at <
+		 period(rp, in, params->rp_rate_reduce_monitor_period))
+		return;
+
+	rate = rate_to_cut(rp, in);
+	if (!rp->rate || params->rp_clamp_tgt_rate || rp->time_steps ||
+	    rp->byte_steps)
+		rp->target = rate;
+	cut = (rate * rp->alpha / (SROCE_ALPHA_ONE / SROCE_CC_ONE)) >>
+	      params->rp_gd;
+	rate = max(rate - cut, div_u64(rate * params->rp_min_dec_fac, 100));
+	rp->rate = max_t(u64, rate, KBPS(params->rp_min_rate));
+	rp->target = max(rp->target, rp->rate);
+	rp->alpha =
+		SROCE_ALPHA_ONE - decayed(SROCE_ALPHA_ONE - rp->alpha, params);
+
+	rp->time_steps = 0;
+	rp->byte_steps = 0;
+	rp->bytes = 0;
+	rp->cut_at = in->now;
+	rp->increased_at = in->now;
+	rp->alpha_at = in->now;
+}

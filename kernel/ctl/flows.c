@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Shows each QP as a flow: its peer, its rate and its troubles. */
+
+#include "../transport/runner.h"
+#include "netlink.h"
+
+static bool put_count(struct sk_buff *skb, int type, u64 value)
+{
+	return nla_put_u64_64bit(skb, type, value, SROCE_A_PAD);
+}
+
+static bool put_peer(struct sk_buff *skb, const struct sroce_qp *qp)
+{
+	const struct sroce_path *path = &qp->flow.path;
+
+	if (sroce_qp_is_datagram(qp) || qp->state < IB_QPS_RTR ||
+	    !qp->mtu_shift)
+		return false;
+	return nla_put_u32(skb, SROCE_A_PEER_QPN, qp->attr.dest_qpn) ||
+	       nla_put_in6_addr(skb, SROCE_A_SOURCE, &path->src) ||
+	       nla_put_in6_addr(skb, SROCE_A_PEER, &path->dst) ||
+	       nla_put_u32(skb, SROCE_A_SOURCE_PORT, path->udp_port) ||
+	       nla_put_u32(skb, SROCE_A_MTU, sroce_qp_mtu(qp));
+}
+
+static bool put_qp(struct sk_buff *skb, const struct sroce_qp *qp)
+{
+	const struct sroce_congestion *c = &qp->congestion;
+	const struct sroce_recovery *r = &qp->recovery;
+
+	lockdep_assert_held(&qp->lock);
+	return nla_put_u32(skb, SROCE_A_QPN, qp->id.value) ||
+	       nla_put_u8(skb, SROCE_A_QP_TYPE, qp->type) ||
+	       nla_put_u8(skb, SROCE_A_QP_STATE, qp->state) ||
+	       (qp->owner &&
+		nla_put_u32(skb, SROCE_A_PID, pid_vnr(qp->owner))) ||
+	       put_peer(skb, qp) ||
+	       nla_put_u8(skb, SROCE_A_BATCHING,
+			  qp->batching.refused ? SROCE_BATCHING_OFF :
+						 qp->batching.mode) ||
+	       nla_put_u32(skb, SROCE_A_RATE_LIMIT, c->rate_limit) ||
+	       nla_put_u32(skb, SROCE_A_SENDING_RATE,
+			   sroce_congestion_sending_rate(qp)) ||
+	       nla_put_u32(skb, SROCE_A_CC_RATE, c->rp.rate) ||
+	       nla_put_u32(skb, SROCE_A_RTT, r->rtt.smoothed) ||
+	       nla_put_u32(skb, SROCE_A_WINDOW,
+			   sroce_qp_is_reliable(qp) ? r->window.size : 0) ||
+	       put_count(skb, SROCE_A_SENT_BYTES, c->sent_bytes) ||
+	       put_count(skb, SROCE_A_RETRANSMISSIONS, r->retransmissions) ||
+	       put_count(skb, SROCE_A_CNPS_RECEIVED, c->cnps_received) ||
+	       put_count(skb, SROCE_A_CNPS_SENT, c->cnps_sent);
+}
+
+static int dump_qp(struct sk_buff *skb, struct netlink_callback *cb,
+		   struct sroce_device *dev, struct sroce_qp *qp)
+{
+	void *header = sroce_dump_begin(skb, cb, dev);
+	bool failed;
+
+	if (!header)
+		return -EMSGSIZE;
+	sroce_runner_pause(qp);
+	failed = put_qp(skb, qp);
+	sroce_runner_resume(qp);
+	return sroce_dump_end(skb, header, failed);
+}
+
+int sroce_dump_qps(struct sk_buff *skb, struct netlink_callback *cb,
+		   struct sroce_device *dev, unsigned long *position)
+{
+	struct sroce_port *port = &dev->port;
+	struct sroce_qp *qp;
+	unsigned long index;
+	int err = 0;
+
+	mutex_lock(&port->qp_list_lock);
+	xa_for_each_start(&port->qp_list, index, qp, *position) {
+		err = dump_qp(skb, cb, dev, qp);
+		if (err)
+			break;
+	}
+	mutex_unlock(&port->qp_list_lock);
+	*position = index;
+	return err;
+}

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Shows and changes a link's settings and its congestion control's. */
+
+#include "netlink.h"
+
+static bool put_netdev(struct sk_buff *skb, const struct sroce_link *link)
+{
+	struct net_device *netdev;
+	bool failed;
+
+	rcu_read_lock();
+	netdev = dev_get_by_index_rcu(link->net, link->ifindex);
+	failed = netdev && nla_put_string(skb, SROCE_A_NETDEV, netdev->name);
+	rcu_read_unlock();
+	return failed;
+}
+
+int sroce_dump_link(struct sk_buff *skb, struct netlink_callback *cb,
+		    struct sroce_device *dev, unsigned long *position)
+{
+	void *header = sroce_dump_begin(skb, cb, dev);
+	struct sroce_port *port = &dev->port;
+
+	if (!header)
+		return -EMSGSIZE;
+	return sroce_dump_end(
+		skb, header,
+		put_netdev(skb, &port->link) ||
+			nla_put_u8(skb, SROCE_A_ACTIVE,
+				   READ_ONCE(dev->active)) ||
+			nla_put_u32(skb, SROCE_A_MTU,
+				    ib_mtu_enum_to_int(
+					    READ_ONCE(port->active_mtu))) ||
+			nla_put_u8(skb, SROCE_A_BATCHING,
+				   port->link.batching) ||
+			nla_put_u32(skb, SROCE_A_RATE_LIMIT, port->rate_limit));
+}
+
+int sroce_set_link(struct sroce_device *dev, struct genl_info *info)
+{
+	const struct nlattr *batching = info->attrs[SROCE_A_BATCHING];
+	const struct nlattr *rate = info->attrs[SROCE_A_RATE_LIMIT];
+
+	if (batching)
+		WRITE_ONCE(dev->port.link.batching, nla_get_u8(batching));
+	if (rate) {
+		WRITE_ONCE(dev->port.rate_limit, nla_get_u32(rate));
+		atomic64_set(&dev->port.due, 0);
+	}
+	return 0;
+}
+
+static bool put_param(struct sk_buff *skb, struct sroce_cc_params *values,
+		      const struct sroce_cc_param *param)
+{
+	struct nlattr *nest = nla_nest_start(skb, SROCE_A_PARAM);
+
+	if (!nest || nla_put_string(skb, SROCE_A_PARAM_NAME, param->name) ||
+	    nla_put_u32(skb, SROCE_A_PARAM_VALUE,
+			*sroce_cc_param_value(values, param)) ||
+	    nla_put_u32(skb, SROCE_A_PARAM_MIN, param->min) ||
+	    nla_put_u32(skb, SROCE_A_PARAM_MAX, param->max) ||
+	    nla_put_u32(skb, SROCE_A_PARAM_DEFAULT, param->initial) ||
+	    nla_put_string(skb, SROCE_A_PARAM_UNIT, param->unit))
+		return true;
+	nla_nest_end(skb, nest);
+	return false;
+}
+
+int sroce_dump_cc(struct sk_buff *skb, struct netlink_callback *cb,
+		  struct sroce_device *dev, unsigned long *position)
+{
+	void *header = sroce_dump_begin(skb, cb, dev);
+	bool failed = false;
+	size_t i;
+
+	if (!header)
+		return -EMSGSIZE;
+	for (i = 0; i < SROCE_CC_PARAMS && !failed; i++)
+		failed =
+			put_param(skb, &dev->port.cc, &sroce_cc_param_table[i]);
+	return sroce_dump_end(skb, header, failed);
+}
+
+static int parse_param(struct sroce_cc_params *values,
+		       const struct nlattr *nest,
+		       struct netlink_ext_ack *extack)
+{
+	struct nlattr *attrs[ARRAY_SIZE(sroce_param_policy)];
+	const struct sroce_cc_param *param;
+	u32 value;
+
+	if (nla_parse_nested(attrs, ARRAY_SIZE(attrs) - 1, nest,
+			     sroce_param_policy, extack) ||
+	    NL_REQ_ATTR_CHECK(extack, nest, attrs, SROCE_A_PARAM_NAME) ||
+	    NL_REQ_ATTR_CHECK(extack, nest, attrs, SROCE_A_PARAM_VALUE))
+		return -EINVAL;
+
+	value = nla_get_u32(attrs[SROCE_A_PARAM_VALUE]);
+	for (param = sroce_cc_param_table;
+	     param < sroce_cc_param_table + SROCE_CC_PARAMS; param++) {
+		if (nla_strcmp(attrs[SROCE_A_PARAM_NAME], param->name))
+			continue;
+		if (value < param->min || value > param->max) {
+			NL_SET_ERR_MSG_FMT(extack, "%s must be from %u to %u",
+					   param->name, param->min, param->max);
+			return -ERANGE;
+		}
+		*sroce_cc_param_value(values, param) = value;
+		return 0;
+	}
+	NL_SET_ERR_MSG_FMT(extack, "no parameter %.40s",
+			   (char *)nla_data(attrs[SROCE_A_PARAM_NAME]));
+	return -EINVAL;
+}
+
+int sroce_set_cc(struct sroce_device *dev, struct genl_info *info)
+{
+	struct sroce_cc_params values = dev->port.cc;
+	const struct nlattr *attr;
+	int left, err;
+	size_t i;
+
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
+		err = nla_type(attr) == SROCE_A_PARAM ?
+			      parse_param(&values, attr, info->extack) :
+			      0;
+		if (err)
+			return err;
+	}
+	/* QPs read them meanwhile, so each changes in one store. */
+	for (i = 0; i < SROCE_CC_PARAMS; i++)
+		WRITE_ONCE(*sroce_cc_param_value(&dev->port.cc,
+						 &sroce_cc_param_table[i]),
+			   *sroce_cc_param_value(&values,
+						 &sroce_cc_param_table[i]));
+	return 0;
+}

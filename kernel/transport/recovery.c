@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Repairs, probes, timeouts and RNR waits (IBTA volume 1, 9.7.5 and 9.7.6). */
+
+#include "../wire/psn.h"
+#include "runner.h"
+
+#define INFINITE_RNR_RETRIES 7
+/* Softirqs are too easily late for a shorter timeout: 8 ms. */
+#define MIN_TIMEOUT_EXPONENT 11
+#define MAX_PROBE_DOUBLINGS 10
+/* After so many attempts in vain, each takes another path. */
+#define ATTEMPTS_PER_PATH 3
+/* What was known of the path is stale after this long without traffic. */
+#define IDLE_NS NSEC_PER_SEC
+
+/* A hole this near the last repair's end belongs to the same loss. */
+#define NEAR_PSNS 2
+#define REPAIR_GROWTH 4
+/* Chance seldom loses so many in a row. */
+#define BURST_LOSS_PSNS 16
+#define SURE_OF_PEER 4
+
+#define AFTER_LOSS_PERCENT 70
+#define AFTER_MARK_PERCENT 80
+#define AFTER_TIMEOUT_PERCENT 25
+
+static const char *const cause_names[] = {
+	[SROCE_CAUSE_NAK] = "nak",	   [SROCE_CAUSE_RESPONSE] = "response",
+	[SROCE_CAUSE_STALL] = "stall",	   [SROCE_CAUSE_PROBE] = "probe",
+	[SROCE_CAUSE_TIMEOUT] = "timeout", [SROCE_CAUSE_RNR] = "rnr",
+};
+
+static void forget_path(struct sroce_qp *qp)
+{
+	qp->recovery.rtt.least = 0;
+	qp->recovery.rtt.latest = 0;
+}
+
+void sroce_recovery_start(struct sroce_qp *qp)
+{
+	struct sroce_recovery *r = &qp->recovery;
+
+	*r = (struct sroce_recovery){
+		.cut_until = qp->req.acked,
+		.retries_left = qp->attr.retry_cnt,
+		.rnr_retries_left = qp->attr.rnr_retry,
+	};
+	sroce_window_init(&r->window, sroce_qp_mtu(qp) + SROCE_PACKET_OVERHEAD);
+}
+
+void sroce_recovery_time(struct sroce_qp *qp, u32 psn)
+{
+	struct sroce_recovery *r = &qp->recovery;
+
+	r->timed_psn = psn;
+	r->timed_at = sroce_now();
+	if (r->sampled_at && r->timed_at - r->sampled_at > IDLE_NS) {
+		forget_path(qp);
+		sroce_window_init(&r->window, r->window.packet);
+	}
+}
+
+static void cut_window(struct sroce_qp *qp, u32 to_percent)
+{
+	struct sroce_recovery *r = &qp->recovery;
+
+	if (sroce_psn_before(qp->req.acked, r->cut_until))
+		return;
+	r->cut_until = qp->req.sent;
+	r->uncut_size = r->window.size;
+	sroce_window_cut(&r->window, to_percent);
+}
+
+/* A responder knows no RTT to pace itself by, so ask it for less as well. */
+void sroce_recovery_responses_marked(struct sroce_qp *qp)
+{
+	cut_window(qp, AFTER_MARK_PERCENT);
+}
+
+static u32 repair_length(struct sroce_qp *qp, enum sroce_cause cause)
+{
+	struct sroce_recovery *r = &qp->recovery;
+	u32 all = qp->req.sent - qp->req.acked;
+
+	if (cause == SROCE_CAUSE_RESPONSE)
+		return sroce_requester_missing(qp);
+	if (cause == SROCE_CAUSE_TIMEOUT && !r->peer_keeps)
+		return all;
+	if (r->attempts || !r->length || qp->req.acked - r->end > NEAR_PSNS ||
+	    cause == SROCE_CAUSE_RNR)
+		return sroce_requester_missing(qp);
+	if (!r->peer_keeps && cause != SROCE_CAUSE_PROBE)
+		return all;
+	return clamp(r->length * REPAIR_GROWTH, sroce_requester_missing(qp),
+		     all);
+}
+
+/* Loss is congestion if a queue has built up, or if much went at once. */
+static void judge_loss(struct sroce_qp *qp, enum sroce_cause cause)
+{
+	struct sroce_recovery *r = &qp->recovery;
+
+	r->uncut_size = 0;
+	if (cause == SROCE_CAUSE_TIMEOUT) {
+		sroce_window_cut(&r->window, AFTER_TIMEOUT_PERCENT);
+	} else if (cause <= SROCE_CAUSE_STALL) {
+		r->window.starting = false;
+		if (sroce_rtt_has_risen(&r->rtt) ||
+		    (r->length >= BURST_LOSS_PSNS &&
+		     !sroce_requester_awaits_answer(qp)) ||
+		    (r->length >= BURST_LOSS_PSNS &&
+		     cause == SROCE_CAUSE_RESPONSE))
+			cut_window(qp, AFTER_LOSS_PERCENT);
+	}
+}
+
+static void repair(struct sroce_qp *qp, enum sroce_cause cause)
+{
+	struct sroce_recovery *r = &qp->recovery;
+
+	r->length = repair_length(qp, cause);
+	r->repairing = true;
+	r->answered = false;
+	r->cause = cause;
+	r->next = qp->req.acked;
+	r->end = r->next + r->length;
+	r->work = qp->sq.oldest;
+	r->started_at = 0;
+	/* Its ACK now waits for the repair. */
+	r->timed_at = 0;
+	r->restart_probe = true;
+	judge_loss(qp, cause);
+
+	if (r->attempts >= ATTEMPTS_PER_PATH) {
+		sroce_qp_count(qp, path_changes);
+		sroce_flow_repath(&qp->flow);
+	}
+	if (r->attempts < U8_MAX)
+		r->attempts++;
+	trace_sroce_retransmit(qp->port->link.ifindex, qp->id.value,
+			       r->next & SROCE_PSN_MASK, r->length,
+			       r->window.size, cause_names[cause]);
+}
+
+/* A repair that uses up one of the QP's retries. */
+static void retry(struct sroce_qp *qp, enum sroce_cause cause)
+{
+	struct sroce_recovery *r = &qp->recovery;
+	/* Batching may be to blame, so the first attempt is not counted. */
+	bool free = !r->attempts &&
+		    sroce_batching_in_flight(&qp->batching, qp->req.acked);
+
+	if (!free && !r->retries_left) {
+		sroce_qp_fail_oldest(qp, IB_WC_RETRY_EXC_ERR);
+		return;
+	}
+	r->retries_left -= !free;
+	r->restart_timeout = true;
+	repair(qp, cause);
+}
+
+/* An answer that is sooner than any could be is the original packet's. */
+static void repair_answered(struct sroce_qp *qp)
+{
+	struct sroce_recovery *r = &qp->recovery;
+	u64 now = sroce_now();
+
+	r->answered = true;
+	if (!r->started_at || now - r->started_at < r->rtt.least / 4 * 3) {
+		r->repairing = false;
+		r->length = 0;
+		r->window.size = max(r->window.size, r->uncut_size);
+	} else if (r->cause <= SROCE_CAUSE_STALL && r->attempts == 1) {
+		sroce_rtt_sample(&r->rtt, now - r->started_at, false);
+		r->sampled_at = now;
+	}
+}
+
+void sroce_recovery_progress(struct sroce_qp *qp, u32 bytes)
+{
+	struct sroce_recovery *r = &qp->recovery;
+	u32 acked = qp->req.acked;
+
+	if (r->timed_at && sroce_psn_before(r->timed_psn, acked)) {
+		r->sampled_at = sroce_now();
+		sroce_rtt_sample(&r->rtt, r->sampled_at - r->timed_at, true);
+		r->timed_at = 0;
+	}
+	if (unlikely(r->repairing) && !r->answered)
+		repair_answered(qp);
+	/* Keeps it near enough to be compared. */
+	if (!sroce_psn_before(acked, r->cut_until))
+		r->cut_until = acked;
+	if (r->window_full)
+		sroce_window_grow(&r->window, &r->rtt, bytes);
+
+	r->retries_left = qp->attr.retry_cnt;
+	r->rnr_retries_left = qp->attr.rnr_retry;
+	r->attempts = 0;
+	r->rnr_waiting = false;
+	r->restart_timeout = true;
+	r->restart_probe = true;
+}
+
+/* Returns whether the ACK has stopped at the repair's end, short of all. */
+static bool end_repair(struct sroce_qp *qp)
+{
+	struct sroce_recovery *r = &qp->recovery;
+	bool jumped = qp->req.acked != r->end;
+
+	r->repairing = false;
+	/* Responses come one by one, so they never jump. */
+	if (!jumped && (qp->req.acked == qp->req.sent ||
+			sroce_requester_awaits_answer(qp)))
+		return false;
+	if (jumped && r->cause <= SROCE_CAUSE_STALL)
+		r->peer_keeps = min(r->peer_keeps + 1, SURE_OF_PEER);
+	else if (!jumped && r->cause == SROCE_CAUSE_NAK && r->peer_keeps)
+		r->peer_keeps--;
+	return !jumped;
+}
+
+void sroce_recovery_review(struct sroce_qp *qp)
+{
+	struct sroce_recovery *r = &qp->recovery;
+	struct sroce_requester *req = &qp->req;
+	bool stalled = false, naked;
+
+	lockdep_assert_held(&qp->lock);
+	if (r->repairing && !sroce_psn_before(req->acked, r->end))
+		stalled = end_repair(qp);
+	naked = req->peer_lacks && req->acked == req->peer_has;
+	if (naked)
+		req->peer_lacks = false;
+
+	/* What is being resent is not resent again, unless it is overdue. */
+	if (sroce_gap_due(&req->early, qp->port) && !r->repairing) {
+		sroce_qp_count(qp, implied_nak_seq_err);
+		retry(qp, SROCE_CAUSE_RESPONSE);
+	} else if (naked && !r->repairing && !r->rnr_waiting) {
+		retry(qp, SROCE_CAUSE_NAK);
+	} else if (stalled && !r->rnr_waiting) {
+		repair(qp, SROCE_CAUSE_STALL);
+	}
+}
+
+/* The codes run 10, 20, 30, 40, 60, 80, 120 us..., and 0 follows 31. */
+static u64 rnr_delay_ns(u32 code)
+{
+	u64 step = 10 * NSEC_PER_USEC;
+
+	if (code == 1)
+		return step;
+	code = code ?: 32;
+	return (code % 2 ? 3 : 2) * step << (code / 2 - 1);
+}
+
+void sroce_recovery_rnr(struct sroce_qp *qp, u32 delay_code)
+{
+	struct sroce_recovery *r = &qp->recovery;
+
+	if (r->rnr_waiting) {
+		sroce_qp_count(qp, unexpected_responses);
+		return;
+	}
+	sroce_qp_count(qp, rnr_nak_retry_err);
+	if (!r->rnr_retries_left) {
+		sroce_qp_fail_oldest(qp, IB_WC_RNR_RETRY_EXC_ERR);
+		return;
+	}
+	if (qp->attr.rnr_retry != INFINITE_RNR_RETRIES)
+		r->rnr_retries_left--;
+
+	/* The peer is there, however long it keeps us waiting. */
+	r->retries_left = qp->attr.retry_cnt;
+	r->attempts = 0;
+	r->repairing = false;
+	r->timed_at = 0;
+	r->rnr_waiting = true;
+	r->timeout_at = sroce_now() + rnr_delay_ns(delay_code);
+}
+
+void sroce_recovery_expire(struct sroce_qp *qp, u64 now)
+{
+	struct sroce_recovery *r = &qp->recovery;
+	bool timed_out = r->timeout_at && now >= r->timeout_at;
+
+	lockdep_assert_held(&qp->lock);
+	if (qp->req.acked == qp->req.sent)
+		return;
+	if (r->rnr_waiting) {
+		if (!timed_out)
+			return;
+		r->rnr_waiting = false;
+		r->restart_timeout = true;
+		repair(qp, SROCE_CAUSE_RNR);
+	} else if (timed_out && !r->restart_timeout) {
+		sroce_qp_count(qp, local_ack_timeout_err);
+		forget_path(qp);
+		retry(qp, SROCE_CAUSE_TIMEOUT);
+	} else if (r->probe_at && now >= r->probe_at && !r->restart_probe) {
+		sroce_qp_count(qp, probes);
+		repair(qp, SROCE_CAUSE_PROBE);
+	}
+}
+
+u64 sroce_recovery_deadline(struct sroce_qp *qp, u64 now)
+{
+	struct sroce_recovery *r = &qp->recovery;
+	u8 exponent = qp->attr.timeout;
+
+	lockdep_assert_held(&qp->lock);
+	if (r->rnr_waiting)
+		return r->timeout_at;
+	if (qp->req.acked == qp->req.sent) {
+		r->restart_timeout = true;
+		r->restart_probe = true;
+		return 0;
+	}
+
+	if (r->restart_timeout || !r->timeout_at)
+		r->timeout_at =
+			exponent ?
+				now + (4096ULL << max_t(u8, exponent,
+							MIN_TIMEOUT_EXPONENT)) :
+				0;
+	if (r->restart_probe || !r->probe_at)
+		r->probe_at = now + (sroce_rtt_patience(&r->rtt)
+				     << clamp(r->attempts - 1, 0,
+					      MAX_PROBE_DOUBLINGS));
+	r->restart_timeout = false;
+	/* A repair that is waiting for its turn is not overdue. */
+	r->restart_probe = r->repairing && !r->started_at;
+	return min_not_zero(r->timeout_at, r->probe_at);
+}
