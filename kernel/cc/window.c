@@ -8,6 +8,9 @@
 /* Scheduling alone delays a software peer by this much. */
 #define JITTER_NS 200000
 
+/* Our own burst after each repair raises the RTT too, but not for this long. */
+#define STANDING_SAMPLES 8
+
 #define MIN_PACKETS 2
 /* Once past the start, a window on an empty path grows by a part in this. */
 #define GROWTH_DIVISOR 16
@@ -28,11 +31,10 @@ void sroce_rtt_sample(struct sroce_rtt *rtt, u64 sample, bool exact)
 	rtt->latest = time;
 	if (!rtt->least || (exact && time < rtt->least))
 		rtt->least = time;
-}
-
-bool sroce_rtt_has_risen(const struct sroce_rtt *rtt)
-{
-	return rtt->latest > rtt->least + max_t(u32, rtt->least / 2, JITTER_NS);
+	if (time > rtt->least + max_t(u32, rtt->least / 2, JITTER_NS))
+		rtt->risen = min_t(u32, rtt->risen + 1, STANDING_SAMPLES);
+	else
+		rtt->risen = 0;
 }
 
 u64 sroce_rtt_patience(const struct sroce_rtt *rtt)
@@ -62,9 +64,14 @@ void sroce_window_grow(struct sroce_window *window, const struct sroce_rtt *rtt,
 		window->credit = 0;
 		growth = window->packet;
 	}
-	if (!sroce_rtt_has_risen(rtt))
+	if (!rtt->risen)
 		growth += window->starting ? acked : acked / GROWTH_DIVISOR;
 	window->size = min_t(u32, window->size + growth, SROCE_MAX_WINDOW);
+}
+
+bool sroce_window_sees_queue(const struct sroce_window *window, const struct sroce_rtt *rtt)
+{
+	return rtt->risen >= (window->starting ? 1 : STANDING_SAMPLES);
 }
 
 void sroce_window_cut(struct sroce_window *window, u32 to_percent)

@@ -18,6 +18,7 @@ struct sroce_rtt {
 	u32 smoothed;
 	u32 variation;
 	u32 least;
+	u32 risen; /* how many samples in a row have been well above that */
 };
 
 struct sroce_window {
@@ -29,8 +30,6 @@ struct sroce_window {
 
 /* @exact is false if it may be the answer to an earlier copy of the packet. */
 void sroce_rtt_sample(struct sroce_rtt *rtt, u64 sample, bool exact);
-/* Whether packets are waiting in a queue on the path. */
-bool sroce_rtt_has_risen(const struct sroce_rtt *rtt);
 /* After this long an answer is overdue. */
 u64 sroce_rtt_patience(const struct sroce_rtt *rtt);
 
@@ -38,6 +37,8 @@ void sroce_window_init(struct sroce_window *window, u32 packet);
 /* For a sender that the window is holding back. */
 void sroce_window_grow(struct sroce_window *window, const struct sroce_rtt *rtt,
 		       u32 acked);
+/* Whether a queue has stood on the path for long enough to explain a loss. */
+bool sroce_window_sees_queue(const struct sroce_window *window, const struct sroce_rtt *rtt);
 void sroce_window_cut(struct sroce_window *window, u32 to_percent);
 
 #endif

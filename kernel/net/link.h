@@ -12,7 +12,7 @@
 #define SROCE_LINK_SOCKETS 8
 
 /* What one socket's QPs may have waiting in qdiscs and driver queues. */
-#define SROCE_MAX_LOCAL_QUEUE SZ_1M
+#define SROCE_MAX_LOCAL_QUEUE SZ_512K
 
 /* The socket only accounts for what is queued locally; nothing is written. */
 struct sroce_local_queue {

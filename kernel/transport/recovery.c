@@ -33,7 +33,7 @@ static const char *const cause_names[] = {
 static void forget_path(struct sroce_qp *qp)
 {
 	qp->recovery.rtt.least = 0;
-	qp->recovery.rtt.latest = 0;
+	qp->recovery.rtt.risen = 0;
 }
 
 void sroce_recovery_start(struct sroce_qp *qp)
@@ -42,6 +42,7 @@ void sroce_recovery_start(struct sroce_qp *qp)
 
 	*r = (struct sroce_recovery){
 		.cut_until = qp->req.acked,
+		.peer_keeps = 1,
 		.retries_left = qp->attr.retry_cnt,
 		.rnr_retries_left = qp->attr.rnr_retry,
 	};
@@ -68,6 +69,7 @@ static void cut_window(struct sroce_qp *qp, u32 to_percent)
 		return;
 	r->cut_until = qp->req.sent;
 	r->uncut_size = r->window.size;
+	r->loan = 0;
 	sroce_window_cut(&r->window, to_percent);
 }
 
@@ -95,6 +97,15 @@ static u32 repair_length(struct sroce_qp *qp, enum sroce_cause cause)
 		     all);
 }
 
+/* No ACK moves while a repair is under way, but the path must not stand idle. */
+static void lend(struct sroce_recovery *r)
+{
+	u32 size = r->window.size;
+	u32 round_trip = r->rtt.smoothed ? div_u64((u64)size * r->rtt.least, max(r->rtt.smoothed, r->rtt.least)) : 0;
+
+	r->loan = min3(r->loan + round_trip, 2 * size, SROCE_MAX_WINDOW - size);
+}
+
 /* Loss is congestion if a queue has built up, or if much went at once. */
 static void judge_loss(struct sroce_qp *qp, enum sroce_cause cause)
 {
@@ -102,15 +113,18 @@ static void judge_loss(struct sroce_qp *qp, enum sroce_cause cause)
 
 	r->uncut_size = 0;
 	if (cause == SROCE_CAUSE_TIMEOUT) {
+		r->loan = 0;
 		sroce_window_cut(&r->window, AFTER_TIMEOUT_PERCENT);
 	} else if (cause <= SROCE_CAUSE_STALL) {
-		r->window.starting = false;
-		if (sroce_rtt_has_risen(&r->rtt) ||
-		    (r->length >= BURST_LOSS_PSNS &&
-		     !sroce_requester_awaits_answer(qp)) ||
-		    (r->length >= BURST_LOSS_PSNS &&
-		     cause == SROCE_CAUSE_RESPONSE))
+		/* A READ's lost request is one packet, however many it names. */
+		bool burst = r->length >= BURST_LOSS_PSNS &&
+			     (cause == SROCE_CAUSE_RESPONSE || !sroce_requester_awaits_answer(qp));
+
+		if (burst || sroce_window_sees_queue(&r->window, &r->rtt))
 			cut_window(qp, AFTER_LOSS_PERCENT);
+		else if (r->peer_keeps)
+			lend(r);
+		r->window.starting = false;
 	}
 }
 
@@ -129,6 +143,10 @@ static void repair(struct sroce_qp *qp, enum sroce_cause cause)
 	/* Its ACK now waits for the repair. */
 	r->timed_at = 0;
 	r->restart_probe = true;
+	if (cause == SROCE_CAUSE_NAK && !r->testing_peer && !sroce_requester_awaits_answer(qp)) {
+		r->testing_peer = true;
+		r->kept_until = qp->req.sent;
+	}
 	judge_loss(qp, cause);
 
 	if (r->attempts >= ATTEMPTS_PER_PATH) {
@@ -169,6 +187,7 @@ static void repair_answered(struct sroce_qp *qp)
 	if (!r->started_at || now - r->started_at < r->rtt.least / 4 * 3) {
 		r->repairing = false;
 		r->length = 0;
+		r->testing_peer = false;
 		r->window.size = max(r->window.size, r->uncut_size);
 	} else if (r->cause <= SROCE_CAUSE_STALL && r->attempts == 1) {
 		sroce_rtt_sample(&r->rtt, now - r->started_at, false);
@@ -191,6 +210,7 @@ void sroce_recovery_progress(struct sroce_qp *qp, u32 bytes)
 	/* Keeps it near enough to be compared. */
 	if (!sroce_psn_before(acked, r->cut_until))
 		r->cut_until = acked;
+	r->loan -= min(r->loan, bytes);
 	if (r->window_full)
 		sroce_window_grow(&r->window, &r->rtt, bytes);
 
@@ -209,15 +229,12 @@ static bool end_repair(struct sroce_qp *qp)
 	bool jumped = qp->req.acked != r->end;
 
 	r->repairing = false;
+	if (r->testing_peer && (jumped || !sroce_psn_before(r->end, r->kept_until))) {
+		r->testing_peer = false;
+		r->peer_keeps = clamp(r->peer_keeps + (jumped ? 1 : -1), 0, SURE_OF_PEER);
+	}
 	/* Responses come one by one, so they never jump. */
-	if (!jumped && (qp->req.acked == qp->req.sent ||
-			sroce_requester_awaits_answer(qp)))
-		return false;
-	if (jumped && r->cause <= SROCE_CAUSE_STALL)
-		r->peer_keeps = min(r->peer_keeps + 1, SURE_OF_PEER);
-	else if (!jumped && r->cause == SROCE_CAUSE_NAK && r->peer_keeps)
-		r->peer_keeps--;
-	return !jumped;
+	return !jumped && qp->req.acked != qp->req.sent && !sroce_requester_awaits_answer(qp);
 }
 
 void sroce_recovery_review(struct sroce_qp *qp)

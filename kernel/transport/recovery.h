@@ -33,12 +33,15 @@ struct sroce_recovery {
 	bool window_full; /* it is what holds the sender back */
 	u32 cut_until; /* a PSN: the window is cut once for each flight */
 	u32 uncut_size; /* to go back to if the repair proves needless */
+	u32 loan; /* bytes beyond the window, which the next ACKs pay back */
 
 	/* The repair in progress, or the last one. */
 	bool repairing;
 	bool answered; /* some of it has been acknowledged */
 	u8 cause;
 	u8 peer_keeps; /* how sure we are that it keeps early packets */
+	u32 kept_until; /* what it could keep when it last sent a NAK */
+	bool testing_peer; /* so a jump before there would show that it does */
 	u32 length; /* in PSNs; 0 if there has been none */
 	u32 next; /* to be resent */
 	u32 end;
@@ -56,6 +59,12 @@ struct sroce_recovery {
 
 	u64 retransmissions;
 };
+
+/* The bytes that may be in flight. */
+static inline u32 sroce_recovery_limit(const struct sroce_recovery *r)
+{
+	return r->window.size + r->loan;
+}
 
 void sroce_recovery_start(struct sroce_qp *qp);
 /* A new packet that asks for an answer has been built. */

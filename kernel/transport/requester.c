@@ -292,7 +292,7 @@ static bool send_new(struct sroce_pass *pass, struct sroce_work *work)
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
-	u32 room = qp->recovery.window.size - req->in_flight;
+	u32 room = sroce_recovery_limit(&qp->recovery) - req->in_flight;
 	enum sroce_tx_style style =
 		sroce_batching_allowed(&qp->batching, qp->recovery.repairing) ?
 			SROCE_TX_BATCHED :
@@ -363,7 +363,7 @@ void sroce_requester_send(struct sroce_pass *pass)
 		return;
 
 	while (sroce_qp_can_send(qp)) {
-		r->window_full = qp->req.in_flight >= r->window.size;
+		r->window_full = qp->req.in_flight >= sroce_recovery_limit(r);
 		work = r->window_full ? NULL : next_work(pass);
 		if (!work)
 			return;
