@@ -5,6 +5,7 @@ make                 build the module and the provider
 make install         install both, and run depmod
 make uninstall       remove both
 make clean           remove what was built
+make sim             simulate congestion control, from 100 Mb/s to 100 Gb/s
   KVER=              the kernel to build for (default: the running one)
   DESTDIR=           install under this folder
   BUILD=             build in this folder (default: build)
@@ -45,7 +46,7 @@ oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 depmod = $(if $(DESTDIR),,depmod $(KVER))
 
 .PHONY: all module provider module-sources install install-tests uninstall \
-	clean help demo test bench guest-script
+	clean help sim demo test bench guest-script
 
 all: module provider
 
@@ -88,6 +89,9 @@ clean:
 
 help:
 	@:$(info $(HELP))
+
+sim:
+	+@$(call part,tests/sim) run
 
 demo:
 	@$(LAB) --guests 7.3 python3 -m lab.demo
