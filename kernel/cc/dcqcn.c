@@ -1,44 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The reaction point's equations (Zhu et al., SIGCOMM 2015, section 3.1). */
 
+#include <linux/math.h>
+
 #include "dcqcn.h"
 
 #define KBPS(mbps) ((mbps) * 1000U)
 #define NS(us) ((us) * 1000ULL)
 
-/* A slow flow gets no feedback until it has sent something. */
-#define PACKETS_PER_PERIOD 2
+/* A slow flow's rate is measured over the time that so many take. */
+#define METERED_PACKETS 2
 /* At the paper's line rate, its byte counter steps once in so many periods. */
 #define PERIODS_PER_BYTE_STEP 36
 /* After so many with no CNP, a flow that is far below its limit is let go. */
 #define QUIET_PERIODS 256
 
-static u64 period(const struct sroce_dcqcn *rp,
-		  const struct sroce_dcqcn_input *in, u32 us)
-{
-	u64 time = max_t(u64, NS(us), in->rtt);
+/* These bound a step by the flow's rate: see largest_step(). */
+#define HYPER_DIVISOR 64
+#define RATE_DIVISOR 32768
+#define ROOT_DIVISOR 96
 
-	if (!rp->rate)
-		return time;
-	return max(time, sroce_time_to_send(PACKETS_PER_PERIOD * in->packet,
-					    rp->rate));
+static u64 period(const struct sroce_dcqcn_input *in, u32 us)
+{
+	return max_t(u64, NS(us), in->rtt);
 }
 
-static u64 step_period(const struct sroce_dcqcn *rp,
-		       const struct sroce_dcqcn_input *in)
+static u64 step_period(const struct sroce_dcqcn_input *in)
 {
-	return period(rp, in, in->params->rp_time_reset);
+	return period(in, in->params->rp_time_reset);
+}
+
+static u64 meter_interval(const struct sroce_dcqcn *rp,
+			  const struct sroce_dcqcn_input *in)
+{
+	if (!rp->rate)
+		return step_period(in);
+	return max(step_period(in),
+		   sroce_time_to_send(METERED_PACKETS * in->packet, rp->rate));
 }
 
 u32 sroce_dcqcn_sending_rate(const struct sroce_dcqcn *rp,
 			     const struct sroce_dcqcn_input *in)
 {
-	return sroce_meter_read(&rp->meter, in->now, step_period(rp, in));
+	return sroce_meter_read(&rp->meter, in->now, meter_interval(rp, in));
 }
 
 static u32 decayed(u32 alpha, const struct sroce_cc_params *params)
 {
 	return (u64)alpha * params->rp_dce_tcp_g / SROCE_CC_ONE;
+}
+
+/*
+ * A low rate may mean many flows, and fixed steps from all of them outweigh
+ * any marking short of total. So steps start small, and grow for as long as no
+ * CNP comes. The root favours the slower of two flows, which evens them out.
+ */
+static u32 largest_step(const struct sroce_dcqcn *rp, bool hyper)
+{
+	u64 steps = rp->time_steps;
+
+	if (hyper)
+		return rp->rate / HYPER_DIVISOR;
+	return max(div_u64(steps * rp->rate, RATE_DIVISOR),
+		   div_u64(steps * int_sqrt(rp->rate), ROOT_DIVISOR));
 }
 
 /* Fast recovery, additive increase or hyper increase. */
@@ -54,9 +78,12 @@ static void increase(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 		       min(fewer - threshold, 16U);
 	else if (max(rp->time_steps, rp->byte_steps) >= threshold)
 		step = KBPS(params->rp_ai_rate);
-	if (step)
-		step = div64_u64(step * NS(params->rp_time_reset), step_period(rp, in)) ?:
-			       1;
+	if (step) {
+		step = div64_u64(step * NS(params->rp_time_reset),
+				 step_period(in));
+		step = min_t(u64, step, largest_step(rp, fewer > threshold));
+		step = max(step, 1ULL);
+	}
 
 	rp->target = min_t(u64, rp->target + step, U32_MAX);
 	rp->rate = ((u64)rp->target + rp->rate + 1) / 2;
@@ -79,12 +106,11 @@ static void catch_up(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 	const struct sroce_cc_params *params = in->params;
 	u32 n;
 
-	n = elapse(&rp->alpha_at, in->now,
-		   period(rp, in, params->rp_dce_tcp_rtt));
+	n = elapse(&rp->alpha_at, in->now, period(in, params->rp_dce_tcp_rtt));
 	while (n--)
 		rp->alpha = decayed(rp->alpha, params);
 
-	n = elapse(&rp->increased_at, in->now, step_period(rp, in));
+	n = elapse(&rp->increased_at, in->now, step_period(in));
 	while (n--) {
 		rp->time_steps = min_t(u32, rp->time_steps + 1, QUIET_PERIODS);
 		increase(rp, in);
@@ -97,9 +123,9 @@ static void catch_up(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 void sroce_dcqcn_sent(struct sroce_dcqcn *rp,
 		      const struct sroce_dcqcn_input *in, u32 bytes)
 {
-	u64 length = step_period(rp, in);
+	u64 length = step_period(in);
 
-	sroce_meter_add(&rp->meter, in->now, length, bytes);
+	sroce_meter_add(&rp->meter, in->now, meter_interval(rp, in), bytes);
 	if (!rp->rate)
 		return;
 
@@ -120,8 +146,8 @@ static u32 rate_to_cut(const struct sroce_dcqcn *rp,
 {
 	u32 first = in->params->rp_rate_to_set_on_first_cnp;
 	u64 sending = max(sroce_dcqcn_sending_rate(rp, in),
-			  sroce_rate_of(PACKETS_PER_PERIOD * in->packet,
-					step_period(rp, in)));
+			  sroce_rate_of(METERED_PACKETS * in->packet,
+					meter_interval(rp, in)));
 
 	if (!rp->rate)
 		return first ? KBPS(first) : sending;
@@ -139,7 +165,7 @@ void sroce_dcqcn_cnp(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 		rp->alpha = params->rp_initial_alpha_value *
 			    (SROCE_ALPHA_ONE / SROCE_CC_ONE);
 	else if (in->now - rp->cut_at <
-		 period(rp, in, params->rp_rate_reduce_monitor_period))
+		 period(in, params->rp_rate_reduce_monitor_period))
 		return;
 
 	rate = rate_to_cut(rp, in);

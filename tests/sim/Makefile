@@ -13,4 +13,4 @@ run: $(OUT)/sroce-sim
 
 $(OUT)/sroce-sim: $(wildcard *.[ch] linux/*.h ../../kernel/cc/*.[ch]) Makefile
 	@mkdir -p $(@D)
-	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
+	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) -lm
