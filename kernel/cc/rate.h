@@ -17,9 +17,11 @@
 /* What a packet is taken to cost besides its payload. */
 #define SROCE_PACKET_OVERHEAD 64
 
-/* A paced sender sends this long's worth at once, and may catch up as much. */
-#define SROCE_BURST_NS 100000
-#define SROCE_MAX_BURST 65536
+/* A paced sender sends this much at once. More would draw marks by itself. */
+#define SROCE_BURST_NS 50000
+#define SROCE_MAX_BURST 32768
+/* After a late timer, it may catch up this long's worth. */
+#define SROCE_SLACK_NS 100000
 
 static inline u64 sroce_time_to_send(u64 bytes, u32 rate)
 {
@@ -46,7 +48,7 @@ static inline u32 sroce_burst_bytes(u32 rate)
 static inline u64 sroce_pace(u64 due, u64 now, u32 bytes, u32 rate)
 {
 	u64 time = sroce_time_to_send(bytes, rate);
-	u64 slack = max_t(u64, time, SROCE_BURST_NS);
+	u64 slack = max_t(u64, time, SROCE_SLACK_NS);
 
 	return (due + slack < now ? now - slack : due) + time;
 }
