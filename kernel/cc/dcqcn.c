@@ -19,23 +19,27 @@
 #define HYPER_DIVISOR 64
 #define RATE_DIVISOR 32768
 #define ROOT_DIVISOR 96
+#define MAX_STRETCH 1024
 
-static u64 period(const struct sroce_dcqcn_input *in, u32 us)
+/* An empty queue must not shorten it, or flows would rush to fill the queue. */
+static u64 period(const struct sroce_dcqcn *rp,
+		  const struct sroce_dcqcn_input *in, u32 us)
 {
-	return max_t(u64, NS(us), in->rtt);
+	return max_t(u64, NS(us), rp->rate ? rp->feedback : in->rtt);
 }
 
-static u64 step_period(const struct sroce_dcqcn_input *in)
+static u64 step_period(const struct sroce_dcqcn *rp,
+		       const struct sroce_dcqcn_input *in)
 {
-	return period(in, in->params->rp_time_reset);
+	return period(rp, in, in->params->rp_time_reset);
 }
 
 static u64 meter_interval(const struct sroce_dcqcn *rp,
 			  const struct sroce_dcqcn_input *in)
 {
 	if (!rp->rate)
-		return step_period(in);
-	return max(step_period(in),
+		return step_period(rp, in);
+	return max(step_period(rp, in),
 		   sroce_time_to_send(METERED_PACKETS * in->packet, rp->rate));
 }
 
@@ -54,10 +58,16 @@ static u32 decayed(u32 alpha, const struct sroce_cc_params *params)
  * A low rate may mean many flows, and fixed steps from all of them outweigh
  * any marking short of total. So steps start small, and grow for as long as no
  * CNP comes. The root favours the slower of two flows, which evens them out.
+ * The bound is one of time, so it loosens as the period is stretched.
  */
-static u32 largest_step(const struct sroce_dcqcn *rp, bool hyper)
+static u64 largest_step(const struct sroce_dcqcn *rp,
+			const struct sroce_dcqcn_input *in, bool hyper)
 {
-	u64 steps = rp->time_steps;
+	u64 stretch = min_t(u64,
+			    div64_u64(step_period(rp, in),
+				      NS(in->params->rp_time_reset)),
+			    MAX_STRETCH);
+	u64 steps = rp->time_steps * stretch * stretch;
 
 	if (hyper)
 		return rp->rate / HYPER_DIVISOR;
@@ -80,8 +90,9 @@ static void increase(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 		step = KBPS(params->rp_ai_rate);
 	if (step) {
 		step = div64_u64(step * NS(params->rp_time_reset),
-				 step_period(in));
-		step = min_t(u64, step, largest_step(rp, fewer > threshold));
+				 step_period(rp, in));
+		step = min_t(u64, step,
+			     largest_step(rp, in, fewer > threshold));
 		step = max(step, 1ULL);
 	}
 
@@ -106,11 +117,12 @@ static void catch_up(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 	const struct sroce_cc_params *params = in->params;
 	u32 n;
 
-	n = elapse(&rp->alpha_at, in->now, period(in, params->rp_dce_tcp_rtt));
+	n = elapse(&rp->alpha_at, in->now,
+		   period(rp, in, params->rp_dce_tcp_rtt));
 	while (n--)
 		rp->alpha = decayed(rp->alpha, params);
 
-	n = elapse(&rp->increased_at, in->now, step_period(in));
+	n = elapse(&rp->increased_at, in->now, step_period(rp, in));
 	while (n--) {
 		rp->time_steps = min_t(u32, rp->time_steps + 1, QUIET_PERIODS);
 		increase(rp, in);
@@ -123,7 +135,7 @@ static void catch_up(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 void sroce_dcqcn_sent(struct sroce_dcqcn *rp,
 		      const struct sroce_dcqcn_input *in, u32 bytes)
 {
-	u64 length = step_period(in);
+	u64 length = step_period(rp, in);
 
 	sroce_meter_add(&rp->meter, in->now, meter_interval(rp, in), bytes);
 	if (!rp->rate)
@@ -161,11 +173,15 @@ void sroce_dcqcn_cnp(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 
 	if (rp->rate)
 		catch_up(rp, in);
+	if (!rp->rate || in->rtt > rp->feedback)
+		rp->feedback = in->rtt;
+	else
+		rp->feedback += in->rtt / 4 - rp->feedback / 4;
 	if (!rp->rate)
 		rp->alpha = params->rp_initial_alpha_value *
 			    (SROCE_ALPHA_ONE / SROCE_CC_ONE);
 	else if (in->now - rp->cut_at <
-		 period(in, params->rp_rate_reduce_monitor_period))
+		 period(rp, in, params->rp_rate_reduce_monitor_period))
 		return;
 
 	rate = rate_to_cut(rp, in);

@@ -21,6 +21,7 @@ struct sroce_dcqcn {
 	u32 rate; /* 0 while the flow is not limited */
 	u32 target;
 	u32 alpha;
+	u32 feedback; /* the RTT when the path is congested; 0 if unknown */
 	u32 time_steps; /* the paper's T and BC */
 	u32 byte_steps;
 	u64 bytes; /* towards the next of those */

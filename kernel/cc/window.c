@@ -37,6 +37,11 @@ void sroce_rtt_sample(struct sroce_rtt *rtt, u64 sample, bool exact)
 		rtt->risen = 0;
 }
 
+u32 sroce_rtt_now(const struct sroce_rtt *rtt, u64 waited)
+{
+	return clamp_t(u64, waited, rtt->latest, MAX_RTT_NS);
+}
+
 u64 sroce_rtt_patience(const struct sroce_rtt *rtt)
 {
 	if (!rtt->smoothed)
@@ -69,7 +74,8 @@ void sroce_window_grow(struct sroce_window *window, const struct sroce_rtt *rtt,
 	window->size = min_t(u32, window->size + growth, SROCE_MAX_WINDOW);
 }
 
-bool sroce_window_sees_queue(const struct sroce_window *window, const struct sroce_rtt *rtt)
+bool sroce_window_sees_queue(const struct sroce_window *window,
+			     const struct sroce_rtt *rtt)
 {
 	return rtt->risen >= (window->starting ? 1 : STANDING_SAMPLES);
 }

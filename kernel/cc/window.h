@@ -30,6 +30,8 @@ struct sroce_window {
 
 /* @exact is false if it may be the answer to an earlier copy of the packet. */
 void sroce_rtt_sample(struct sroce_rtt *rtt, u64 sample, bool exact);
+/* The RTT at this moment, when a packet has been out for @waited. */
+u32 sroce_rtt_now(const struct sroce_rtt *rtt, u64 waited);
 /* After this long an answer is overdue. */
 u64 sroce_rtt_patience(const struct sroce_rtt *rtt);
 
@@ -38,7 +40,8 @@ void sroce_window_init(struct sroce_window *window, u32 packet);
 void sroce_window_grow(struct sroce_window *window, const struct sroce_rtt *rtt,
 		       u32 acked);
 /* Whether a queue has stood on the path for long enough to explain a loss. */
-bool sroce_window_sees_queue(const struct sroce_window *window, const struct sroce_rtt *rtt);
+bool sroce_window_sees_queue(const struct sroce_window *window,
+			     const struct sroce_rtt *rtt);
 void sroce_window_cut(struct sroce_window *window, u32 to_percent);
 
 #endif

@@ -7,10 +7,13 @@
 
 static struct sroce_dcqcn_input input(const struct sroce_qp *qp, u64 now)
 {
+	const struct sroce_recovery *r = &qp->recovery;
+
 	return (struct sroce_dcqcn_input){
 		.params = &qp->port->cc,
 		.now = now,
-		.rtt = qp->recovery.rtt.smoothed,
+		.rtt = sroce_rtt_now(&r->rtt,
+				     r->timed_at ? now - r->timed_at : 0),
 		.packet = sroce_qp_mtu(qp) + SROCE_PACKET_OVERHEAD,
 	};
 }

@@ -75,7 +75,9 @@ static struct sroce_dcqcn_input input(struct sim *sim, struct flow *flow)
 	return (struct sroce_dcqcn_input){
 		.params = &sim->params,
 		.now = sim->now / NS,
-		.rtt = flow->rtt.smoothed,
+		.rtt = sroce_rtt_now(
+			&flow->rtt,
+			flow->timed_at ? sim->now / NS - flow->timed_at : 0),
 		.packet = PACKET,
 	};
 }
