@@ -141,10 +141,12 @@ static void receive_response(struct sroce_pass *pass, struct sroce_rx *rx,
 	}
 	if (psn != req->acked) {
 		/* An ACK has claimed it, so it answers no READ. */
-		if (sroce_psn_before(psn, req->acked))
+		if (sroce_psn_before(psn, req->acked)) {
 			sroce_qp_count(qp, unexpected_responses);
-		else
-			sroce_early_keep(&req->early, qp->port, rx, psn, 1);
+			return;
+		}
+		sroce_early_keep(&req->early, qp->port, rx, psn, 1);
+		sroce_recovery_early_response(qp, psn);
 		return;
 	}
 

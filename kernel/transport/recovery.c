@@ -89,7 +89,8 @@ static u32 repair_length(struct sroce_qp *qp, enum sroce_cause cause)
 	if (cause == SROCE_CAUSE_TIMEOUT && !r->peer_keeps)
 		return all;
 	if (r->attempts || !r->length || qp->req.acked - r->end > NEAR_PSNS ||
-	    cause == SROCE_CAUSE_RNR)
+	    cause == SROCE_CAUSE_RNR ||
+	    (cause == SROCE_CAUSE_PROBE && r->cause != SROCE_CAUSE_PROBE))
 		return sroce_requester_missing(qp);
 	if (!r->peer_keeps && cause != SROCE_CAUSE_PROBE)
 		return all;
@@ -101,7 +102,10 @@ static u32 repair_length(struct sroce_qp *qp, enum sroce_cause cause)
 static void lend(struct sroce_recovery *r)
 {
 	u32 size = r->window.size;
-	u32 round_trip = r->rtt.smoothed ? div_u64((u64)size * r->rtt.least, max(r->rtt.smoothed, r->rtt.least)) : 0;
+	u32 round_trip = r->rtt.smoothed ?
+				 div_u64((u64)size * r->rtt.least,
+					 max(r->rtt.smoothed, r->rtt.least)) :
+				 0;
 
 	r->loan = min3(r->loan + round_trip, 2 * size, SROCE_MAX_WINDOW - size);
 }
@@ -118,7 +122,8 @@ static void judge_loss(struct sroce_qp *qp, enum sroce_cause cause)
 	} else if (cause <= SROCE_CAUSE_STALL) {
 		/* A READ's lost request is one packet, however many it names. */
 		bool burst = r->length >= BURST_LOSS_PSNS &&
-			     (cause == SROCE_CAUSE_RESPONSE || !sroce_requester_awaits_answer(qp));
+			     (cause == SROCE_CAUSE_RESPONSE ||
+			      !sroce_requester_awaits_answer(qp));
 
 		if (burst || sroce_window_sees_queue(&r->window, &r->rtt))
 			cut_window(qp, AFTER_LOSS_PERCENT);
@@ -132,6 +137,11 @@ static void repair(struct sroce_qp *qp, enum sroce_cause cause)
 {
 	struct sroce_recovery *r = &qp->recovery;
 
+	r->first_started_at = r->attempts == 1 &&
+					      r->cause <= SROCE_CAUSE_STALL ?
+				      r->started_at :
+				      0;
+	r->behind = qp->req.sent;
 	r->length = repair_length(qp, cause);
 	r->repairing = true;
 	r->answered = false;
@@ -143,7 +153,8 @@ static void repair(struct sroce_qp *qp, enum sroce_cause cause)
 	/* Its ACK now waits for the repair. */
 	r->timed_at = 0;
 	r->restart_probe = true;
-	if (cause == SROCE_CAUSE_NAK && !r->testing_peer && !sroce_requester_awaits_answer(qp)) {
+	if (cause == SROCE_CAUSE_NAK && !r->testing_peer &&
+	    !sroce_requester_awaits_answer(qp)) {
 		r->testing_peer = true;
 		r->kept_until = qp->req.sent;
 	}
@@ -189,6 +200,10 @@ static void repair_answered(struct sroce_qp *qp)
 		r->length = 0;
 		r->testing_peer = false;
 		r->window.size = max(r->window.size, r->uncut_size);
+		/* Or the RTT would be learnt only from answers that beat a probe. */
+		if (r->first_started_at)
+			sroce_rtt_sample(&r->rtt, now - r->first_started_at,
+					 false);
 	} else if (r->cause <= SROCE_CAUSE_STALL && r->attempts == 1) {
 		sroce_rtt_sample(&r->rtt, now - r->started_at, false);
 		r->sampled_at = now;
@@ -222,6 +237,25 @@ void sroce_recovery_progress(struct sroce_qp *qp, u32 bytes)
 	r->restart_probe = true;
 }
 
+/* A repair is not overdue while what was asked for before it is still coming. */
+void sroce_recovery_early_response(struct sroce_qp *qp, u32 psn)
+{
+	struct sroce_recovery *r = &qp->recovery;
+
+	if (r->repairing && sroce_psn_before(psn, r->behind))
+		r->restart_probe = true;
+}
+
+/* Whether the gap in the responses is one that has been asked for again. */
+static bool is_being_repaired(struct sroce_qp *qp)
+{
+	struct sroce_recovery *r = &qp->recovery;
+
+	return r->repairing && !r->answered &&
+	       !sroce_psn_before(sroce_early_first(&qp->req.early, r->end),
+				 r->end);
+}
+
 /* Returns whether the ACK has stopped at the repair's end, short of all. */
 static bool end_repair(struct sroce_qp *qp)
 {
@@ -229,12 +263,15 @@ static bool end_repair(struct sroce_qp *qp)
 	bool jumped = qp->req.acked != r->end;
 
 	r->repairing = false;
-	if (r->testing_peer && (jumped || !sroce_psn_before(r->end, r->kept_until))) {
+	if (r->testing_peer &&
+	    (jumped || !sroce_psn_before(r->end, r->kept_until))) {
 		r->testing_peer = false;
-		r->peer_keeps = clamp(r->peer_keeps + (jumped ? 1 : -1), 0, SURE_OF_PEER);
+		r->peer_keeps = clamp(r->peer_keeps + (jumped ? 1 : -1), 0,
+				      SURE_OF_PEER);
 	}
 	/* Responses come one by one, so they never jump. */
-	return !jumped && qp->req.acked != qp->req.sent && !sroce_requester_awaits_answer(qp);
+	return !jumped && qp->req.acked != qp->req.sent &&
+	       !sroce_requester_awaits_answer(qp);
 }
 
 void sroce_recovery_review(struct sroce_qp *qp)
@@ -251,7 +288,7 @@ void sroce_recovery_review(struct sroce_qp *qp)
 		req->peer_lacks = false;
 
 	/* What is being resent is not resent again, unless it is overdue. */
-	if (sroce_gap_due(&req->early, qp->port) && !r->repairing) {
+	if (sroce_gap_due(&req->early, qp->port) && !is_being_repaired(qp)) {
 		sroce_qp_count(qp, implied_nak_seq_err);
 		retry(qp, SROCE_CAUSE_RESPONSE);
 	} else if (naked && !r->repairing && !r->rnr_waiting) {

@@ -46,7 +46,9 @@ struct sroce_recovery {
 	u32 next; /* to be resent */
 	u32 end;
 	u32 work; /* the send queue's index for next */
+	u32 behind; /* req.sent when it began */
 	u64 started_at; /* 0 until its first packet has left */
+	u64 first_started_at; /* of the repair that this probe repeats, or 0 */
 
 	u8 retries_left;
 	u8 rnr_retries_left;
@@ -73,6 +75,7 @@ void sroce_recovery_time(struct sroce_qp *qp, u32 psn);
 void sroce_recovery_progress(struct sroce_qp *qp, u32 bytes);
 /* After all that has come is taken in: goes on with a repair, or starts one. */
 void sroce_recovery_review(struct sroce_qp *qp);
+void sroce_recovery_early_response(struct sroce_qp *qp, u32 psn);
 void sroce_recovery_rnr(struct sroce_qp *qp, u32 delay_code);
 void sroce_recovery_responses_marked(struct sroce_qp *qp);
 
