@@ -170,8 +170,6 @@ struct sroce_pager *sroce_on_demand_create(u64 start, u64 length)
 	if (!length || start >= TASK_SIZE || length > TASK_SIZE - start)
 		return ERR_PTR(-EINVAL);
 	size = PAGE_ALIGN(offset_in_page(start) + length);
-	if (PFN_DOWN(size) > INT_MAX / sizeof(*mirror->table))
-		return ERR_PTR(-EINVAL);
 
 	mirror = kzalloc(sizeof(*mirror), GFP_KERNEL_ACCOUNT);
 	if (!mirror)
