@@ -13,7 +13,8 @@ make sim             simulate congestion control, from 100 Mb/s to 100 Gb/s
 
 In QEMU guests, which leave this machine's kernel alone:
 make demo            show rping and ib_write_bw between two namespaces
-make test            run all tests and linters
+make test            run the linters and all but the long tests
+make test-long       run the long tests
 make bench           compare the speed with rxe's
 make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: 7.3 6.12 debian12 debug
@@ -31,6 +32,7 @@ MODULE_DIR := $(DESTDIR)/lib/modules/$(KVER)/updates
 
 LAB := PYTHONPATH=$(CURDIR)/tests python3 -B -m lab
 ONLY_GUESTS = $(if $(GUESTS),--guests '$(GUESTS)')
+PYTEST = $(LAB) $(ONLY_GUESTS) python3 -m pytest tests $(ONLY_GUESTS)
 
 MAKEFLAGS += --no-print-directory
 
@@ -46,7 +48,7 @@ oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 depmod = $(if $(DESTDIR),,depmod $(KVER))
 
 .PHONY: all module provider module-sources install install-tests uninstall \
-	clean help sim demo test bench guest-script
+	clean help sim demo test test-long bench guest-script
 
 all: module provider
 
@@ -97,7 +99,10 @@ demo:
 	@$(LAB) --guests 7.3 python3 -m lab.demo
 
 test:
-	@$(LAB) $(ONLY_GUESTS) python3 -m pytest tests $(ONLY_GUESTS) $(ARGS)
+	@$(PYTEST) -m 'not long' $(ARGS)
+
+test-long:
+	@$(PYTEST) -m long $(ARGS)
 
 bench:
 	@$(LAB) --guests 7.3 python3 -m lab.bench $(ARGS)
