@@ -78,6 +78,7 @@ install: all
 # What the lab's guests need besides the product.
 install-tests: install
 	+@$(call part,tests/verbs) install
+	+@$(call part,tests/apps) install
 	$(if $(has_kunit),install -m 644 -t $(MODULE_DIR) \
 		$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko && $(depmod))
 

@@ -23,6 +23,46 @@ COUNTERS = """
     rnr_nak_retry_err
 """.split()
 
+# perftest's other modes. rxe has those in the first two lists.
+QUICK_MODES = [
+    "ib_atomic_bw -A FETCH_AND_ADD",
+    "ib_send_bw -c UD -s 2048",
+    "ib_write_bw -c UC",
+    "ib_send_bw --use-srq -q 4",
+]
+LONG_MODES = [
+    "ib_atomic_bw -A CMP_AND_SWAP",
+    "ib_atomic_lat -A FETCH_AND_ADD",
+    "ib_atomic_lat -A CMP_AND_SWAP",
+    "ib_send_bw -c UC",
+    "ib_send_lat -c UC",
+    "ib_write_lat -c UC",
+    "ib_send_lat -c UD -s 2048",
+    "ib_send_bw -c UD -s 2048 -R",
+    "ib_send_bw -b",
+    "ib_write_bw -b",
+    "ib_read_bw -b",
+    "ib_write_bw -l 8 -Q 8",
+    "ib_send_bw -l 8 --recv_post_list 8",
+    "ib_write_bw -q 16 --mr_per_qp",
+    "ib_write_bw --write_with_imm",
+    "ib_write_bw --use_old_post_send",
+    "ib_send_lat -I 256 -s 256",
+    "ib_read_bw -o 1 -m 256",
+]
+MODES_BEYOND_RXE = [
+    "ib_send_bw -c XRC",
+    "ib_write_bw -c XRC -b",
+    "ib_read_bw -c XRC",
+    "ib_atomic_bw -c XRC",
+    "ib_send_lat -c XRC",
+    "ib_send_bw --odp",
+    "ib_write_bw --odp",
+    "ib_read_bw --odp",
+    "ib_send_lat -I 512 -s 512",
+    "ib_send_bw -c UD -s 2048 -g",
+]
+
 
 def perftest_runs():
     """Two guests run all. The others run each program in one mode."""
@@ -78,6 +118,22 @@ def check_perftest(pair, program, family, uses_cm):
     assert perftest_row(output)[:2] == [size, ITERATIONS]
 
 
+def check_perftest_mode(pair, mode):
+    program, options = mode.split(maxsplit=1)
+    count, size = 64, 8
+    if "atomic" not in program:
+        options += "" if "-s " in options else " -s 8192"
+        size = int(re.search(r"-s (\d+)", options)[1])
+    uses_cm = "-R" in options
+    session = perftest(pair, program, f"-n {count} {options.replace('-R', '')}",
+                       uses_cm=uses_cm)
+    receiver = pair.client if "read" in program else pair.server
+    before = receiver.counters()
+    row = perftest_row(run_and_count(session, receiver, 4, size * count))
+    assert row[0] == size and row[1] >= count
+    assert (receiver.counters() - before)["rcvd_packets"] >= count
+
+
 def test_devinfo(pair):
     host = pair.client
     output = host.run(f"ibv_devinfo -v -d {host.link}")
@@ -106,6 +162,21 @@ def test_rping(pair, family):
 @each_perftest_run
 def test_perftest(pair, program, family, uses_cm):
     check_perftest(pair, program, family, uses_cm)
+
+
+@pytest.mark.guests("7.3")
+@pytest.mark.parametrize("mode", QUICK_MODES + [
+    pytest.param(mode, marks=pytest.mark.long)
+    for mode in LONG_MODES + MODES_BEYOND_RXE])
+def test_perftest_mode(pair, mode):
+    check_perftest_mode(pair, mode)
+
+
+@pytest.mark.long
+@pytest.mark.guests("7.3")
+@pytest.mark.parametrize("mode", QUICK_MODES + LONG_MODES)
+def test_perftest_mode_with_rxe(mixed_pair, mode):
+    check_perftest_mode(mixed_pair, mode)
 
 
 @pytest.mark.guests("7.3")

@@ -10,8 +10,6 @@ from .network import Pair
 from .shell import LabError
 
 PERFTEST_PORT = 18515
-TCP_LISTENS = (f"grep -qs ':{PERFTEST_PORT:04X} [0:]* 0A' "
-               "/proc/$!/net/tcp /proc/$!/net/tcp6")
 # perftest's client makes a second connection without waiting for the server
 # to listen for it, and a busy machine lets it win that race.
 NOBODY_LISTENS = "RDMA_CM_EVENT_REJECTED; error: 8."
@@ -25,9 +23,10 @@ class Session:
     server_command: str
     client_command: str
     uses_cm: bool
+    tcp_port: int = PERFTEST_PORT
 
     def run(self, timeout: float = 120) -> str:
-        """The client's output, once both ends have succeeded."""
+        """Client's and server's output, once both have succeeded."""
         for _ in range(3):
             try:
                 return self._run_once(timeout)
@@ -40,7 +39,8 @@ class Session:
         # It is one script, because a guest that counts instructions lets its
         # clock skip ahead while it waits for us.
         client, server = self.pair
-        listens = TCP_LISTENS
+        listens = (f"grep -qs ':{self.tcp_port:04X} [0:]* 0A' "
+                   "/proc/$!/net/tcp /proc/$!/net/tcp6")
         if self.uses_cm:
             listens = (f"[[ $({server.enter} rdma resource show cm_id) "
                        "= *LISTEN*\"pid $! \"* ]]")
@@ -51,7 +51,9 @@ class Session:
             {server.enter} {self.server_command} > $log 2>&1 &
             until {listens}; do kill -0 $!; sleep 0.05; done
             {client.enter} {self.client_command}
-            wait $!""", timeout)
+            wait $!
+            echo "$(<$log)"
+            """, timeout)
 
 
 def rping(pair: Pair, family: int, count: int, size: int) -> Session:

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Serves storage over RDMA with the kernel's NVMe and NFS, and attaches it."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Iterator
+
+from .network import Host, Network, Pair
+
+NQN = "nqn.2014-08.org.example:sroce"
+NVME_PORT = "/sys/kernel/config/nvmet/ports/1"
+NVME_SUBSYSTEM = f"/sys/kernel/config/nvmet/subsystems/{NQN}"
+NVME_BACKING = "/tmp/nvme.img"
+NFS_EXPORT = "/run/export"
+NFS_MOUNT = "/run/imported"
+
+
+@contextlib.contextmanager
+def initial_host(network: Network) -> Iterator[Host]:
+    """A host in the initial namespace, the only one that NVMe-oF uses."""
+    guest = network.guest
+    network.lone_host()  # prepares the guest
+    host = Host(guest, "initial", 9, 1, network.driver)
+    guest.run("ip netns attach initial 1\n"
+              + host.ip(f"link add {host.netdev} type dummy")
+              + host.configure_netdev())
+    try:
+        host.add_link()
+        yield host
+    finally:
+        guest.run(f"rdma link del {host.link}; ip link del {host.netdev}; "
+                  "ip netns del initial")
+
+
+@dataclass
+class Nvme:
+    """A target that serves NVME_BACKING, and a host on the same link."""
+
+    host: Host
+
+    def listen(self) -> None:
+        self.host.guest.run(f"ln -s {NVME_SUBSYSTEM} {NVME_PORT}/subsystems/")
+
+    def stop_listening(self) -> None:
+        """This also drops the target's connections."""
+        self.host.guest.run(f"rm {NVME_PORT}/subsystems/{NQN}")
+
+    def connect(self) -> str:
+        """Returns the disk's path."""
+        # One I/O queue, so that all of fio's depth is on one QP.
+        return self.host.guest.run(f"""
+            nvme connect -t rdma -a {self.host.address()} -s 4420 -n {NQN} \
+                --nr-io-queues 1 --queue-size 128 --reconnect-delay 1 \
+                --keep-alive-tmo 60 > /dev/null
+            until compgen -G '/dev/nvme*n1'; do sleep 0.1; done""").split()[-1]
+
+    def disconnect(self) -> None:
+        self.host.guest.run(f"nvme disconnect -n {NQN}")
+
+    def wait_for_state(self, state: str) -> None:
+        self.host.guest.run(
+            f"until grep -qx {state} /sys/class/nvme/nvme*/state; "
+            "do sleep 0.1; done")
+
+
+@contextlib.contextmanager
+def nvme_target(host: Host, size: int) -> Iterator[Nvme]:
+    host.guest.run(f"""
+        modprobe -a nvmet-rdma nvme-rdma
+        mountpoint -q /sys/kernel/config ||
+            mount -t configfs configfs /sys/kernel/config
+        truncate -s {size} {NVME_BACKING}
+        mkdir -p {NVME_SUBSYSTEM}/namespaces/1 {NVME_PORT}
+        cd {NVME_SUBSYSTEM}
+        echo 1 > attr_allow_any_host
+        echo -n {NVME_BACKING} > namespaces/1/device_path
+        echo 1 > namespaces/1/buffered_io
+        echo 1 > namespaces/1/enable
+        cd {NVME_PORT}
+        echo rdma > addr_trtype
+        echo ipv4 > addr_adrfam
+        echo {host.address()} > addr_traddr
+        echo 4420 > addr_trsvcid""")
+    nvme = Nvme(host)
+    try:
+        nvme.listen()
+        yield nvme
+    finally:
+        nvme.disconnect()
+        host.guest.run(f"""
+            rm -f {NVME_PORT}/subsystems/{NQN} {NVME_BACKING}
+            rmdir {NVME_PORT} {NVME_SUBSYSTEM}/namespaces/1 {NVME_SUBSYSTEM}
+            """)
+
+
+@contextlib.contextmanager
+def nfs_mount(pair: Pair) -> Iterator[None]:
+    """The server's NFS_EXPORT is the client's NFS_MOUNT."""
+    client, server = pair
+    guest = client.guest
+    guest.run(f"""
+        modprobe -a nfsd rpcrdma nfsv4
+        mkdir -p {NFS_EXPORT} {NFS_MOUNT}
+        mount -t tmpfs tmpfs {NFS_EXPORT}
+        {server.enter} mount -t nfsd nfsd /proc/fs/nfsd
+        {server.enter} exportfs -o rw,fsid=0,insecure,no_root_squash \
+            {client.address()}:{NFS_EXPORT}""")
+    mountd = server.start("rpc.mountd --foreground -N 3")
+    try:
+        # Nothing can be opened until the grace period is over.
+        guest.run(f"""
+            {server.enter} rpc.nfsd -N 3 --rdma=20049 -G 10 -L 10 2
+            {client.enter} mount -t nfs4 -o proto=rdma,port=20049 \
+                {server.address()}:/ {NFS_MOUNT}""")
+        yield
+    finally:
+        guest.run(f"""
+            ! mountpoint -q {NFS_MOUNT} || umount -f {NFS_MOUNT}
+            {server.enter} rpc.nfsd 0
+            {server.enter} exportfs -ua""")
+        mountd.kill()
+        mountd.wait(check=False)
+        guest.run(f"umount -l /proc/fs/nfsd {NFS_EXPORT}")

@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""UCX, libfabric, Open MPI and Gloo work, given no more than a device."""
+
+import re
+
+import pytest
+
+from lab.programs import Session
+
+pytestmark = pytest.mark.guests("7.3")
+long = pytest.mark.long
+
+# The longest vector that the programs in apps/ sum.
+ALLREDUCE_BYTES = 8 << 18
+
+
+def run_session(session, receiver, payload):
+    """These libraries have other transports; the counter shows ours ran."""
+    before = receiver.counters()
+    output = session.run()
+    assert (receiver.counters() - before)["rcvd_packets"] >= payload // 4096
+    return output
+
+
+@pytest.mark.parametrize("transport, test", [
+    ("rc", "tag_bw"),
+    ("ud", "tag_bw"),
+    pytest.param("rc", "ucp_put_bw", marks=long),
+    pytest.param("rc", "ucp_get", marks=long),
+    pytest.param("rc", "ucp_fadd", marks=long),
+    pytest.param("ud", "ucp_put_bw", marks=long),
+    pytest.param("ud", "ucp_get", marks=long)])
+def test_ucx(pair, transport, test):
+    size, count = 8 if test == "ucp_fadd" else 65536, 50
+    # ucx_perftest wants a terminal.
+    client, server = (
+        f"env UCX_TLS={transport} UCX_NET_DEVICES={host.link}:1 "
+        "ucx_perftest < /dev/ptmx" for host in pair)
+    client += f" {pair.server.address()} -t {test} -s {size} -n {count} -w 1"
+    output = run_session(Session(pair, server, client, False, 13337),
+                         pair.client if test == "ucp_get" else pair.server,
+                         max(size, 4096) * count)
+    assert re.search(rf"^Final:\s+{count}\s", output, re.M), output
+    assert not re.search("UCX +(ERROR|WARN)", output), output
+
+
+@pytest.mark.parametrize("endpoint, size", [
+    ("msg", 65536), ("rdm", 65536), ("dgram", 1024),
+    pytest.param("rdm", 1 << 20, marks=long)])
+def test_libfabric(pair, endpoint, size):
+    count = 10
+    client, server = (
+        f"fi_pingpong -p verbs -e {endpoint} -S {size} -I {count} -c "
+        f"-d {host.link}{'-dgram' if endpoint == 'dgram' else ''}"
+        for host in pair)
+    client += f" {pair.server.address()}"
+    output = run_session(Session(pair, server, client, False, 47592),
+                         pair.server, max(size, 4096) * count)
+    assert re.search(rf"\s{count}\s+={count}\s", output), output
+
+
+def check_allreduce(pair, script):
+    before = [host.counters() for host in pair]
+    output = pair.client.guest.run(script, timeout=240)
+    for rank, host in enumerate(pair):
+        assert f"rank {rank} of 2: all sums are right" in output
+        assert ((host.counters() - before[rank])["rcvd_packets"]
+                >= ALLREDUCE_BYTES // 4096)
+
+
+@pytest.mark.parametrize("components", [
+    pytest.param("--mca pml cm --mca mtl ofi", id="libfabric"),
+    # Open MPI picks UCX only for Mellanox's devices unless it is told to.
+    pytest.param("--mca pml ucx --mca pml_ucx_tls any "
+                 "--mca pml_ucx_devices any", id="ucx", marks=long)])
+def test_open_mpi(pair, components):
+    # mpirun's ranks reach it over TCP on the loopback, so one is in its
+    # namespace and the other must be able to find it there.
+    ranks = " : ".join(
+        f"-n 1 {host.enter} env FI_PROVIDER=verbs FI_VERBS_IFACE={host.netdev}"
+        f" UCX_TLS=rc,self UCX_NET_DEVICES={host.link}:1 sroce-mpi-allreduce"
+        for host in pair)
+    check_allreduce(pair, f"""
+        export PMIX_MCA_ptl_base_if_include={pair.client.netdev}
+        export PMIX_MCA_ptl_base_remote_connections=1
+        {pair.client.enter} mpirun --allow-run-as-root --oversubscribe \
+            --mca btl self {components} {ranks}""")
+
+
+def test_gloo(pair):
+    first, second = (
+        f"{host.enter} sroce-gloo-allreduce {host.link} {host.gid_index(4)} "
+        f"$store {rank} 2" for rank, host in enumerate(pair))
+    check_allreduce(pair, f"""
+        store=$(mktemp -d)
+        {first} > $store.log 2>&1 &
+        trap 'cat $store.log' EXIT
+        {second}
+        wait $!""")

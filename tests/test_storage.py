@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The kernel's own users of verbs keep data intact: NVMe-oF and NFS."""
+
+import json
+import time
+
+import pytest
+
+from lab.storage import (NFS_EXPORT, NFS_MOUNT, NVME_BACKING, initial_host,
+                         nfs_mount, nvme_target)
+
+MIB = 1 << 20
+
+
+def start_fio(guest, disk, size, options=""):
+    """Small writes travel inside the command; the others use fast MRs."""
+    return guest.start(f"""
+        fio --name verify --filename {disk} --size {size} --direct 1 \
+            --ioengine libaio --iodepth 128 --rw randwrite \
+            --bssplit 4k/60:16k/30:128k/10 --verify crc32c --verify_fatal 1 \
+            --verify_state_save 0 --output-format json {options}""")
+
+
+def check_fio(job, size):
+    output = job.wait(600).output
+    report, = json.loads(output[output.index("{"):])["jobs"]
+    assert report["error"] == 0
+    assert report["write"]["io_bytes"] >= size
+    assert report["read"]["io_bytes"] >= size
+    assert report["iodepth_level"][">=64"] > 50
+
+
+@pytest.mark.parametrize("size", [
+    pytest.param(16 * MIB, id="16MiB",
+                 marks=pytest.mark.guests("7.3", "6.12", "debug")),
+    pytest.param(512 * MIB, id="512MiB",
+                 marks=[pytest.mark.guests("7.3"), pytest.mark.long])])
+def test_nvme(network, guest, size):
+    with initial_host(network) as host, nvme_target(host, size) as nvme:
+        disk = nvme.connect()
+        fio = start_fio(guest, disk, size)
+
+        # The target goes away under load, and the host reconnects by itself.
+        deadline = time.monotonic() + 120 * guest.slowness
+        while host.counters()["rcvd_packets"] < size // 8 // 4096:
+            assert time.monotonic() < deadline and not fio.done(), fio.output
+        nvme.stop_listening()
+        nvme.wait_for_state("connecting")
+        assert not fio.done(), fio.output
+        nvme.listen()
+        check_fio(fio, size)
+        assert host.counters()["rcvd_packets"] >= 2 * size // 4096
+
+        nvme.disconnect()
+        guest.run(f"cmp {nvme.connect()} {NVME_BACKING}", timeout=300)
+
+
+@pytest.mark.parametrize("size", [
+    pytest.param(4 * MIB, id="4MiB"),
+    pytest.param(128 * MIB, id="128MiB", marks=pytest.mark.long)])
+@pytest.mark.guests("7.3")
+def test_nfs(network, guest, size):
+    pair = network.veth_pair().add_links()
+    with nfs_mount(pair):
+        # Each direction has a file of its own, so no cache can answer. The
+        # odd length needs padding, which RPC over RDMA treats specially.
+        guest.run(f"""
+            cd {NFS_EXPORT}
+            head -c {size + 1} /dev/urandom > original
+            cat original > {NFS_MOUNT}/written
+            cmp original written
+            cmp original {NFS_MOUNT}/original""", timeout=300)
+    for host in pair:
+        assert host.counters()["rcvd_packets"] >= size // 4096
