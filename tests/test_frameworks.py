@@ -74,17 +74,23 @@ def check_allreduce(pair, script):
     pytest.param("--mca pml ucx --mca pml_ucx_tls any "
                  "--mca pml_ucx_devices any", id="ucx", marks=long)])
 def test_open_mpi(pair, components):
-    # mpirun's ranks reach it over TCP on the loopback, so one is in its
-    # namespace and the other must be able to find it there.
-    ranks = " : ".join(
-        f"-n 1 {host.enter} env FI_PROVIDER=verbs FI_VERBS_IFACE={host.netdev}"
-        f" UCX_TLS=rc,self UCX_NET_DEVICES={host.link}:1 sroce-mpi-allreduce"
-        for host in pair)
+    client, server = pair
+    # These stand in for ssh, and for each host's own choice of device.
+    scripts = {"enter": f"""shift; exec {server.enter} unshare --uts \
+                   sh -c "hostname server; $*" """,
+               "rank": f"""links=({client.link} {server.link})
+                   link=${{links[OMPI_COMM_WORLD_RANK]}}
+                   export UCX_NET_DEVICES=$link:1 UCX_TLS=rc,self
+                   export FI_PROVIDER=verbs FI_VERBS_DEVICE_NAME=$link
+                   exec sroce-mpi-allreduce"""}
+    for name, script in scripts.items():
+        (client.guest.io / name).write_text(f"#!/bin/bash\n{script}\n")
+        (client.guest.io / name).chmod(0o755)
     check_allreduce(pair, f"""
-        export PMIX_MCA_ptl_base_if_include={pair.client.netdev}
-        export PMIX_MCA_ptl_base_remote_connections=1
-        {pair.client.enter} mpirun --allow-run-as-root --oversubscribe \
-            --mca btl self {components} {ranks}""")
+        {client.enter} mpirun --allow-run-as-root -n 2 --bind-to none \
+            --host {client.address()},{server.address()} \
+            --prtemca plm_ssh_agent /io/enter \
+            --mca btl self {components} /io/rank""")
 
 
 def test_gloo(pair):
