@@ -91,7 +91,7 @@ static void sroce_cqe_read(const struct sroce_cqe *cqe, struct ibv_wc *wc)
 	wc->wc_flags = cqe->flags;
 	wc->pkey_index = 0;
 	wc->slid = 0;
-	wc->sl = 0;
+	wc->sl = cqe->header_type;
 	wc->dlid_path_bits = 0;
 }
 

@@ -57,6 +57,7 @@ SROCE_READER(__be32, imm)
 SROCE_READER(uint32_t, qpn)
 SROCE_READER(uint32_t, src_qpn)
 SROCE_READER(unsigned int, flags)
+SROCE_READER(uint8_t, header_type)
 SROCE_READER(uint64_t, monotonic_time)
 SROCE_READER(uint64_t, wallclock_time)
 
@@ -98,7 +99,7 @@ struct ibv_cq_ex *sroce_cq_create_ex(struct ibv_context *context,
 	ex->read_completion_wallclock_ns = sroce_read_wallclock_time;
 	ex->read_vendor_err = sroce_read_zero_word;
 	ex->read_slid = sroce_read_zero_word;
-	ex->read_sl = sroce_read_zero_byte;
+	ex->read_sl = sroce_read_header_type;
 	ex->read_dlid_path_bits = sroce_read_zero_byte;
 	return ex;
 }

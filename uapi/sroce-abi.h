@@ -146,10 +146,20 @@ struct sroce_cqe {
 	__u32 flags;
 	__u8 status;
 	__u8 opcode;
-	__u16 reserved0;
+	__u8 header_type; /* enum sroce_header_type, with SROCE_CQE_GRH; else zero */
+	__u8 reserved0;
 	/* In nanoseconds, if the CQ was created with timestamps; else zero. */
 	__aligned_u64 monotonic_time;
 	__aligned_u64 wallclock_time;
+};
+
+/*
+ * What a datagram's GRH holds. RoCE has no service level, and ConnectX NICs
+ * report these values in its place. UCX drops IPv4 datagrams without them.
+ */
+enum sroce_header_type {
+	SROCE_HEADER_IPV6 = 1,
+	SROCE_HEADER_IPV4 = 2,
 };
 
 /* The values of enum ibv_wc_flags. */

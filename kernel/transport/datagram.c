@@ -133,6 +133,8 @@ static void deliver(struct sroce_pass *pass, struct sroce_rx *rx,
 		.cqe.byte_len = SROCE_GRH_LEN + pkt->payload_len,
 		.cqe.src_qpn = pkt->src_qpn,
 		.cqe.flags = SROCE_CQE_GRH,
+		.cqe.header_type = run->ipv6 ? SROCE_HEADER_IPV6 :
+					       SROCE_HEADER_IPV4,
 		.vlan_id = run->vlan_id,
 		.network_type = run->ipv6 ? RDMA_NETWORK_IPV6 :
 					    RDMA_NETWORK_IPV4,
