@@ -10,6 +10,9 @@
 /* The longest that an ACK is delayed, as 4.096 us times a power of two. */
 #define ACK_DELAY_EXPONENT 12
 
+/* We have no OUI. This value belongs to nobody; zero is taken for an error. */
+#define NO_VENDOR 0xffffff
+
 static void describe_on_demand(struct ib_device_attr *attr)
 {
 	u32 sends = IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV |
@@ -36,6 +39,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		return err;
 	*attr = (struct ib_device_attr){
 		.sys_image_guid = ibdev->node_guid,
+		.vendor_id = NO_VENDOR,
 		.device_cap_flags =
 			IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
 			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_CURR_QP_STATE_MOD |
