@@ -59,11 +59,8 @@ def test_pingpong_with_rxe(rxe_pair, service):
     pingpong(rxe_pair, service, "-e -q 4" if service == "srq" else "-e", 4)
 
 
-each_family = pytest.mark.parametrize(
-    "family", [4, pytest.param(6, marks=long)], ids="ipv{}".format)
-
-
-@each_family
+@pytest.mark.parametrize("family", [4, pytest.param(6, marks=long)],
+                         ids="ipv{}".format)
 @pytest.mark.parametrize("program, packets", [
     (f"ucmatose -c 4 -C {COUNT} -S 8192", 8 * COUNT),
     (f"udaddy -c 2 -C {COUNT} -S 1000", 2 * COUNT),
@@ -75,12 +72,11 @@ def test_cm_example(pair, program, packets, family):
                         f"{program} -s {address}", True), packets)
 
 
-@each_family
-def test_mckey(pair, family):
-    group = {4: "239.1.2.3", 6: "ff0e::1234"}[family]
+def test_mckey(pair):
+    """IPv4 only: the kernel's CM joins no IPv6 group on any RoCEv2 device."""
     sender, receiver = (
-        f"stdbuf -oL mckey -m {group} -b {host.address(family)} -C {COUNT} "
-        "-S 1000" for host in pair)
+        f"stdbuf -oL mckey -m 239.1.2.3 -b {host.address()} -C {COUNT} -S 1000"
+        for host in pair)
     before = pair.server.counters()
     receiving = pair.server.start(receiver)
     receiving.wait_for_output("joined")

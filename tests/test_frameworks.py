@@ -88,8 +88,7 @@ def test_open_mpi(pair, components):
         (client.guest.io / name).chmod(0o755)
     check_allreduce(pair, f"""
         {client.enter} mpirun --allow-run-as-root -n 2 --bind-to none \
-            --host {client.address()},{server.address()} \
-            --prtemca plm_ssh_agent /io/enter \
+            --host localhost,server --prtemca plm_ssh_agent /io/enter \
             --mca btl self {components} /io/rank""")
 
 
@@ -103,3 +102,17 @@ def test_gloo(pair):
         trap 'cat $store.log' EXIT
         {second}
         wait $!""")
+
+
+def test_what_nccl_discovers(pair):
+    """NCCL itself needs a GPU. A veth claims 10 Gb/s."""
+    guids = set()
+    for host in pair:
+        guid, rate, gid_type = host.guest.run(f"""
+            cd {host.port}
+            cat ../../sys_image_guid rate gid_attrs/types/{host.gid_index(4)}
+            """).splitlines()
+        assert rate.startswith("10 Gb/sec (1X ")
+        assert gid_type == "RoCE v2"
+        guids.add(int(guid.replace(":", ""), 16))
+    assert len(guids - {0}) == 2
