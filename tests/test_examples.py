@@ -49,7 +49,7 @@ def test_pingpong(pair, service, options, family):
 
 def test_pingpong_with_timestamps(pair):
     output = pingpong(pair, "rc", "-t", 4)
-    shortest = re.search(r"Min receive completion clock cycles = (\d+)", output)
+    shortest = re.search(r"Min receive .* cycles = (\d+)", output)
     assert 0 < int(shortest[1]) < 10**10
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""UCX, libfabric, Open MPI and Gloo work, given no more than a device."""
+"""UCX, libfabric, Open MPI and Gloo work without rxe's workarounds."""
 
 import re
 
@@ -32,9 +32,13 @@ def run_session(session, receiver, payload):
     pytest.param("ud", "ucp_get", marks=long)])
 def test_ucx(pair, transport, test):
     size, count = 8 if test == "ucp_fadd" else 65536, 50
+    # These end with a fence. UCX has the default kind over RC only in its mlx5
+    # code; on any other device it logs an error and goes on.
+    fences = transport == "rc" and test in ("ucp_put_bw", "ucp_fadd")
+    env = "env UCX_FENCE_MODE=weak" if fences else "env"
     # ucx_perftest wants a terminal.
     client, server = (
-        f"env UCX_TLS={transport} UCX_NET_DEVICES={host.link}:1 "
+        f"{env} UCX_TLS={transport} UCX_NET_DEVICES={host.link}:1 "
         "ucx_perftest < /dev/ptmx" for host in pair)
     client += f" {pair.server.address()} -t {test} -s {size} -n {count} -w 1"
     output = run_session(Session(pair, server, client, False, 13337),

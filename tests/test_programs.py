@@ -125,8 +125,8 @@ def check_perftest_mode(pair, mode):
         options += "" if "-s " in options else " -s 8192"
         size = int(re.search(r"-s (\d+)", options)[1])
     uses_cm = "-R" in options
-    session = perftest(pair, program, f"-n {count} {options.replace('-R', '')}",
-                       uses_cm=uses_cm)
+    options = options.replace("-R", "")
+    session = perftest(pair, program, f"-n {count} {options}", 4, uses_cm)
     receiver = pair.client if "read" in program else pair.server
     before = receiver.counters()
     row = perftest_row(run_and_count(session, receiver, 4, size * count))

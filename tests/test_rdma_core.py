@@ -8,19 +8,20 @@ import pytest
 # Each pattern is matched against "module.Class.test".
 EXPECTED_SKIPS = {
     r"\.(Shared)?DMTest\.|\.DeviceMemory": "there is no memory on the device",
-    r"\.DmaBuf": "dma-buf regions need a GPU, and sroce has none of them",
-    r"_raw_qp|\.FlowTest\.|\.RSSTrafficTest\.":
+    r"\.DmaBuf": "they need a GPU, and sroce has no dma-buf regions",
+    r"_raw_qp(?!.*illegal_caps)|\.FlowTest\.|\.RSSTrafficTest\.":
         "raw Ethernet QPs, their steering and RSS are no part of RoCE",
     r"\.TMTest\.": "tag matching is an offload of one vendor's NICs",
     r"\.test_odp_implicit_": "on-demand paging is explicit only",
+    r"\.ParentDomain": "the provider has no parent domains",
+    r"\.SharedPD": "the provider cannot import another process's objects",
 }
 
-# One or two for each kind of object.
+# A sample of what other programs do not use.
 QUICK = r"""\.test_(
-    query_device_ex | query_gid_table | resize_cq | xrc_traffic_cq_ex |
-    atomic_cmp_and_swap | mr_rereg_addr | mw_type2_invalidate_remote |
-    odp_sync_prefetch_rc_traffic | qp_ex_rc_flush | qp_ex_ud_send_imm |
-    resize_srq | create_uc_qp_with_attr | create_raw_qp_no_attr
+    query_device_ex | resize_cq | xrc_traffic_cq_ex | mr_rereg_addr |
+    mw_type2_invalidate_remote | odp_sync_prefetch_rc_traffic |
+    qp_ex_rc_flush | resize_srq | create_raw_qp_no_attr
 )$"""
 
 

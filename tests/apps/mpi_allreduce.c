@@ -25,11 +25,14 @@ int main(int argc, char **argv)
 	for (int length = 1; length <= LONGEST; length *= 8) {
 		for (int i = 0; i < length; i++)
 			mine[i] = (rank + 1) * element(length, i);
-		MPI_Allreduce(mine, sums, length, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+		MPI_Allreduce(mine, sums, length, MPI_LONG, MPI_SUM,
+			      MPI_COMM_WORLD);
 		for (int i = 0; i < length; i++) {
-			if (sums[i] == ranks * (ranks + 1) / 2 * element(length, i))
+			if (sums[i] ==
+			    ranks * (ranks + 1) / 2 * element(length, i))
 				continue;
-			fprintf(stderr, "rank %d: sum %d of %d is wrong\n", rank, i, length);
+			fprintf(stderr, "rank %d: sum %d of %d is wrong\n",
+				rank, i, length);
 			MPI_Abort(MPI_COMM_WORLD, 1);
 		}
 	}

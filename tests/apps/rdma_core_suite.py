@@ -25,8 +25,9 @@ def unpack(package):
     package.mkdir()
     for path in SHIPPED.glob("*.py*"):
         if not path.name.startswith(OTHER_HARDWARE):
-            with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as f:
-                (package / path.name.removesuffix(".gz")).write_bytes(f.read())
+            data = path.read_bytes()
+            (package / path.name.removesuffix(".gz")).write_bytes(
+                gzip.decompress(data) if path.suffix == ".gz" else data)
 
 
 def flatten(suite):
