@@ -60,7 +60,6 @@ MODES_BEYOND_RXE = [
     "ib_write_bw --odp",
     "ib_read_bw --odp",
     "ib_send_lat -I 512 -s 512",
-    "ib_send_bw -c UD -s 2048 -g",
 ]
 
 
@@ -118,7 +117,7 @@ def check_perftest(pair, program, family, uses_cm):
     assert perftest_row(output)[:2] == [size, ITERATIONS]
 
 
-def check_perftest_mode(pair, mode):
+def check_perftest_mode(pair, mode, family=4):
     program, options = mode.split(maxsplit=1)
     count, size = 64, 8
     if "atomic" not in program:
@@ -126,10 +125,10 @@ def check_perftest_mode(pair, mode):
         size = int(re.search(r"-s (\d+)", options)[1])
     uses_cm = "-R" in options
     options = options.replace("-R", "")
-    session = perftest(pair, program, f"-n {count} {options}", 4, uses_cm)
+    session = perftest(pair, program, f"-n {count} {options}", family, uses_cm)
     receiver = pair.client if "read" in program else pair.server
     before = receiver.counters()
-    row = perftest_row(run_and_count(session, receiver, 4, size * count))
+    row = perftest_row(run_and_count(session, receiver, family, size * count))
     assert row[0] == size and row[1] >= count
     assert (receiver.counters() - before)["rcvd_packets"] >= count
 
@@ -170,6 +169,14 @@ def test_perftest(pair, program, family, uses_cm):
     for mode in LONG_MODES + MODES_BEYOND_RXE])
 def test_perftest_mode(pair, mode):
     check_perftest_mode(pair, mode)
+
+
+@pytest.mark.long
+@pytest.mark.guests("7.3")
+def test_perftest_multicast(pair):
+    """Its groups are IPv6, and its default one may not leave the host."""
+    group = "255:14" + ":0" * 13 + ":1"
+    check_perftest_mode(pair, f"ib_send_bw -c UD -s 2048 -g -M {group}", 6)
 
 
 @pytest.mark.long

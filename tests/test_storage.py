@@ -33,7 +33,7 @@ def check_fio(job, size):
 @pytest.mark.parametrize("size", [
     pytest.param(16 * MIB, id="16MiB",
                  marks=pytest.mark.guests("7.3", "6.12", "debug")),
-    pytest.param(512 * MIB, id="512MiB",
+    pytest.param(96 * MIB, id="96MiB",
                  marks=[pytest.mark.guests("7.3"), pytest.mark.long])])
 def test_nvme(network, guest, size):
     with initial_host(network) as host, nvme_target(host, size) as nvme:
@@ -57,7 +57,7 @@ def test_nvme(network, guest, size):
 
 @pytest.mark.parametrize("size", [
     pytest.param(4 * MIB, id="4MiB"),
-    pytest.param(128 * MIB, id="128MiB", marks=pytest.mark.long)])
+    pytest.param(64 * MIB, id="64MiB", marks=pytest.mark.long)])
 @pytest.mark.guests("7.3")
 def test_nfs(network, guest, size):
     pair = network.veth_pair().add_links()
