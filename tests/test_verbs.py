@@ -9,7 +9,7 @@ from lab.programs import run_verbs
 
 CASES = Path(__file__).parent / "verbs" / "cases"
 GROUPS = sorted({path.stem for path in CASES.glob("*.c")}
-                - {"data", "huge", "removal"})
+                - {"counts", "data", "huge", "lossy", "paging", "removal"})
 
 # netem's parameters, and a counter that proves that they took effect.
 FAULTS = {
@@ -22,8 +22,25 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("group", GROUPS)
-def test_group(pair, group):
+def test_group(guest, pair, group):
+    guest.run("echo 4 > /proc/sys/vm/nr_overcommit_hugepages")
     run_verbs(pair, group)
+
+
+def test_paging(flavour, pair):
+    before = pair.counters()
+    run_verbs(pair, "paging")
+    # The cases skip themselves on a kernel that is built without it.
+    assert (pair.counters() - before)["page_faults"] or flavour == "debug"
+
+
+@pytest.mark.long
+@pytest.mark.guests("7.3")
+@pytest.mark.parametrize("limit", [
+    "pd", "mr", "mw", "ah", "cq", "srq", "qp", "total_mcast_qp_attach", "cqe"])
+def test_count(guest, pair, limit):
+    guest.run("echo 1000000 > /proc/sys/vm/max_map_count")
+    run_verbs(pair, f"counts.max_{limit}", timeout=1800)
 
 
 @pytest.mark.parametrize("options", [
@@ -42,6 +59,27 @@ def test_data(pair, options):
 
 def test_ipv6(pair):
     run_verbs(pair, "--seed 6 --mtu 4096 data.write data.mixed fresh ud", 6)
+
+
+@pytest.mark.guests("7.3", "debug")
+def test_other_services_on_ipv6(pair):
+    run_verbs(pair, "multicast uc.send xrc.largest_mtu", 6)
+
+
+@pytest.mark.guests("7.3")
+@pytest.mark.parametrize("direction", ["to_rxe", "from_rxe"])
+def test_operations_with_rxe(rxe_pair, direction):
+    cases = """
+        uc.send uc.send_imm uc.write uc.write_imm srq.rc srq.ud wr.rc wr.uc
+        atomics.swap_and_add atomics.atomic_write atomics.count
+        atomics.among_others atomics.misaligned_add flush.range flush.whole_mr
+        windows.atomic windows.other_qp_1 windows.local_invalidate
+        windows.send_invalidate windows.closed_by_send""".split()
+    if direction == "from_rxe":
+        rxe_pair = rxe_pair.swapped()
+        # rxe sends to a group, but never joins one.
+        cases.append("multicast.one_member")
+    run_verbs(rxe_pair, " ".join(cases))
 
 
 @pytest.mark.guests("7.3")
@@ -107,3 +145,25 @@ def test_random_loss_leaves_batching_on(guest, unit):
     assert counted["batching_refused"] == 0
     # data.write alone has ten messages of three packets or more.
     assert counted["sent_batches"] >= 20
+
+
+@pytest.mark.guests("7.3", "debug")
+@pytest.mark.parametrize("cases", [
+    pytest.param("atomics.count atomics.count_singly atomics.among_others "
+                 "atomics.atomic_write flush.range", id="atomics"),
+    pytest.param("xrc.each_opcode xrc.count xrc.two_srqs", id="xrc"),
+    pytest.param("windows.send_invalidate", id="invalidate"),
+    pytest.param("srq.resize_under_traffic cq.resize_under_traffic "
+                 "paging.unmapped_under_traffic", id="changes",
+                 marks=pytest.mark.guests("7.3")),
+])
+def test_other_operations_with_faults(guest, cases):
+    counted = run_with_faults(shared_bridge(guest, "packets"),
+                              FAULTS["all"][0], cases)
+    assert counted["retransmitted_packets"] and counted["duplicate_request"]
+
+
+@pytest.mark.guests("7.3", "debug")
+def test_uc_with_loss(guest):
+    run_with_faults(shared_bridge(guest, "packets"), FAULTS["loss"][0],
+                    "lossy")

@@ -4,8 +4,11 @@
 OUT ?= $(abspath ../../build/tests/verbs)
 BINDIR ?= /usr/local/bin
 CFLAGS ?= -O2 -g
+# rdma-core has had the flush operation since version 45.
+HAVE_FLUSH := $(shell $(CC) -E -include infiniband/verbs.h - < /dev/null | \
+	grep -c -m 1 IBV_WR_FLUSH)
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(WERROR),-Werror) \
-	-I. $(CFLAGS)
+	-I. -DHAVE_FLUSH=$(HAVE_FLUSH) $(CFLAGS)
 
 SOURCES := $(filter-out inject.c,$(wildcard *.c cases/*.c))
 PROGRAMS := $(OUT)/sroce-verbs-test $(OUT)/sroce-inject

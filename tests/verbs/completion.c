@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Waits for completions, and for their absence. */
+/* Waits for completions and asynchronous events, and for their absence. */
 
 #include "harness.h"
 
@@ -36,4 +36,24 @@ void completion_expect_none(struct ibv_cq *cq)
 
 	let_stragglers_arrive();
 	check_equal(ibv_poll_cq(cq, 1, &wc), 0);
+}
+
+/* "object" is the QP, CQ or SRQ that the event must name. */
+void event_expect(const struct host *host, enum ibv_event_type type,
+		  const void *object)
+{
+	struct ibv_async_event event;
+
+	check(becomes_readable(host->context->async_fd), "no event '%s'",
+	      ibv_event_type_str(type));
+	check_equal(ibv_get_async_event(host->context, &event), 0);
+	ibv_ack_async_event(&event);
+	check(event.event_type == type, "the event is '%s', not '%s'",
+	      ibv_event_type_str(event.event_type), ibv_event_type_str(type));
+	check(event.element.qp == object, "another object's event");
+}
+
+void event_expect_none(const struct host *host)
+{
+	check(stays_quiet(host->context->async_fd), "an event too many");
 }

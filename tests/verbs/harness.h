@@ -23,6 +23,7 @@
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
 
+#define PAGE 4096
 #define MAX_PIECES 64
 #define GRH_BYTES 40
 #define QKEY 0x1badcafe
@@ -52,6 +53,9 @@ struct options {
 };
 
 extern struct options options;
+
+/* Ends a case that this kernel or rdma-core cannot run. */
+_Noreturn void skip(const char *why);
 
 /* check.c: failing, waiting and chance */
 
@@ -105,6 +109,9 @@ struct host {
 	struct ibv_pd *pd;
 	struct ibv_comp_channel *channel;
 	struct memory memory;
+	struct ibv_xrcd *xrcd;
+	/* Takes the receives, if set. With XRC, it comes and goes with the QP. */
+	struct ibv_srq *srq;
 
 	/* From pair_create() on. */
 	struct ibv_cq *send_cq;
@@ -118,6 +125,10 @@ extern struct host client, server;
 
 void host_open(struct host *host);
 void host_close(struct host *host);
+long long host_counter(const struct host *host, const char *name);
+void host_await_count(const struct host *host, const char *name,
+		      long long since);
+struct ibv_ah_attr host_path(const struct host *host, union ibv_gid to);
 
 /* pair.c: a QP on each host */
 
@@ -126,6 +137,10 @@ struct setup {
 	struct ibv_qp_cap cap;
 	int recv_cq_size; /* 0 for as many as the queue holds */
 	size_t memory_size; /* read by a case's first pair_create() */
+	int map_flags; /* likewise */
+	unsigned int mr_access; /* likewise */
+	bool wr_api; /* post with ibv_wr_*() */
+	bool timestamps; /* make extended CQs */
 	enum ibv_mtu mtu;
 	__u32 psn;
 	unsigned int access;
@@ -138,9 +153,19 @@ struct setup {
 
 extern struct setup setup;
 
+/* Holds a host's QP while it has another. */
+struct spare_qp {
+	struct ibv_cq *send_cq;
+	struct ibv_cq *recv_cq;
+	struct ibv_qp *qp;
+	struct ibv_ah *ah;
+};
+
 void pair_create(void);
 void pair_start(void);
 void pair_connect(void);
+void qp_create(struct host *host);
+void qp_swap(struct host *host, struct spare_qp *spare);
 void qp_init(struct host *host);
 int qp_try_rtr(struct host *host, const struct host *peer);
 int qp_try_rts(struct host *host);
@@ -154,6 +179,21 @@ static inline __u32 mtu_bytes(enum ibv_mtu mtu)
 	return 128U << mtu;
 }
 
+/* shared.c: SRQs and XRC domains */
+
+struct ibv_srq *srq_try_create(struct ibv_pd *pd, __u32 max_wr, __u32 max_sge);
+struct ibv_xrcd *xrcd_open(struct host *host);
+struct ibv_srq *xrc_srq_create(struct ibv_xrcd *xrcd, struct ibv_pd *pd,
+			       struct ibv_cq *cq);
+__u32 xrc_srq_number(struct ibv_srq *srq);
+
+/* post.c: the two ways to post */
+
+__u64 post_operations(enum ibv_qp_type type);
+void post_build(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr);
+int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr,
+	      struct ibv_send_wr **bad);
+
 /* memory.c: registered memory and its model */
 
 void *memory_map(size_t size);
@@ -163,6 +203,8 @@ struct ibv_sge memory_take(struct host *host, __u32 length);
 __u8 *memory_model(__u64 address);
 void memory_accept(__u64 address, __u32 length);
 void memory_check(void);
+struct ibv_mr *memory_register(struct ibv_pd *pd, const struct ibv_sge *piece,
+			       int access);
 void check_same_bytes(const __u8 *actual, const __u8 *expected, size_t length);
 
 static inline void *pointer_to(__u64 address)
@@ -170,12 +212,15 @@ static inline void *pointer_to(__u64 address)
 	return (void *)(uintptr_t)address;
 }
 
-/* completion.c */
+/* completion.c: completions and asynchronous events */
 
 struct ibv_wc completion_await(struct ibv_cq *cq);
 struct ibv_wc completion_expect(struct ibv_cq *cq, __u64 wr_id,
 				enum ibv_wc_status status);
 void completion_expect_none(struct ibv_cq *cq);
+void event_expect(const struct host *host, enum ibv_event_type type,
+		  const void *object);
+void event_expect_none(const struct host *host);
 
 /* transfer.c: one work request of the client's, and the server's part in it */
 
@@ -183,6 +228,7 @@ struct transfer {
 	struct ibv_send_wr send;
 	struct ibv_recv_wr recv;
 	__u32 length;
+	__u64 compare_add, swap;
 	struct ibv_sge local[MAX_PIECES];
 	/* The receive's pieces, or in [0] the RDMA range with its rkey. */
 	struct ibv_sge remote[MAX_PIECES];
@@ -194,6 +240,7 @@ extern const enum ibv_wr_opcode rc_opcodes[RC_OPCODE_COUNT];
 void transfer_init(struct transfer *t, enum ibv_wr_opcode opcode, __u32 length);
 bool transfer_is_send(const struct transfer *t);
 bool transfer_takes_recv(const struct transfer *t);
+void transfer_address(struct transfer *t);
 int transfer_try_send(struct transfer *t);
 int transfer_try_recv(struct transfer *t);
 void transfer_post_send(struct transfer *t);
@@ -204,9 +251,16 @@ struct ibv_wc transfer_await_recv(const struct transfer *t);
 void transfer_model(const struct transfer *t);
 void transfer_complete(const struct transfer *t);
 void transfer_finish(struct transfer *t);
+void transfer_refused(struct transfer *t, enum ibv_wc_status status);
 void transfer_run(enum ibv_wr_opcode opcode, __u32 length);
 void transfer_run_each_opcode(__u32 length);
+void transfer_run_atomics(void);
+void transfer_count(int total);
 void transfer_send_ends(const struct transfer *t, enum ibv_wc_status status);
 void transfer_recv_ends(const struct transfer *t, enum ibv_wc_status status);
+
+/* cases/multicast.c */
+
+void multicast_fill_groups(int count);
 
 #endif /* HARNESS_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Opens and closes the two devices, and picks the GID that each uses. */
+/* The two devices: opening and closing them, their GIDs and their counters. */
 
 #include <netinet/in.h>
 
@@ -46,8 +46,47 @@ void host_open(struct host *host)
 void host_close(struct host *host)
 {
 	qp_destroy(host);
+	if (host->srq)
+		check_equal(ibv_destroy_srq(host->srq), 0);
+	if (host->xrcd)
+		check_equal(ibv_close_xrcd(host->xrcd), 0);
 	memory_destroy(host);
 	check_equal(ibv_destroy_comp_channel(host->channel), 0);
 	check_equal(ibv_dealloc_pd(host->pd), 0);
 	check_equal(ibv_close_device(host->context), 0);
+}
+
+long long host_counter(const struct host *host, const char *name)
+{
+	char path[IBV_SYSFS_PATH_MAX + 64];
+	long long value;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "%s/ports/1/hw_counters/%s",
+		 host->device->ibdev_path, name);
+	file = check_made(fopen(path, "r"));
+	check_equal(fscanf(file, "%lld", &value), 1);
+	fclose(file);
+	return value;
+}
+
+/* Waits until a counter is no longer what it was. */
+void host_await_count(const struct host *host, const char *name,
+		      long long since)
+{
+	double start = seconds_now();
+
+	while (host_counter(host, name) == since)
+		keep_waiting(start, name);
+}
+
+struct ibv_ah_attr host_path(const struct host *host, union ibv_gid to)
+{
+	return (struct ibv_ah_attr){
+		.is_global = 1,
+		.port_num = 1,
+		.grh.dgid = to,
+		.grh.sgid_index = host->gid_index,
+		.grh.hop_limit = 64,
+	};
 }

@@ -7,10 +7,15 @@
 
 #include "harness.h"
 
+#define EXIT_SKIPPED 77
+
 /* Each is named after its file in cases/, and ends with an empty entry. */
-extern const struct test_case data_cases[], errors_cases[], events_cases[],
-	fresh_cases[], huge_cases[], limits_cases[], posting_cases[],
-	protection_cases[], removal_cases[], ud_cases[];
+extern const struct test_case atomics_cases[], counts_cases[], cq_cases[],
+	data_cases[], errors_cases[], events_cases[], flush_cases[],
+	fresh_cases[], huge_cases[], limits_cases[], lossy_cases[],
+	multicast_cases[], paging_cases[], posting_cases[], protection_cases[],
+	regions_cases[], removal_cases[], srq_cases[], states_cases[],
+	uc_cases[], ud_cases[], windows_cases[], wr_cases[], xrc_cases[];
 
 static const struct group {
 	const char *name;
@@ -24,7 +29,21 @@ static const struct group {
 	{ "errors", errors_cases, false },
 	{ "protection", protection_cases, false },
 	{ "ud", ud_cases, false },
+	{ "uc", uc_cases, false },
+	{ "multicast", multicast_cases, false },
+	{ "atomics", atomics_cases, false },
+	{ "flush", flush_cases, false },
+	{ "srq", srq_cases, false },
+	{ "cq", cq_cases, false },
+	{ "wr", wr_cases, false },
+	{ "windows", windows_cases, false },
+	{ "regions", regions_cases, false },
+	{ "states", states_cases, false },
+	{ "xrc", xrc_cases, false },
+	{ "paging", paging_cases, false },
 	{ "limits", limits_cases, false },
+	{ "counts", counts_cases, true },
+	{ "lossy", lossy_cases, true },
 	{ "huge", huge_cases, true },
 	{ "removal", removal_cases, true },
 	{ NULL, NULL, false },
@@ -34,7 +53,7 @@ static const char usage[] =
 	"usage: sroce-verbs-test [OPTION]... CLIENT SERVER [GROUP[.CASE]]...\n"
 	"       sroce-verbs-test --list\n"
 	"CLIENT and SERVER are RDMA devices. With no case named, all run but\n"
-	"the groups huge and removal.\n"
+	"the groups counts, lossy, huge and removal.\n"
 	"  --gid ipv4|ipv6    the kind of address to use (ipv4)\n"
 	"  --seed N           for sizes, addresses, contents and PSNs (1)\n"
 	"  --mtu BYTES        keep to one path MTU\n"
@@ -44,7 +63,13 @@ static const char usage[] =
 
 struct options options = { .patience = 60 };
 static __u64 seed = 1;
-static unsigned int passed, failed;
+static unsigned int passed, failed, skipped;
+
+void skip(const char *why)
+{
+	warnx("%s", why);
+	exit(EXIT_SKIPPED);
+}
 
 static unsigned long parse_number(unsigned long max)
 {
@@ -159,6 +184,11 @@ static void run_case(const char *name, const struct test_case *c)
 		err(2, "running %s", name);
 	if (WIFSIGNALED(status))
 		warnx("%s", strsignal(WTERMSIG(status)));
+	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIPPED) {
+		printf("skip %s\n", name);
+		skipped++;
+		return;
+	}
 	printf("%s %s (%.1f s)\n", status ? "FAIL" : "ok  ", name,
 	       seconds_now() - start);
 	if (status)
@@ -170,7 +200,7 @@ static void run_case(const char *name, const struct test_case *c)
 /* Runs a group or a case, or given NULL the default ones. */
 static void run_cases(const char *wanted)
 {
-	unsigned int before = passed + failed;
+	unsigned int before = passed + failed + skipped;
 	char name[80];
 
 	for (const struct group *g = groups; g->name; g++) {
@@ -183,7 +213,7 @@ static void run_cases(const char *wanted)
 				run_case(name, c);
 		}
 	}
-	if (wanted && passed + failed == before)
+	if (wanted && passed + failed + skipped == before)
 		errx(2, "no group or case %s: see --list", wanted);
 }
 
@@ -203,7 +233,8 @@ int main(int argc, char **argv)
 		run_cases(NULL);
 	while (optind < argc)
 		run_cases(argv[optind++]);
-	printf("%u cases passed, %u failed, seed %llu\n", passed, failed, seed);
+	printf("%u cases passed, %u failed, %u skipped, seed %llu\n", passed,
+	       failed, skipped, seed);
 	ibv_free_device_list(devices);
 	return !!failed;
 }

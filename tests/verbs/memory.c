@@ -10,16 +10,20 @@
 
 #include "harness.h"
 
-#define PAGE 4096
 #define GUARD 16
 
-void *memory_map(size_t size)
+static void *map_with(size_t size, int flags)
 {
 	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+			   MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
 
 	check(bytes != MAP_FAILED, "cannot map %zu bytes", size);
 	return bytes;
+}
+
+void *memory_map(size_t size)
+{
+	return map_with(size, 0);
 }
 
 void memory_create(struct host *host, size_t size)
@@ -27,12 +31,12 @@ void memory_create(struct host *host, size_t size)
 	struct memory *memory = &host->memory;
 
 	memory->size = size;
-	memory->bytes = memory_map(size);
+	memory->bytes = map_with(size, setup.map_flags);
 	memory->model = memory_map(size);
 	random_fill(memory->bytes, size);
 	memcpy(memory->model, memory->bytes, size);
 	memory->mr = check_made(
-		ibv_reg_mr(host->pd, memory->bytes, size, FULL_ACCESS));
+		ibv_reg_mr(host->pd, memory->bytes, size, setup.mr_access));
 }
 
 void memory_destroy(struct host *host)
@@ -62,6 +66,14 @@ struct ibv_sge memory_take(struct host *host, __u32 length)
 	random_fill(piece, length);
 	memory_accept(sge.addr, length);
 	return sge;
+}
+
+/* A region that covers a piece exactly. */
+struct ibv_mr *memory_register(struct ibv_pd *pd, const struct ibv_sge *piece,
+			       int access)
+{
+	return check_made(
+		ibv_reg_mr(pd, pointer_to(piece->addr), piece->length, access));
 }
 
 __u8 *memory_model(__u64 address)

@@ -14,8 +14,9 @@ struct setup setup = {
 		.max_recv_sge = 1,
 	},
 	.memory_size = 256 * KIB,
+	.mr_access = FULL_ACCESS | IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_MW_BIND,
 	.mtu = IBV_MTU_1024,
-	.access = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ,
+	.access = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC,
 	/* A second: an emulated CPU can stall for longer than the usual 67 ms. */
 	.ack_timeout = 18,
 	.retry_count = 7,
@@ -25,15 +26,35 @@ struct setup setup = {
 
 static struct ibv_cq *cq_create(struct host *host, int size)
 {
+	struct ibv_cq_init_attr_ex attr = {
+		.cqe = size,
+		.cq_context = host,
+		.channel = host->channel,
+		.wc_flags = IBV_WC_EX_WITH_BYTE_LEN | IBV_WC_EX_WITH_IMM |
+			    IBV_WC_EX_WITH_QP_NUM | IBV_WC_EX_WITH_SRC_QP |
+			    IBV_WC_EX_WITH_COMPLETION_TIMESTAMP |
+			    IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK,
+	};
+
+	if (setup.timestamps)
+		return ibv_cq_ex_to_cq(
+			check_made(ibv_create_cq_ex(host->context, &attr)));
 	return check_made(
 		ibv_create_cq(host->context, size, host, host->channel, 0));
 }
 
 void qp_destroy(struct host *host)
 {
+	bool target;
+
 	if (!host->qp)
 		return;
+	target = host->qp->qp_type == IBV_QPT_XRC_RECV;
 	check_equal(ibv_destroy_qp(host->qp), 0);
+	if (target) {
+		check_equal(ibv_destroy_srq(host->srq), 0);
+		host->srq = NULL;
+	}
 	check_equal(ibv_destroy_cq(host->send_cq), 0);
 	check_equal(ibv_destroy_cq(host->recv_cq), 0);
 	if (host->ah)
@@ -42,12 +63,28 @@ void qp_destroy(struct host *host)
 	host->ah = NULL;
 }
 
-static void qp_create(struct host *host)
+static void create_xrc_target(struct host *host)
 {
-	struct ibv_qp_init_attr attr = {
+	struct ibv_qp_init_attr_ex attr = {
+		.qp_type = IBV_QPT_XRC_RECV,
+		.comp_mask = IBV_QP_INIT_ATTR_XRCD,
+	};
+
+	if (!host->xrcd)
+		host->xrcd = xrcd_open(host);
+	attr.xrcd = host->xrcd;
+	host->srq = xrc_srq_create(host->xrcd, host->pd, host->recv_cq);
+	host->qp = check_made(ibv_create_qp_ex(host->context, &attr));
+}
+
+void qp_create(struct host *host)
+{
+	struct ibv_qp_init_attr_ex attr = {
 		.qp_type = setup.type,
 		.cap = setup.cap,
 		.sq_sig_all = setup.signal_all,
+		.comp_mask = IBV_QP_INIT_ATTR_PD,
+		.pd = host->pd,
 	};
 
 	qp_destroy(host);
@@ -57,16 +94,40 @@ static void qp_create(struct host *host)
 	host->send_cq = cq_create(host, 2 * setup.cap.max_send_wr);
 	host->recv_cq = cq_create(host, setup.recv_cq_size ?:
 						2 * (int)setup.cap.max_recv_wr);
+	if (setup.type == IBV_QPT_XRC_SEND && host == &server) {
+		create_xrc_target(host);
+		return;
+	}
 	attr.send_cq = host->send_cq;
 	attr.recv_cq = host->recv_cq;
-	host->qp = check_made(ibv_create_qp(host->pd, &attr));
+	attr.srq = host->srq;
+	if (setup.wr_api) {
+		attr.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+		attr.send_ops_flags = post_operations(setup.type);
+	}
+	host->qp = check_made(ibv_create_qp_ex(host->context, &attr));
 	host->cap = attr.cap;
 }
 
-/* The attributes that a transition needs for this type of QP. */
-static int mask_for(int connected, int datagram)
+void qp_swap(struct host *host, struct spare_qp *spare)
 {
-	return IBV_QP_STATE | (setup.type == IBV_QPT_UD ? datagram : connected);
+	struct spare_qp own = { host->send_cq, host->recv_cq, host->qp,
+				host->ah };
+
+	host->send_cq = spare->send_cq;
+	host->recv_cq = spare->recv_cq;
+	host->qp = spare->qp;
+	host->ah = spare->ah;
+	*spare = own;
+}
+
+/* The attributes that a transition needs for this type of QP. */
+static int mask_for(int connected, int reliable, int datagram)
+{
+	if (setup.type == IBV_QPT_UD)
+		return IBV_QP_STATE | datagram;
+	return IBV_QP_STATE | connected |
+	       (setup.type == IBV_QPT_UC ? 0 : reliable);
 }
 
 void qp_init(struct host *host)
@@ -78,7 +139,7 @@ void qp_init(struct host *host)
 		.qkey = QKEY,
 	};
 	int mask = IBV_QP_PKEY_INDEX | IBV_QP_PORT |
-		   mask_for(IBV_QP_ACCESS_FLAGS, IBV_QP_QKEY);
+		   mask_for(IBV_QP_ACCESS_FLAGS, 0, IBV_QP_QKEY);
 
 	check_equal(ibv_modify_qp(host->qp, &attr, mask), 0);
 }
@@ -98,18 +159,15 @@ int qp_try_rtr(struct host *host, const struct host *peer)
 		.rq_psn = first_psn(peer),
 		.max_dest_rd_atomic = setup.reads_in_flight,
 		.min_rnr_timer = RNR_TIMER_5_MS,
-		.ah_attr.is_global = 1,
-		.ah_attr.port_num = 1,
-		.ah_attr.grh.dgid = peer->gid,
-		.ah_attr.grh.sgid_index = host->gid_index,
-		.ah_attr.grh.hop_limit = 64,
+		.ah_attr = host_path(host, peer->gid),
 	};
-	int rc = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
-		 IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+	int path = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+		   IBV_QP_RQ_PSN;
+	int rc = IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
 
 	if (setup.type == IBV_QPT_UD && !host->ah)
 		host->ah = check_made(ibv_create_ah(host->pd, &attr.ah_attr));
-	return ibv_modify_qp(host->qp, &attr, mask_for(rc, 0));
+	return ibv_modify_qp(host->qp, &attr, mask_for(path, rc, 0));
 }
 
 int qp_try_rts(struct host *host)
@@ -125,7 +183,8 @@ int qp_try_rts(struct host *host)
 	int rc = IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
 		 IBV_QP_MAX_QP_RD_ATOMIC;
 
-	return ibv_modify_qp(host->qp, &attr, IBV_QP_SQ_PSN | mask_for(rc, 0));
+	return ibv_modify_qp(host->qp, &attr,
+			     IBV_QP_SQ_PSN | mask_for(0, rc, 0));
 }
 
 void qp_move(struct host *host, enum ibv_qp_state state)

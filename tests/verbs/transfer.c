@@ -22,7 +22,17 @@ static const struct {
 	[IBV_WR_RDMA_WRITE] = { "WRITE", IBV_WC_RDMA_WRITE, false },
 	[IBV_WR_RDMA_WRITE_WITH_IMM] = { "WRITE+imm", IBV_WC_RDMA_WRITE, true },
 	[IBV_WR_RDMA_READ] = { "READ", IBV_WC_RDMA_READ, false },
+	[IBV_WR_SEND_WITH_INV] = { "SEND+inv", IBV_WC_SEND, false },
+	[IBV_WR_ATOMIC_CMP_AND_SWP] = { "CmpSwap", IBV_WC_COMP_SWAP, false },
+	[IBV_WR_ATOMIC_FETCH_AND_ADD] = { "FetchAdd", IBV_WC_FETCH_ADD, false },
+	[IBV_WR_ATOMIC_WRITE] = { "ATOMIC WRITE", IBV_WC_ATOMIC_WRITE, false },
 };
+
+static bool fetches(const struct transfer *t)
+{
+	return t->send.opcode == IBV_WR_ATOMIC_CMP_AND_SWP ||
+	       t->send.opcode == IBV_WR_ATOMIC_FETCH_AND_ADD;
+}
 
 bool transfer_is_send(const struct transfer *t)
 {
@@ -68,6 +78,13 @@ void transfer_init(struct transfer *t, enum ibv_wr_opcode opcode, __u32 length)
 		length += grh_bytes() + random_below(2) * 8;
 		t->remote[0] = memory_take(&server, length);
 		t->recv.num_sge = 1;
+	} else if (fetches(t) || opcode == IBV_WR_ATOMIC_WRITE) {
+		t->remote[0].addr =
+			(memory_take(&server, length + 7).addr + 7) & ~7ULL;
+		t->remote[0].length = length;
+		t->remote[0].lkey = server.memory.mr->rkey;
+		random_fill(&t->compare_add, sizeof(t->compare_add));
+		random_fill(&t->swap, sizeof(t->swap));
 	} else {
 		t->remote[0] = memory_take(&server, length);
 		t->remote[0].lkey = server.memory.mr->rkey;
@@ -77,6 +94,22 @@ void transfer_init(struct transfer *t, enum ibv_wr_opcode opcode, __u32 length)
 		t->send.wr.ud.remote_qpn = server.qp->qp_num;
 		t->send.wr.ud.remote_qkey = QKEY;
 	}
+	if (setup.type == IBV_QPT_XRC_SEND)
+		t->send.qp_type.xrc.remote_srqn = xrc_srq_number(server.srq);
+}
+
+/* Puts remote[0] into the work request. */
+void transfer_address(struct transfer *t)
+{
+	if (fetches(t)) {
+		t->send.wr.atomic.remote_addr = t->remote[0].addr;
+		t->send.wr.atomic.rkey = t->remote[0].lkey;
+		t->send.wr.atomic.compare_add = t->compare_add;
+		t->send.wr.atomic.swap = t->swap;
+	} else if (!transfer_is_send(t)) {
+		t->send.wr.rdma.remote_addr = t->remote[0].addr;
+		t->send.wr.rdma.rkey = t->remote[0].lkey;
+	}
 }
 
 /* Posts t, and the transfers chained to it through send.next. */
@@ -85,15 +118,9 @@ int transfer_try_send(struct transfer *t)
 	struct ibv_send_wr *wr, *bad = NULL;
 	int error;
 
-	for (wr = &t->send; wr; wr = wr->next) {
-		const struct transfer *link = (struct transfer *)wr;
-
-		if (!transfer_is_send(link)) {
-			wr->wr.rdma.remote_addr = link->remote[0].addr;
-			wr->wr.rdma.rkey = link->remote[0].lkey;
-		}
-	}
-	error = ibv_post_send(client.qp, &t->send, &bad);
+	for (wr = &t->send; wr; wr = wr->next)
+		transfer_address((struct transfer *)wr);
+	error = post_send(client.qp, &t->send, &bad);
 	check(!error || t->send.next || bad == &t->send, "bad_wr is wrong");
 	return error;
 }
@@ -101,7 +128,8 @@ int transfer_try_send(struct transfer *t)
 int transfer_try_recv(struct transfer *t)
 {
 	struct ibv_recv_wr *bad = NULL;
-	int error = ibv_post_recv(server.qp, &t->recv, &bad);
+	int error = server.srq ? ibv_post_srq_recv(server.srq, &t->recv, &bad) :
+				 ibv_post_recv(server.qp, &t->recv, &bad);
 
 	check(!error || bad == &t->recv, "bad_wr is wrong");
 	return error;
@@ -158,6 +186,10 @@ struct ibv_wc transfer_await_recv(const struct transfer *t)
 	check_equal(!!(wc.wc_flags & IBV_WC_WITH_IMM), immediate);
 	if (immediate)
 		check_equal(wc.imm_data, t->send.imm_data);
+	check_equal(!!(wc.wc_flags & IBV_WC_WITH_INV),
+		    t->send.opcode == IBV_WR_SEND_WITH_INV);
+	if (wc.wc_flags & IBV_WC_WITH_INV)
+		check_equal(wc.invalidated_rkey, t->send.invalidate_rkey);
 	if (setup.type == IBV_QPT_UD) {
 		check(wc.wc_flags & IBV_WC_GRH, "no GRH");
 		check_equal(wc.src_qp, client.qp->qp_num);
@@ -190,9 +222,22 @@ static void model_copy(const struct ibv_sge *to, __u32 to_offset,
 	}
 }
 
+static void model_atomic(const struct transfer *t)
+{
+	__u64 *word = (__u64 *)memory_model(t->remote[0].addr);
+
+	model_copy(t->local, 0, t->remote, sizeof(*word));
+	if (t->send.opcode == IBV_WR_ATOMIC_FETCH_AND_ADD)
+		*word += t->compare_add;
+	else if (*word == t->compare_add)
+		*word = t->swap;
+}
+
 void transfer_model(const struct transfer *t)
 {
-	if (t->send.opcode == IBV_WR_RDMA_READ)
+	if (fetches(t))
+		model_atomic(t);
+	else if (t->send.opcode == IBV_WR_RDMA_READ)
 		model_copy(t->local, 0, t->remote, t->length);
 	else
 		model_copy(t->remote, grh_bytes(), t->local, t->length);
@@ -216,6 +261,14 @@ void transfer_finish(struct transfer *t)
 	memory_check();
 }
 
+/* The same for one that must fail, and so ends the connection. */
+void transfer_refused(struct transfer *t, enum ibv_wc_status status)
+{
+	transfer_post(t);
+	transfer_send_ends(t, status);
+	memory_check();
+}
+
 void transfer_run(enum ibv_wr_opcode opcode, __u32 length)
 {
 	struct transfer t;
@@ -228,4 +281,40 @@ void transfer_run_each_opcode(__u32 length)
 {
 	for (int i = 0; i < RC_OPCODE_COUNT; i++)
 		transfer_run(rc_opcodes[i], length);
+}
+
+/* A sum, a swap whose comparison fails, and one whose comparison holds. */
+void transfer_run_atomics(void)
+{
+	struct transfer t;
+
+	transfer_run(IBV_WR_ATOMIC_FETCH_AND_ADD, 8);
+	transfer_run(IBV_WR_ATOMIC_CMP_AND_SWP, 8);
+	transfer_init(&t, IBV_WR_ATOMIC_CMP_AND_SWP, 8);
+	t.compare_add = *(__u64 *)pointer_to(t.remote[0].addr);
+	transfer_finish(&t);
+}
+
+/* Adds to one word with a full queue. A sum that ran twice spoils the rest. */
+void transfer_count(int total)
+{
+	int depth = setup.cap.max_send_wr;
+	struct transfer *ring = check_made(calloc(depth, sizeof(*ring)));
+	struct ibv_sge word = {};
+
+	for (int i = 0; i < total + depth; i++) {
+		struct transfer *t = &ring[i % depth];
+
+		if (i >= depth)
+			transfer_complete(t);
+		if (i >= total)
+			continue;
+		transfer_init(t, IBV_WR_ATOMIC_FETCH_AND_ADD, 8);
+		if (!i)
+			word = t->remote[0];
+		t->remote[0] = word;
+		transfer_post(t);
+	}
+	memory_check();
+	free(ring);
 }

@@ -94,6 +94,74 @@ static void max_qp_rd_atom(void)
 	check_equal(qp_try_rts(&client), 0);
 }
 
+/* Every slot of the largest queues is used, and the oldest is not lost. */
+static void full_queues(int shared)
+{
+	int count = shared ? client.limits.max_srq_wr : client.limits.max_qp_wr;
+	struct transfer t;
+
+	setup.cap.max_send_wr = shared ? 1 : count;
+	setup.cap.max_recv_wr = count;
+	if (shared)
+		server.srq = check_made(srq_try_create(server.pd, count, 1));
+	pair_connect();
+	transfer_init(&t, IBV_WR_SEND, 0);
+	/* In this state the queue fills and nothing leaves it. */
+	qp_move(&client, IBV_QPS_SQD);
+	for (int i = 0; i < count; i++) {
+		t.send.wr_id = i;
+		t.recv.wr_id = i;
+		transfer_post_recv(&t);
+		if (!shared)
+			transfer_post_send(&t);
+	}
+	check_equal(transfer_try_recv(&t), ENOMEM);
+	if (!shared)
+		check_equal(transfer_try_send(&t), ENOMEM);
+	qp_move(&client, IBV_QPS_RTS);
+	if (shared) {
+		t.recv.wr_id = 0;
+		transfer_post_send(&t);
+		transfer_complete(&t);
+		return;
+	}
+	for (int i = 0; i < count; i++) {
+		completion_expect(client.send_cq, i, IBV_WC_SUCCESS);
+		completion_expect(server.recv_cq, i, IBV_WC_SUCCESS);
+	}
+}
+
+static void max_srq_sizes(void)
+{
+	int pieces = server.limits.max_srq_sge;
+	struct transfer t;
+
+	check(!srq_try_create(server.pd, server.limits.max_srq_wr + 1, 1),
+	      "too many entries were accepted");
+	check_equal(errno, EINVAL);
+	check(!srq_try_create(server.pd, 1, pieces + 1),
+	      "too many pieces were accepted");
+	check_equal(errno, EINVAL);
+
+	server.srq = check_made(srq_try_create(server.pd, 1, pieces));
+	pair_connect();
+	transfer_init(&t, IBV_WR_SEND, pieces * 101);
+	for (int i = 0; i <= pieces; i++)
+		t.remote[i] = memory_take(&server, 101);
+	t.recv.num_sge = pieces + 1;
+	check_equal(transfer_try_recv(&t), EINVAL);
+	t.recv.num_sge = pieces;
+	transfer_finish(&t);
+}
+
+static void past_max_mr_size(void)
+{
+	check(!ibv_reg_mr(client.pd, memory_map(PAGE),
+			  client.limits.max_mr_size + 1, 0),
+	      "it was accepted");
+	check_equal(errno, EINVAL);
+}
+
 const struct test_case limits_cases[] = {
 	CASE(max_qp_wr),
 	CASE(max_sge),
@@ -101,5 +169,9 @@ const struct test_case limits_cases[] = {
 	CASE(max_cqe),
 	CASE(completion_vectors),
 	CASE(max_qp_rd_atom),
+	CASE_WITH("full_qp", full_queues, false),
+	CASE_WITH("full_srq", full_queues, true),
+	CASE(max_srq_sizes),
+	CASE(past_max_mr_size),
 	{},
 };

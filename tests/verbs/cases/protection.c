@@ -52,8 +52,7 @@ static int rights_without(int right)
 static struct ibv_mr *register_piece(struct ibv_pd *pd, struct ibv_sge *sge,
 				     enum place place, int rights)
 {
-	struct ibv_mr *mr = check_made(
-		ibv_reg_mr(pd, pointer_to(sge->addr), sge->length, rights));
+	struct ibv_mr *mr = memory_register(pd, sge, rights);
 
 	sge->lkey = place == RDMA_RANGE ? mr->rkey : mr->lkey;
 	return mr;
