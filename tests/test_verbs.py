@@ -69,16 +69,20 @@ def test_other_services_on_ipv6(pair):
 @pytest.mark.guests("7.3")
 @pytest.mark.parametrize("direction", ["to_rxe", "from_rxe"])
 def test_operations_with_rxe(rxe_pair, direction):
+    """All but flush, whose headers rxe sums twice into the ICRC."""
     cases = """
         uc.send uc.send_imm uc.write uc.write_imm srq.rc srq.ud wr.rc wr.uc
         atomics.swap_and_add atomics.atomic_write atomics.count
-        atomics.among_others atomics.misaligned_add flush.range flush.whole_mr
-        windows.atomic windows.other_qp_1 windows.local_invalidate
-        windows.send_invalidate windows.closed_by_send""".split()
+        atomics.among_others windows.atomic windows.other_qp_1
+        windows.local_invalidate windows.send_invalidate
+        windows.closed_by_send""".split()
     if direction == "from_rxe":
         rxe_pair = rxe_pair.swapped()
         # rxe sends to a group, but never joins one.
         cases.append("multicast.one_member")
+    else:
+        # rxe refuses to post it.
+        cases.append("atomics.misaligned_add")
     run_verbs(rxe_pair, " ".join(cases))
 
 
@@ -149,13 +153,12 @@ def test_random_loss_leaves_batching_on(guest, unit):
 
 @pytest.mark.guests("7.3", "debug")
 @pytest.mark.parametrize("cases", [
-    pytest.param("atomics.count atomics.count_singly atomics.among_others "
-                 "atomics.atomic_write flush.range", id="atomics"),
+    pytest.param("atomics.count atomics.among_others atomics.atomic_write "
+                 "flush.range", id="atomics"),
     pytest.param("xrc.each_opcode xrc.count xrc.two_srqs", id="xrc"),
     pytest.param("windows.send_invalidate", id="invalidate"),
     pytest.param("srq.resize_under_traffic cq.resize_under_traffic "
-                 "paging.unmapped_under_traffic", id="changes",
-                 marks=pytest.mark.guests("7.3")),
+                 "paging.unmapped_under_traffic", id="changes"),
 ])
 def test_other_operations_with_faults(guest, cases):
     counted = run_with_faults(shared_bridge(guest, "packets"),

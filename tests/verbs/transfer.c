@@ -173,6 +173,14 @@ void transfer_await_send(const struct transfer *t)
 		check_equal(wc.byte_len, t->length);
 }
 
+/* rxe hands programs the kernel's flag, which means something else to them. */
+static unsigned int invalidated_flag(void)
+{
+	bool rxe = !strncmp(ibv_get_device_name(server.device), "rxe", 3);
+
+	return rxe ? IBV_WC_IP_CSUM_OK : IBV_WC_WITH_INV;
+}
+
 struct ibv_wc transfer_await_recv(const struct transfer *t)
 {
 	bool immediate = operations[t->send.opcode].immediate;
@@ -186,9 +194,9 @@ struct ibv_wc transfer_await_recv(const struct transfer *t)
 	check_equal(!!(wc.wc_flags & IBV_WC_WITH_IMM), immediate);
 	if (immediate)
 		check_equal(wc.imm_data, t->send.imm_data);
-	check_equal(!!(wc.wc_flags & IBV_WC_WITH_INV),
+	check_equal(!!(wc.wc_flags & invalidated_flag()),
 		    t->send.opcode == IBV_WR_SEND_WITH_INV);
-	if (wc.wc_flags & IBV_WC_WITH_INV)
+	if (wc.wc_flags & invalidated_flag())
 		check_equal(wc.invalidated_rkey, t->send.invalidate_rkey);
 	if (setup.type == IBV_QPT_UD) {
 		check(wc.wc_flags & IBV_WC_GRH, "no GRH");
