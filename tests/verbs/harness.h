@@ -46,6 +46,14 @@ struct test_case {
 #define CASE_WITH(label, function, value) \
 	{ .name = (label), .run_with = (function), .argument = (value) }
 
+/* Each is named after its file in cases/, and ends with an empty entry. */
+extern const struct test_case atomics_cases[], counts_cases[], cq_cases[],
+	data_cases[], errors_cases[], events_cases[], flush_cases[],
+	fresh_cases[], huge_cases[], limits_cases[], lossy_cases[],
+	multicast_cases[], paging_cases[], posting_cases[], protection_cases[],
+	regions_cases[], removal_cases[], srq_cases[], states_cases[],
+	uc_cases[], ud_cases[], windows_cases[], wr_cases[], xrc_cases[];
+
 struct options {
 	bool ipv6;
 	enum ibv_mtu mtu; /* 0 unless cases are to keep to one */

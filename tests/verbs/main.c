@@ -9,14 +9,6 @@
 
 #define EXIT_SKIPPED 77
 
-/* Each is named after its file in cases/, and ends with an empty entry. */
-extern const struct test_case atomics_cases[], counts_cases[], cq_cases[],
-	data_cases[], errors_cases[], events_cases[], flush_cases[],
-	fresh_cases[], huge_cases[], limits_cases[], lossy_cases[],
-	multicast_cases[], paging_cases[], posting_cases[], protection_cases[],
-	regions_cases[], removal_cases[], srq_cases[], states_cases[],
-	uc_cases[], ud_cases[], windows_cases[], wr_cases[], xrc_cases[];
-
 static const struct group {
 	const char *name;
 	const struct test_case *cases;

@@ -57,7 +57,7 @@ static void flush(int variant)
 static void flush(int variant)
 {
 	(void)variant;
-	skip("flush needs rdma-core 45");
+	skip("this needs rdma-core 45");
 }
 #endif
 

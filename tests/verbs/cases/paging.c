@@ -35,7 +35,7 @@ static void remap(struct host *host, int fd)
 
 	check(mmap(memory->bytes, memory->size, PROT_READ | PROT_WRITE,
 		   MAP_FIXED | flags, fd, 0) != MAP_FAILED,
-	      "cannot remap");
+	      "mmap failed");
 	if (fd < 0)
 		memset(memory->model, 0, memory->size);
 }
