@@ -36,6 +36,34 @@ def test_second_link_on_a_netdev_is_refused(pair):
     run_verbs(pair, "fresh.send")
 
 
+@pytest.mark.guests("7.3", "6.12")
+@pytest.mark.parametrize("kind", ["vlan id 5", "macvlan"],
+                         ids=["vlan", "macvlan"])
+def test_links_on_stacked_netdevs_are_refused(network, kind):
+    host = network.lone_host()
+    host.run(f"ip link add upper link {host.netdev} type {kind}")
+    host.add_link()
+    assert (f"upper: its addresses already belong to the link on {host.netdev}"
+            in refusal(host, "above", "upper"))
+
+    host.run(f"rdma link del {host.link}")
+    host.run(f"rdma link add {host.link} type sroce netdev upper")
+    assert (f"{host.netdev}: would share addresses with the link on upper"
+            in refusal(host, "below", host.netdev))
+
+
+@pytest.mark.guests("7.3")
+def test_small_mtu_is_refused(network):
+    host = network.lone_host()
+    host.run(f"ip link set {host.netdev} mtu 300")
+    least = int(re.search(r"sroce.*MTU must be at least (\d+)",
+                          refusal(host, "small", host.netdev))[1])
+    host.run(f"ip link set {host.netdev} mtu {least - 1}")
+    assert "MTU" in refusal(host, "small", host.netdev)
+    host.run(f"ip link set {host.netdev} mtu {least}")
+    host.run(f"rdma link add {host.link} type sroce netdev {host.netdev}")
+
+
 @each_kernel
 def test_loopback_is_refused(network):
     log = refusal(network.lone_host(), "local", "lo")

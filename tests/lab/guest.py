@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Boots one guest and runs shell scripts in it. A guest has no NIC."""
+"""Boots one guest and runs shell scripts in it. No network leads out of it."""
 
 import lzma
 import re
@@ -82,12 +82,14 @@ class Guest:
     """A running guest. Its /io is the folder self.io here."""
 
     def __init__(self, flavour: str, count_instructions: bool = False,
-                 memory: str = "3G", boot_options: Sequence[str] = ()) -> None:
+                 memory: str = "3G", boot_options: Sequence[str] = (),
+                 qemu_options: Sequence[str] = ()) -> None:
         self.flavour = flavour
         self.slowness = FLAVOURS[flavour].slowness
         self.root = GUEST_ROOTS / flavour
         if not self.root.exists():
             raise LabError(f"the guest {flavour} was not set up for this run")
+        self.families = (4,) if "ipv6.disable=1" in boot_options else (4, 6)
         self.kver = kernel_version(self.root, flavour)
         self.statuses: Dict[int, int] = {}
         self._jobs = 0
@@ -97,7 +99,7 @@ class Guest:
         self.io = self._work / "io"
         self.io.mkdir()
         shutil.copy(HERE / "agent.sh", self.io)
-        self._boot(count_instructions, memory, boot_options)
+        self._boot(count_instructions, memory, boot_options, qemu_options)
 
     def __enter__(self) -> "Guest":
         return self
@@ -122,7 +124,8 @@ class Guest:
         return self._work / "initrd"
 
     def _boot(self, count_instructions: bool, memory: str,
-              boot_options: Sequence[str]) -> None:
+              boot_options: Sequence[str],
+              qemu_options: Sequence[str]) -> None:
         # One guest nanosecond is then one instruction.
         cpus = (["-accel", "tcg", "-icount", "shift=0,sleep=off", "-smp", "1"]
                 if count_instructions else
@@ -142,7 +145,7 @@ class Guest:
             "-virtfs", f"{share},path={self.root},mount_tag=root,readonly=on",
             "-virtfs", f"{share},path={self.io},mount_tag=io",
             "-kernel", self.root / "boot" / f"vmlinuz-{self.kver}",
-            "-initrd", self._initrd(),
+            "-initrd", self._initrd(), *qemu_options,
             "-append", " ".join([
                 "console=ttyS0 loglevel=5 panic=-1 mitigations=off nokaslr",
                 *FLAVOURS[self.flavour].boot_options, *boot_options])],

@@ -29,7 +29,8 @@ RXE_COUNTERS = {
 # New namespaces skip duplicate address detection, which takes seconds.
 PREPARE_GUEST = """
     echo 1 > /proc/sys/net/core/devconf_inherit_init_net
-    echo 0 > /proc/sys/net/ipv6/conf/default/accept_dad
+    [ ! -d /proc/sys/net/ipv6 ] ||
+        echo 0 > /proc/sys/net/ipv6/conf/default/accept_dad
     [ -e /dev/infiniband/rdma_cm ] || modprobe -a ib_uverbs rdma_ucm
 """
 
@@ -70,6 +71,7 @@ class Host(Namespace):
     subnet: int
     number: int
     driver: str = "sroce"
+    link_netdev: Optional[str] = None  # if the link is on a lower netdev
 
     @property
     def netdev(self) -> str:
@@ -93,15 +95,20 @@ class Host(Namespace):
 
     def configure_netdev(self, *more: str) -> str:
         return self.ip(
-            "link set lo up",
-            f"link set {self.netdev} address {self.mac} mtu {MTU} up",
-            f"address add {self.address(4)}/24 dev {self.netdev}",
-            f"address add {self.address(6)}/64 dev {self.netdev} nodad", *more)
+            f"link set {self.netdev} address {self.mac} mtu {MTU}",
+            *self.bring_up(), *more)
+
+    def bring_up(self) -> List[str]:
+        """The "ip" commands that start the netdev and give it addresses."""
+        suffix = {4: "/24", 6: "/64 nodad"}
+        return ["link set lo up", f"link set {self.netdev} up", *(
+            f"address add {self.address(family)}{suffix[family]} "
+            f"dev {self.netdev}" for family in self.guest.families)]
 
     def add_link(self, batching: Optional[str] = None) -> None:
         module = MODULES[self.driver]
         add = (f"{self.enter} rdma link add {self.link} type {self.driver} "
-               f"netdev {self.netdev}")
+               f"netdev {self.link_netdev or self.netdev}")
         if batching:
             add = f"""
                 trap "echo $(<{BATCHING}) > {BATCHING}" EXIT
@@ -111,8 +118,11 @@ class Host(Namespace):
             [ -d /sys/module/{module} ] || modprobe {module}
             {add}
             echo 0 > {self.port}/hw_counters/lifespan
-            {self.find_gid(self.address(4))}
-            {self.find_gid(self.address(6))}""")
+            {self.wait_for_gids()}""")
+
+    def wait_for_gids(self) -> str:
+        return "".join(self.find_gid(self.address(family))
+                       for family in self.guest.families)
 
     def find_gid(self, address: str) -> str:
         """The script that waits for an address's GID, and sets $index."""
@@ -176,8 +186,9 @@ class Pair(NamedTuple):
 
     def wait_for_path(self) -> str:
         """The kernel may take a second to act on a new carrier."""
-        return (f"until {self.client.enter} busybox ping6 -q -c 1 -W 1 "
-                f"{self.server.address(6)} > /dev/null; do :; done\n")
+        address = self.server.address(max(self.server.guest.families))
+        return (f"until {self.client.enter} busybox ping -q -c 1 -W 1 "
+                f"{address} > /dev/null; do :; done\n")
 
 
 @dataclass
@@ -209,32 +220,32 @@ class Network:
         self._namespaces: List[str] = []
         self._hosts: List[Host] = []
 
-    def _namespace(self, role: str) -> str:
+    def add_namespace(self, role: str) -> str:
         name = f"{role}{next(_serial_numbers)}"
         self._namespaces.append(name)
         self.guest.run(f"{PREPARE_GUEST}\nip netns add {name}")
         return name
 
-    def _host(self, namespace: str, subnet: int, number: int) -> Host:
+    def add_host(self, namespace: str, subnet: int, number: int) -> Host:
         host = Host(self.guest, namespace, subnet, number, self.driver)
         self._hosts.append(host)
         return host
 
-    def _two_hosts(self) -> Pair:
-        return Pair(self._host(self._namespace("client"), 1, 1),
-                    self._host(self._namespace("server"), 1, 2))
+    def two_hosts(self) -> Pair:
+        return Pair(self.add_host(self.add_namespace("client"), 1, 1),
+                    self.add_host(self.add_namespace("server"), 1, 2))
 
     def lone_host(self) -> Host:
         """A host on a dummy netdev."""
-        host = self._host(self._namespace("host"), 1, 1)
+        host = self.add_host(self.add_namespace("host"), 1, 1)
         self.guest.run(host.ip(f"link add {host.netdev} type dummy")
                        + host.configure_netdev())
         return host
 
     def veth_pair(self, beside: Optional[Pair] = None) -> Pair:
         """Two hosts on a veth, in new namespaces or in another pair's."""
-        client, server = pair = self._two_hosts() if not beside else Pair(*(
-            self._host(host.namespace, host.subnet + 1, host.number)
+        client, server = pair = self.two_hosts() if not beside else Pair(*(
+            self.add_host(host.namespace, host.subnet + 1, host.number)
             for host in beside))
         self.guest.run(
             client.ip(f"link add {client.netdev} type veth "
@@ -245,8 +256,8 @@ class Network:
 
     def bridged_pair(self) -> Bridge:
         """Two hosts with a bridge between them, in a namespace of its own."""
-        pair = self._two_hosts()
-        bridge = Bridge(self.guest, self._namespace("bridge"), pair)
+        pair = self.two_hosts()
+        bridge = Bridge(self.guest, self.add_namespace("bridge"), pair)
         ports = ["link add bridge0 up type bridge mcast_snooping 0"]
         hosts = ""
         for host, peer in (pair, pair.swapped()):
