@@ -2,7 +2,8 @@
 """Installs this checkout into guests' roots, then runs a command beside them.
 
 The command runs in a throwaway Debian 13 root that has QEMU, pytest and the
-linters, and no network. The checkout is its working folder, read-only.
+linters, and no network. The checkout is its working folder, read-only but
+for build/bench.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from .shell import LabError, chroot, mounted, overlay, run, step
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PUBLIC_DATA = CHECKOUT.parent / "shared" / "data"
+OUTPUT = Path("build/bench")
 
 
 def _become_root_with_private_mounts() -> None:
@@ -81,6 +83,7 @@ def _run_in_lab(guests: List[str], command: List[str]) -> int:
         stack.enter_context(mounted(scratch, "-t", "tmpfs", "tmpfs"))
         tools = stack.enter_context(
             _root_with_checkout([tools_image], scratch / "tools"))
+        _bind(CHECKOUT / OUTPUT, tools / "src" / OUTPUT, "bind")
         for name in guests:
             root = stack.enter_context(_guest_root(name, scratch / name))
             _bind(root, tools / GUEST_ROOTS.name / name)
@@ -103,6 +106,8 @@ def main() -> int:
             parser.error(f"no guest {name}: choose from {', '.join(FLAVOURS)}")
     if not args.command:
         parser.error("no command")
+    # Made now, it belongs to the user.
+    (CHECKOUT / OUTPUT).mkdir(parents=True, exist_ok=True)
     _become_root_with_private_mounts()
     try:
         return _run_in_lab(guests, args.command)

@@ -1,109 +1,101 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Measures sroce and rxe in one boot, by instruction count.
+"""Measures sroce, rxe and TCP in one boot, by instruction count.
 
 The guest's clock advances a nanosecond for each instruction of its one CPU,
-which runs both ends. So the figures repeat whatever this machine's load is.
+which runs all ends. So the figures do not depend on this machine's load.
 """
 
 import argparse
-from dataclasses import dataclass
-from typing import Dict, List
+import functools
+import time
+from typing import Callable, Optional, Sequence
 
+from . import bench_paths, bench_plot, bench_veth, paths
+from .bench_paths import TCP
 from .guest import Guest
-from .network import MODULES, MTU, Network, Pair
-from .programs import perftest, perftest_row
-from .shell import LabError
+from .network import MODULES, MTU, Network
+
+DRIVERS = [*MODULES, TCP]
 
 
-@dataclass(frozen=True)
-class Figure:
-    """One column of perftest's report."""
-
-    unit: str
-    column: int
-    scale: float = 1
-    less_is_better: bool = False
-
-
-BANDWIDTH = Figure("MiB/s", 3)
-MESSAGE_RATE = Figure("kmsg/s", 4, scale=1000)
-LATENCY = Figure("us", 4, less_is_better=True)
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    program: str
-    size: int
-    iterations: int
-    options: str
-    figure: Figure
-
-
-# Both ends share the CPU, so they sleep (-e) wherever perftest lets them.
-ROWS = [
-    Row("read-64k-mtu4096", "ib_read_bw", 65536, 600, "-e -m 4096", BANDWIDTH),
-    Row("send-64k-mtu4096", "ib_send_bw", 65536, 600, "-e -m 4096", BANDWIDTH),
-    Row("write-64k-mtu4096", "ib_write_bw", 65536, 600, "-m 4096", BANDWIDTH),
-    Row("read-64k-mtu1024", "ib_read_bw", 65536, 400, "-e -m 1024", BANDWIDTH),
-    Row("send-64k-mtu1024", "ib_send_bw", 65536, 400, "-e -m 1024", BANDWIDTH),
-    Row("write-64k-mtu1024", "ib_write_bw", 65536, 400, "-m 1024", BANDWIDTH),
-    Row("write-64-rate", "ib_write_bw", 64, 5000, "", MESSAGE_RATE),
-    Row("read-8-latency", "ib_read_lat", 8, 1000, "-e", LATENCY),
-]
-
-
-def measure(pair: Pair, row: Row) -> float:
-    receiver = pair.client if "read" in row.program else pair.server
-    session = perftest(pair, row.program,
-                       f"-s {row.size} -n {row.iterations} {row.options}")
-    before = receiver.traffic()
-    report = perftest_row(session.run(timeout=600))
-    crossed = (receiver.traffic() - before)["netdev"]
-    if crossed < row.size * row.iterations:
-        raise LabError(f"{row.name}: only {crossed} bytes crossed the veth")
-    return report[row.figure.column] * row.figure.scale
-
-
-def _print_line(name: str, unit: str, cells: List[str]) -> None:
-    print(f"{name:20}{unit:8}{''.join(f'{cell:>11}' for cell in cells)}",
+def _print_line(name: str, unit: str, cells: Sequence[str]) -> None:
+    print(f"{name:20}{unit:18}{''.join(f'{cell:>10}' for cell in cells)}",
           flush=True)
 
 
-def _cells(row: Row, results: Dict[str, float]) -> List[str]:
-    cells = [f"{result:.1f}" for result in results.values()]
-    if len(results) == len(MODULES):
-        ratio = results["sroce"] / results["rxe"]
-        cells.append(
-            f"{1 / ratio if row.figure.less_is_better else ratio:.2f}x")
-    return cells
+def _report_veth(guest: Guest, rows: Sequence[bench_veth.Row],
+                 drivers: Sequence[str]) -> None:
+    print(f"\nperftest over a veth with MTU {MTU}", flush=True)
+    pairs = [Network(guest, driver).veth_pair().add_links()
+             for driver in drivers]
+    compare = len(drivers) > 1
+    _print_line("", "", [*drivers, "speed-up"] if compare else drivers)
+    for row in rows:
+        results = [bench_veth.measure(pair, row) for pair in pairs]
+        cells = [f"{result:.1f}" for result in results]
+        if compare:
+            ratio = results[0] / results[1]
+            cells.append(
+                f"{1 / ratio if row.figure.less_is_better else ratio:.2f}x")
+        _print_line(row.name, row.figure.unit, cells)
+
+
+def _report_paths(star_for: Callable[[str], paths.Star],
+                  rows: Sequence[bench_paths.Row], drivers: Sequence[str],
+                  seconds: Optional[int]) -> None:
+    print(f"\n64 KiB messages at MTU 1024 through a switch, at "
+          f"{paths.MEGABITS} Mb/s but for path-10ms", flush=True)
+    _print_line("", "", [*drivers, "took"])
+    for row in rows:
+        began = time.monotonic()
+        columns = [bench_paths.measure(star_for(driver), driver, row, seconds)
+                   for driver in drivers]
+        name, took = row.name, [f"{time.monotonic() - began:.0f} s"]
+        for figure in dict.fromkeys(key for keys in columns for key in keys):
+            _print_line(name, figure,
+                        [column.get(figure, "-") for column in columns] + took)
+            name, took = "", []
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__,
-        epilog=f"Rows: {', '.join(row.name for row in ROWS)}")
+    names = [*(row.name for row in bench_veth.ROWS),
+             *(row.name for row in bench_paths.ROWS), bench_plot.NAME]
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     epilog=f"Rows: {', '.join(names)}")
     parser.add_argument("words", nargs="*", metavar="WORD",
                         help="run only the rows whose name has one of these")
-    parser.add_argument("--driver", choices=MODULES, help="measure it alone")
+    parser.add_argument("--driver", choices=DRIVERS, help="measure it alone")
+    parser.add_argument("--seconds", type=int, choices=range(1, 61),
+                        metavar="1..60",
+                        help="guest time for each row through the switch")
     args = parser.parse_args()
-    drivers = [args.driver] if args.driver else list(MODULES)
-    rows = [row for row in ROWS
-            if any(word in row.name for word in args.words or [""])]
-    if not rows:
+    drivers = [args.driver] if args.driver else DRIVERS
+    rdma_drivers = [driver for driver in drivers if driver != TCP]
+    chosen = [name for name in names
+              if any(word in name for word in args.words or [""])]
+    veth_rows = [row for row in bench_veth.ROWS
+                 if row.name in chosen and rdma_drivers]
+    path_rows = [row for row in bench_paths.ROWS
+                 if row.name in chosen and (row.with_tcp or rdma_drivers)]
+    plot = bench_plot.NAME in chosen and "sroce" in drivers
+    if not (veth_rows or path_rows or plot):
         parser.error("no such row: see --help")
 
-    print("By instruction count under emulation (1 instruction = 1 ns), both "
-          f"ends on one CPU,\nover a veth with MTU {MTU}. These are not the "
-          "speeds of real hardware.\n", flush=True)
+    print("By instruction count under emulation (1 instruction = 1 ns), all "
+          "ends on one CPU.\nThese are not the speeds of real hardware.",
+          flush=True)
     with Guest("7.3", count_instructions=True) as guest:
-        pairs = {driver: Network(guest, driver).veth_pair().add_links()
-                 for driver in drivers}
-        _print_line("", "", drivers + ([] if args.driver else ["speed-up"]))
-        for row in rows:
-            results = {driver: measure(pair, row)
-                       for driver, pair in pairs.items()}
-            _print_line(row.name, row.figure.unit, _cells(row, results))
+        @functools.cache
+        def star_for(driver: str) -> paths.Star:
+            return paths.Star(Network(guest, driver), driver != TCP)
+
+        if veth_rows:
+            _report_veth(guest, veth_rows, rdma_drivers)
+        if path_rows:
+            _report_paths(star_for, path_rows, drivers, args.seconds)
+        if plot:
+            bench_plot.plot(star_for("sroce"), args.seconds or 2)
+            print(f"\nRates and the queue over time: {bench_plot.FILE}")
         guest.check_console()
 
 

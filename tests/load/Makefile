@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Builds the programs that the benchmark runs. Writes only under $(OUT).
+
+OUT ?= $(abspath ../../build/tests/load)
+BINDIR ?= /usr/local/bin
+CFLAGS ?= -O2 -g
+ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(WERROR),-Werror) \
+	$(CFLAGS)
+
+PROGRAMS := $(OUT)/sroce-load $(OUT)/sroce-watch-queue
+
+.PHONY: all install
+
+all: $(PROGRAMS)
+
+install: $(PROGRAMS)
+	install -D -t $(DESTDIR)$(BINDIR) $^
+
+$(OUT)/sroce-load: $(addprefix $(OUT)/,main.o connect.o run.o)
+	$(CC) $(LDFLAGS) -o $@ $^ -libverbs
+
+$(OUT)/sroce-watch-queue: $(OUT)/watch_queue.o
+	$(CC) $(LDFLAGS) -o $@ $^
+
+$(OUT)/%.o: %.c $(wildcard *.h) Makefile
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -c -o $@ $<

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* sroce-load: flows from several RDMA devices to one, in a single process. */
+#ifndef SROCE_LOAD_H
+#define SROCE_LOAD_H
+
+#include <err.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <infiniband/verbs.h>
+
+#include "clock.h"
+
+#define MAX_FLOWS 64
+#define MAX_DEPTH 128
+
+struct options {
+	enum ibv_wr_opcode opcode;
+	enum ibv_mtu mtu;
+	long size, depth;
+	long duration_ms, interval_ms;
+	long burst_gap_ms; /* 0 for streams */
+	long traffic_class, ack_timeout;
+	const char *probe;
+};
+
+/* Contents are not checked, so all of a host's messages share one buffer. */
+struct host {
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct ibv_mr *mr;
+	struct ibv_comp_channel *channel;
+	struct ibv_cq *cq;
+	struct ibv_gid_entry gid;
+	int max_reads;
+};
+
+struct end {
+	struct host *host;
+	struct ibv_qp *qp;
+};
+
+struct flow {
+	struct end requester, responder;
+	enum ibv_wr_opcode opcode;
+	long size, depth;
+	int in_flight;
+	enum ibv_wc_status status; /* of the first request that failed */
+	long total_bytes;
+	long *interval_bytes;
+	long round_began_us;
+	long *round_us;
+	int rounds;
+};
+
+/*
+ * A group streams without a break, or works in rounds: every flow posts its
+ * depth at once, and the next round begins a gap after the last has finished.
+ */
+struct group {
+	struct flow flows[MAX_FLOWS];
+	int count;
+	long gap_us; /* 0 for streams */
+	long next_round_us; /* 0 during a round */
+};
+
+extern struct options options;
+extern struct host hosts[MAX_FLOWS + 2];
+extern int host_count;
+extern struct group load, probe;
+
+static inline long interval_count(void)
+{
+	return options.duration_ms / options.interval_ms;
+}
+
+static inline void *made(void *object, const char *what)
+{
+	if (!object)
+		err(1, "%s", what);
+	return object;
+}
+
+static inline void done(int error, const char *what)
+{
+	if (error)
+		errx(1, "%s: %s", what, strerror(error > 0 ? error : errno));
+}
+
+/* connect.c */
+struct host *host_open(const char *name, int flows);
+void flow_connect(struct flow *flow, struct host *from, struct host *to);
+void flow_post_request(struct flow *flow);
+void flow_post_receive(struct flow *flow);
+
+/* run.c; returns when the flows began. */
+long run(void);
+
+#endif
