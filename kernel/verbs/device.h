@@ -73,6 +73,7 @@ int sroce_path_from_attr(const struct rdma_ah_attr *attr,
 int sroce_netdev_check(struct net_device *netdev);
 int sroce_netdev_attach(struct sroce_device *dev, struct net_device *netdev);
 int sroce_netdev_start(struct ib_device *ibdev);
+bool sroce_netdev_has_speed(const struct sroce_device *dev);
 int sroce_netdev_watch(void);
 void sroce_netdev_unwatch(void);
 

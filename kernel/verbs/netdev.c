@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Which netdevs can carry a link, and how the port follows its netdev. */
 
+#include <linux/ethtool.h>
 #include <linux/if_arp.h>
 #include <linux/if_vlan.h>
 #include <linux/pci.h>
@@ -88,6 +89,29 @@ int sroce_netdev_attach(struct sroce_device *dev, struct net_device *netdev)
 		SROCE_PORT_NUM);
 }
 
+/* NULL once it has left the link's namespace. Under the RTNL. */
+static struct net_device *netdev_of(const struct sroce_device *dev)
+{
+	const struct sroce_link *link = &dev->port.link;
+	struct net_device *netdev;
+
+	netdev = __dev_get_by_index(link->net, link->ifindex);
+	return netdev == dev->netdev ? netdev : NULL;
+}
+
+bool sroce_netdev_has_speed(const struct sroce_device *dev)
+{
+	struct ethtool_link_ksettings settings;
+	struct net_device *netdev;
+	bool known;
+
+	rtnl_lock();
+	netdev = netdev_of(dev);
+	known = netdev && !__ethtool_get_link_ksettings(netdev, &settings);
+	rtnl_unlock();
+	return known;
+}
+
 /* Returns whether the port has gone up or down. */
 static bool follow(struct sroce_device *dev, struct net_device *netdev)
 {
@@ -153,13 +177,10 @@ static void link_to_nic(struct sroce_device *dev)
 int sroce_netdev_start(struct ib_device *ibdev)
 {
 	struct sroce_device *dev = to_sroce(ibdev);
-	struct sroce_link *link = &dev->port.link;
 	struct net_device *netdev;
 
 	rtnl_lock();
-	netdev = __dev_get_by_index(link->net, link->ifindex);
-	if (netdev != dev->netdev)
-		netdev = NULL;
+	netdev = netdev_of(dev);
 	if (netdev && follow(dev, netdev))
 		announce(dev);
 	if (netdev && !dev->started) {

@@ -102,10 +102,12 @@ static int query_port(struct ib_device *ibdev, u32 port,
 	attr->port_cap_flags = IB_PORT_CM_SUP;
 	attr->ip_gids = true;
 
-	/* A netdev on its way out has no speed, and that is no error. */
+	/* The least that can be said. The core would log a missing speed. */
 	attr->active_speed = IB_SPEED_SDR;
 	attr->active_width = IB_WIDTH_1X;
-	ib_get_eth_speed(ibdev, port, &attr->active_speed, &attr->active_width);
+	if (sroce_netdev_has_speed(dev))
+		ib_get_eth_speed(ibdev, port, &attr->active_speed,
+				 &attr->active_width);
 	return 0;
 }
 
