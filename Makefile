@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 define HELP
-make                 build the module and the provider
-make install         install both, and run depmod
-make uninstall       remove both
+make                 build the module, the provider and the sroce command
+make install         install them, and run depmod
+make uninstall       remove them
 make clean           remove what was built
 make sim             simulate congestion control, from 100 Mb/s to 100 Gb/s
   KVER=              the kernel to build for (default: the running one)
   DESTDIR=           install under this folder
+  PREFIX=            the command goes in its sbin (default: /usr/local)
   BUILD=             build in this folder (default: build)
   WERROR=1           more warnings, and as errors
 
@@ -47,10 +48,10 @@ oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 # A staged tree has no other modules; whoever unpacks it runs depmod.
 depmod = $(if $(DESTDIR),,depmod $(KVER))
 
-.PHONY: all module provider module-sources install install-tests uninstall \
-	clean help sim demo test test-long bench guest-script
+.PHONY: all module provider tools module-sources install install-tests \
+	uninstall clean help sim demo test test-long bench guest-script
 
-all: module provider
+all: module provider tools
 
 # Not every kbuild can build outside the sources, so it gets links to them.
 module-sources:
@@ -70,10 +71,14 @@ module: module-sources
 provider:
 	+@$(call part,provider) all
 
+tools:
+	+@$(call part,tools/sroce) all
+
 install: all
 	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko
 	$(depmod)
 	+@$(call part,provider) install
+	+@$(call part,tools/sroce) install
 
 # What the lab's guests need besides the product.
 install-tests: install
@@ -87,9 +92,10 @@ uninstall:
 	rm -f $(MODULE_DIR)/sroce.ko
 	$(if $(wildcard $(MODULE_DIR)),$(depmod))
 	+@$(call part,provider) uninstall
+	+@$(call part,tools/sroce) uninstall
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,provider tests [0-9]*.[0-9]*)
+	rm -rf $(addprefix $(BUILD)/,provider tools tests [0-9]*.[0-9]*)
 
 help:
 	@:$(info $(HELP))

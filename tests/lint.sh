@@ -6,7 +6,7 @@
 set -u -o pipefail
 cd "$(dirname "$0")/.." || exit
 
-checks=(spdx clang-format shellcheck flake8 mypy checkpatch provider module)
+checks=(spdx clang-format shellcheck flake8 mypy checkpatch provider tools module)
 scratch=/tmp/lint
 
 # The checkout's files whose paths match an extended regular expression.
@@ -83,6 +83,10 @@ build_cleanly() {
 
 check_provider() {
 	build_cleanly -B -C provider OUT="$scratch/provider" WERROR=1 CC=cgcc
+}
+
+check_tools() {
+	build_cleanly -B -C tools/sroce OUT="$scratch/tools" WERROR=1 CC=cgcc
 }
 
 check_module() {

@@ -27,7 +27,7 @@ def test_install_and_uninstall(tmp_path):
 
     installed = files_after("install")
     for pattern in (f"modules/{kver}/*/sroce.ko*", "libsroce-rdmav*.so",
-                    "etc/libibverbs.d/sroce.driver"):
+                    "etc/libibverbs.d/sroce.driver", "usr/local/sbin/sroce"):
         assert any(path.match(pattern) for path in installed), installed
     assert files_after("uninstall") == []
 
@@ -46,3 +46,9 @@ def test_missing_headers_name_their_package(tmp_path):
             if not re.match(r"make(\[\d+\])?: \*\*\* \[", line)]
     assert len(ours) == 1, done.stdout
     assert "linux-headers-6.12.0-absent" in ours[0]
+
+
+def test_missing_libnl_names_its_package(tmp_path):
+    done = make("tools", f"BUILD={tmp_path}", "PKG_CONFIG=false")
+    assert done.returncode
+    assert "install libnl-genl-3-dev" in done.stdout.splitlines()[0]

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Runs the host's jobs in a guest. For each number N read from the port, it
 # starts /io/N.sh in a process group of its own, and later answers "N STATUS".
-export PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/run
+export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/run
 ulimit -l unlimited
 ip link set lo up
 cd /tmp || exit

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* sroce cc. Only the module knows the parameters and their ranges. */
+
+#include <string.h>
+
+#include "command.h"
+#include "output.h"
+#include "request.h"
+
+static void print_param(const struct reply *param)
+{
+	const char *unit = reply_string(param, SROCE_A_PARAM_UNIT);
+
+	begin_group(reply_string(param, SROCE_A_PARAM_NAME));
+	print_number("value", reply_number(param, SROCE_A_PARAM_VALUE));
+	print_number("default", reply_number(param, SROCE_A_PARAM_DEFAULT));
+	print_number("min", reply_number(param, SROCE_A_PARAM_MIN));
+	print_number("max", reply_number(param, SROCE_A_PARAM_MAX));
+	if (*unit)
+		print_string("unit", unit);
+	end_group();
+}
+
+static void print_params(const struct reply *reply)
+{
+	struct nlattr *attr;
+	struct reply param;
+	int left;
+
+	nla_for_each_attr(attr, reply->first, reply->length, left)
+	{
+		if (nla_type(attr) != SROCE_A_PARAM)
+			continue;
+		parse_reply(&param, nla_data(attr), nla_len(attr));
+		print_param(&param);
+	}
+}
+
+static void show(char **words)
+{
+	show_records(SROCE_CMD_CC_GET, optional_word(words), print_params);
+}
+
+static void set(char **words)
+{
+	struct nl_msg *request =
+		new_request(SROCE_CMD_CC_SET, take_word(&words, "the link"));
+
+	do {
+		const char *name = take_word(&words, "a parameter");
+		uint32_t value = take_number(&words, name);
+		struct nlattr *nest =
+			nla_nest_start(request, SROCE_A_PARAM | NLA_F_NESTED);
+
+		/* With no room for the nest, there is none for these. */
+		request_put(request, SROCE_A_PARAM_NAME, name,
+			    strlen(name) + 1);
+		request_put(request, SROCE_A_PARAM_VALUE, &value,
+			    sizeof(value));
+		nla_nest_end(request, nest);
+	} while (*words);
+	send_request(request, NULL);
+}
+
+static const struct verb verbs[] = {
+	{ "show", "[show [LINK]]", show },
+	{ "set", "set LINK NAME VALUE [NAME VALUE]...", set },
+	{},
+};
+
+const struct object cc_object = {
+	.name = "cc",
+	.help = "DCQCN's parameters, under mlx5's names: rp_ for the sender, np_ for the\n"
+		"receiver. \"show\" gives their ranges. \"set\" changes all or nothing.",
+	.verbs = verbs,
+};

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A command line is "sroce OBJECT VERB WORD...". */
+#ifndef SROCE_TOOL_COMMAND_H
+#define SROCE_TOOL_COMMAND_H
+
+#include <stdint.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+
+struct verb {
+	const char *name;
+	const char *synopsis;
+	/* The words end with NULL. It returns only if it succeeds. */
+	void (*run)(char **words);
+};
+
+struct object {
+	const char *name;
+	const char *help;
+	/* The first is the default; the last has no name. */
+	const struct verb *verbs;
+};
+
+extern const struct object link_object, qp_object, cc_object;
+
+/* These take words off the front, or exit with a usage error. */
+const char *take_word(char ***words, const char *what);
+uint32_t take_number(char ***words, const char *what);
+/* In kb/s; 0 for "none". */
+uint32_t take_rate(char ***words);
+/* The last word, or NULL if none is left. */
+const char *optional_word(char **words);
+
+#endif

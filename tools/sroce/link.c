@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* sroce link */
+
+#include <string.h>
+
+#include "command.h"
+#include "link.h"
+#include "output.h"
+
+static const char *const batching_modes[] = {
+	[SROCE_BATCHING_AUTO] = "auto",
+	[SROCE_BATCHING_ON] = "on",
+	[SROCE_BATCHING_OFF] = "off",
+};
+
+void print_sending_settings(const struct reply *reply)
+{
+	if (reply->attrs[SROCE_A_MTU])
+		print_number("mtu", reply_number(reply, SROCE_A_MTU));
+	print_string("batching",
+		     reply_name(reply, SROCE_A_BATCHING, batching_modes,
+				ARRAY_SIZE(batching_modes)));
+	print_rate("rate_limit", reply_number(reply, SROCE_A_RATE_LIMIT),
+		   "none");
+}
+
+static void print_link(const struct reply *reply)
+{
+	if (reply->attrs[SROCE_A_NETDEV])
+		print_string("netdev", reply_string(reply, SROCE_A_NETDEV));
+	print_string("state",
+		     reply_number(reply, SROCE_A_ACTIVE) ? "ACTIVE" : "DOWN");
+	print_sending_settings(reply);
+}
+
+static void show(char **words)
+{
+	show_records(SROCE_CMD_LINK_GET, optional_word(words), print_link);
+}
+
+static uint8_t take_batching(char ***words)
+{
+	const char *word = take_word(words, "the batching mode");
+
+	for (size_t mode = 0; mode < ARRAY_SIZE(batching_modes); mode++)
+		if (!strcmp(word, batching_modes[mode]))
+			return mode;
+	usage_error("batching must be auto, on or off, not \"%s\"", word);
+}
+
+static void set(char **words)
+{
+	struct nl_msg *request =
+		new_request(SROCE_CMD_LINK_SET, take_word(&words, "the link"));
+
+	do {
+		const char *name = take_word(&words, "a setting");
+
+		if (!strcmp(name, "batching")) {
+			uint8_t mode = take_batching(&words);
+
+			request_put(request, SROCE_A_BATCHING, &mode,
+				    sizeof(mode));
+		} else if (!strcmp(name, "rate") ||
+			   !strcmp(name, "rate_limit")) {
+			uint32_t rate = take_rate(&words);
+
+			request_put(request, SROCE_A_RATE_LIMIT, &rate,
+				    sizeof(rate));
+		} else {
+			usage_error("a link has no setting \"%s\"", name);
+		}
+	} while (*words);
+	send_request(request, NULL);
+}
+
+static const struct verb verbs[] = {
+	{ "show", "[show [LINK]]", show },
+	{ "set", "set LINK [batching auto|on|off] [rate RATE|none]", set },
+	{},
+};
+
+const struct object link_object = {
+	.name = "link",
+	.help = "batching  applies to QPs that are made from now on\n"
+		"rate      limits the link's QPs together: 500kbit, 200mbit, 2.5gbit",
+	.verbs = verbs,
+};
