@@ -144,7 +144,7 @@ static const struct nla_policy link_policy[] = {
 };
 
 const struct nla_policy sroce_param_policy[SROCE_A_PARAM_VALUE + 1] = {
-	[SROCE_A_PARAM_NAME] = { .type = NLA_NUL_STRING, .len = 40 },
+	[SROCE_A_PARAM_NAME] = { .type = NLA_NUL_STRING },
 	[SROCE_A_PARAM_VALUE] = { .type = NLA_U32 },
 };
 
