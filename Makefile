@@ -85,6 +85,7 @@ install-tests: install
 	+@$(call part,tests/verbs) install
 	+@$(call part,tests/apps) install
 	+@$(call part,tests/load) install
+	+@$(call part,tests/flows) install
 	$(if $(has_kunit),install -m 644 -t $(MODULE_DIR) \
 		$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko && $(depmod))
 
