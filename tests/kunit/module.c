@@ -3,6 +3,7 @@
 
 #include <linux/module.h>
 
+#include "net/pages.h"
 #include "wire/crc.h"
 
 static int __init sroce_kunit_init(void)
@@ -14,6 +15,7 @@ static int __init sroce_kunit_init(void)
 static void __exit sroce_kunit_exit(void)
 {
 	rcu_barrier();
+	sroce_pages_exit();
 }
 
 module_init(sroce_kunit_init);

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Stands in for the clock and the network stack below the transport. */
+
+#include "net/group.h"
+#include "wire.h"
+
+/* Nothing is run at once, so a QP that spins shows as time passing. */
+#define WAKE_NS 1000
+
+u64 sroce_now(void)
+{
+	return wire_clock;
+}
+
+void sroce_schedule_init(struct sroce_qp *qp)
+{
+}
+
+void sroce_schedule_stop(struct sroce_qp *qp)
+{
+}
+
+void sroce_schedule_at(struct sroce_qp *qp, u64 when)
+{
+	wire_end_of(&qp->port->link)->timer_at =
+		max(when, wire_clock) + WAKE_NS;
+}
+
+void sroce_schedule_soon(struct sroce_qp *qp)
+{
+	struct wire_end *end = wire_end_of(&qp->port->link);
+
+	if (!end->worker_at)
+		end->worker_at = wire_clock + WAKE_NS;
+}
+
+void sroce_schedule_fault(struct sroce_qp *qp)
+{
+	WARN_ONCE(1, "no memory here is paged");
+}
+
+void sroce_flow_init(struct sroce_flow *flow, struct sroce_link *link,
+		     void (*wake)(struct sroce_flow *flow))
+{
+	*flow = (struct sroce_flow){
+		.link = link,
+		.sk = &wire_end_of(link)->sk,
+		.ip_id = U16_MAX - 100,
+		.wake = wake,
+	};
+}
+
+void sroce_flow_destroy(struct sroce_flow *flow)
+{
+}
+
+void sroce_flow_set_path(struct sroce_flow *flow, const struct sroce_path *path)
+{
+	flow->path = *path;
+}
+
+void sroce_flow_repath(struct sroce_flow *flow)
+{
+	flow->path.udp_port++;
+}
+
+void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
+		       u32 packets)
+{
+	sroce_count_add(flow->link, sent_packets, packets);
+	wire_send(wire_end_of(flow->link), skb, packets);
+}
+
+bool sroce_flow_wait(struct sroce_flow *flow)
+{
+	wire_end_of(flow->link)->waits_for_room = true;
+	return true;
+}
+
+int sroce_link_open(struct sroce_link *link, struct net *net,
+		    struct net_device *netdev)
+{
+	struct wire_end *end = wire_end_of(link);
+
+	end->sk.sk_sndbuf = end->wire->shape.local_queue;
+	link->counters = alloc_percpu(struct sroce_counters);
+	return link->counters ? 0 : -ENOMEM;
+}
+
+void sroce_link_close(struct sroce_link *link)
+{
+	__skb_queue_purge(&wire_end_of(link)->arriving);
+	free_percpu(link->counters);
+}
+
+int sroce_group_join(struct sroce_membership *membership,
+		     struct sroce_link *link, const struct in6_addr *addr)
+{
+	return -EOPNOTSUPP;
+}
+
+void sroce_group_leave(struct sroce_membership *membership)
+{
+}
