@@ -123,7 +123,7 @@ static bool receive_kept(struct sroce_pass *pass, struct sroce_early *early,
 	*packets += sroce_run(skb)->packets;
 	receive_run(pass, skb);
 	/* Whatever is kept beyond this has waited long enough already. */
-	if (sroce_early_any(early))
+	if (sroce_psn_before(*next, sroce_early_first(early, *next)))
 		sroce_gap_suspect(early);
 	return true;
 }
