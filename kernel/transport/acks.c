@@ -160,11 +160,12 @@ static void receive_response(struct sroce_pass *pass, struct sroce_rx *rx,
 		return;
 	}
 
+	/* Any of its responses shows that the peer has had the whole request. */
+	learn(req, sroce_requester_read_end(req, 0));
 	if (++psn == sroce_requester_read_end(req, 0)) {
 		req->oldest_read++;
 		req->reads--;
 	}
-	learn(req, psn);
 	catch_up(qp, settle(qp, work, psn));
 }
 

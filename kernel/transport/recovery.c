@@ -8,6 +8,8 @@
 /* Softirqs are too easily late for a shorter timeout: 8 ms. */
 #define MIN_TIMEOUT_EXPONENT 11
 #define MAX_PROBE_DOUBLINGS 10
+/* The rest of a READ may only be slow, so a probe asks for little of it. */
+#define MAX_PROBE_PSNS 4
 /* After so many attempts in vain, each takes another path. */
 #define ATTEMPTS_PER_PATH 3
 /* What was known of the path is stale after this long without traffic. */
@@ -82,6 +84,7 @@ void sroce_recovery_responses_marked(struct sroce_qp *qp)
 static u32 repair_length(struct sroce_qp *qp, enum sroce_cause cause)
 {
 	struct sroce_recovery *r = &qp->recovery;
+	bool guessing = cause == SROCE_CAUSE_PROBE && !qp->req.early.suspected;
 	u32 all = qp->req.sent - qp->req.acked;
 
 	if (cause == SROCE_CAUSE_RESPONSE)
@@ -91,7 +94,8 @@ static u32 repair_length(struct sroce_qp *qp, enum sroce_cause cause)
 	if (r->attempts || !r->length || qp->req.acked - r->end > NEAR_PSNS ||
 	    cause == SROCE_CAUSE_RNR ||
 	    (cause == SROCE_CAUSE_PROBE && r->cause != SROCE_CAUSE_PROBE))
-		return sroce_requester_missing(qp);
+		return min(sroce_requester_missing(qp),
+			   guessing ? MAX_PROBE_PSNS : all);
 	if (!r->peer_keeps && cause != SROCE_CAUSE_PROBE)
 		return all;
 	return clamp(r->length * REPAIR_GROWTH, sroce_requester_missing(qp),
