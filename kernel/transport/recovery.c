@@ -98,6 +98,10 @@ static u32 repair_length(struct sroce_qp *qp, enum sroce_cause cause)
 			   guessing ? MAX_PROBE_PSNS : all);
 	if (!r->peer_keeps && cause != SROCE_CAUSE_PROBE)
 		return all;
+	/* That length may have counted responses, which says nothing of these. */
+	if (cause == SROCE_CAUSE_STALL &&
+	    (r->cause == SROCE_CAUSE_PROBE || r->cause == SROCE_CAUSE_RESPONSE))
+		r->length = 1;
 	return clamp(r->length * REPAIR_GROWTH, sroce_requester_missing(qp),
 		     all);
 }
