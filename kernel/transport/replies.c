@@ -126,14 +126,12 @@ void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 			replies->replaying = true;
 		}
 
+		/* It has yet to be sent for the first time. */
+		if (!reply->replayed && !sroce_psn_before(psn, reply->next_psn))
+			return;
 		if (psn + psns != reply->request_end) {
 			replies->patch = *reply;
 			reply = &replies->patch;
-		} else if (!reply->replayed &&
-			   reply->next_psn != reply->end_psn &&
-			   !sroce_psn_before(psn, reply->next_psn)) {
-			/* It has yet to be sent for the first time. */
-			return;
 		} else if (age > replies->end - replies->unsent) {
 			replies->unsent = replies->end - age;
 		}
