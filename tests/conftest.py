@@ -112,7 +112,13 @@ def flavour_of(item):
         "flavour" in item.fixturenames) else ""
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if flavour_of(item) == "debug" and not item.get_closest_marker(
+                "quick_on_debug"):
+            item.add_marker(pytest.mark.long)
+
     def wanted(item):
         allowed = [mark.args for mark in item.iter_markers("guests")]
         return not flavour_of(item) or all(

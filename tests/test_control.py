@@ -146,6 +146,7 @@ def test_odd_names_stay_valid_text(network):
     pytest.param(4, 1, marks=newest),
     # More than one reply holds, so the dump has to resume.
     pytest.param(6, 200, marks=pytest.mark.guests("7.3", "6.12", "debug"))])
+@pytest.mark.quick_on_debug
 def test_qp_show(pair, family, count):
     client, server = pair
     flows = Flows(pair, family, qps=count, bytes=4096)

@@ -118,6 +118,7 @@ def test_two_links_in_one_namespace(network):
     pytest.param("ip netns del {0.namespace}", id="namespace",
                  marks=each_kernel),
 ])
+@pytest.mark.quick_on_debug
 def test_removal_while_programs_run(network, removal):
     pair = network.veth_pair().add_links()
     programs = [start_verbs(pair, f"removal.{case}")

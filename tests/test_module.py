@@ -5,12 +5,15 @@ import re
 
 import pytest
 
+from lab.guest import Guest
+from lab.network import Network
 from lab.programs import run_verbs
 
 KMEMLEAK = "/sys/kernel/debug/kmemleak"
 
 
 @pytest.mark.guests("debug")
+@pytest.mark.quick_on_debug
 def test_kunit(guest):
     results = guest.run("""
         modprobe sroce_kunit
@@ -24,6 +27,7 @@ def test_kunit(guest):
 
 
 @pytest.mark.last
+@pytest.mark.quick_on_debug
 def test_unload_and_reload(guest, network):
     guest.drop_shared()
     pair = network.veth_pair().add_links()
@@ -34,16 +38,22 @@ def test_unload_and_reload(guest, network):
     run_verbs(pair.add_links(), "fresh.send")
 
 
-@pytest.mark.last
 @pytest.mark.guests("debug")
-def test_nothing_has_leaked(guest):
-    guest.drop_shared()
-    # kmemleak reports what is five seconds old and unchanged between scans.
-    leaks = guest.run(f"""
-        modprobe sroce
-        rmmod sroce
-        echo scan > {KMEMLEAK}
-        sleep 5
-        echo scan > {KMEMLEAK}
-        cat {KMEMLEAK}""")
-    assert not leaks, leaks
+def test_nothing_leaks(guest_slot, flavour):
+    guest_slot.empty()
+    with Guest(flavour, check_leaks=True) as guest:
+        guest.run(f"echo scan=off > {KMEMLEAK}")
+        network = Network(guest)
+        run_verbs(network.veth_pair().add_links(),
+                  "fresh errors.reset_after_error ud.send srq.rc "
+                  "xrc.largest_mtu atomics.swap_and_add", timeout=600)
+        network.close()
+        # It reports what is five seconds old and unchanged between scans.
+        leaks = guest.run(f"""
+            rmmod sroce
+            echo scan > {KMEMLEAK}
+            sleep 5
+            echo scan > {KMEMLEAK}
+            cat {KMEMLEAK}""", timeout=600)
+        assert not leaks, leaks
+        guest.check_console()

@@ -22,11 +22,13 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.quick_on_debug
 def test_group(guest, pair, group):
     guest.run("echo 4 > /proc/sys/vm/nr_overcommit_hugepages")
     run_verbs(pair, group)
 
 
+@pytest.mark.quick_on_debug
 def test_paging(flavour, pair):
     before = pair.counters()
     run_verbs(pair, "paging")
@@ -49,6 +51,7 @@ def test_count(guest, pair, limit):
     pytest.param("--mtu 2048", id="one_mtu",
                  marks=pytest.mark.guests("debug")),
 ])
+@pytest.mark.quick_on_debug
 def test_data(pair, options):
     before = pair.counters()
     run_verbs(pair, f"{options} data")
@@ -132,6 +135,7 @@ def test_one_fault(guest, unit, fault):
                  id="some_cases",
                  marks=pytest.mark.guests("7.3", "debian12", "debug")),
 ])
+@pytest.mark.quick_on_debug
 def test_all_faults(guest, unit, family, cases):
     netem, proof = FAULTS["all"]
     counted = run_with_faults(shared_bridge(guest, unit), netem,

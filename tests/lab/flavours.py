@@ -20,12 +20,20 @@ class Flavour:
     slowness: int = 1  # multiplies every time limit
 
 
+# The debug kernel runs some fifty times the instructions of a stock one, so it
+# is spared the devices that no test uses.
+DEBUG_OPTIONS = ("kasan_multi_shot", "acpi=off", "pty.legacy_count=0",
+                 "i8042.noaux", "i8042.nokbd", "8250.nr_uarts=1",
+                 "rcupdate.rcu_self_test=0")
+# These checkers more than double that again, so a guest has to ask for them.
+NO_LEAK_CHECKS = ("kmemleak=off", "no_debug_objects")
+
 FLAVOURS = {
     "7.3": Flavour(TRIXIE, "7.3.*-amd64"),
     "6.12": Flavour(TRIXIE, "6.12.*-amd64"),
     "debian12": Flavour(BOOKWORM, "6.12.*-amd64"),
-    "debug": Flavour(TRIXIE, "*-debug", debug=True, slowness=4,
-                     boot_options=("acpi=noirq", "kasan_multi_shot")),
+    "debug": Flavour(TRIXIE, "*-debug", debug=True, slowness=6,
+                     boot_options=DEBUG_OPTIONS),
 }
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Dict, List, Sequence
 
-from .flavours import FLAVOURS, GUEST_ROOTS, kernel_version
+from .flavours import FLAVOURS, GUEST_ROOTS, NO_LEAK_CHECKS, kernel_version
 from .shell import LabError, run
 
 HERE = Path(__file__).parent
@@ -83,7 +83,10 @@ class Guest:
 
     def __init__(self, flavour: str, count_instructions: bool = False,
                  memory: str = "3G", boot_options: Sequence[str] = (),
-                 qemu_options: Sequence[str] = ()) -> None:
+                 qemu_options: Sequence[str] = (),
+                 check_leaks: bool = False) -> None:
+        if FLAVOURS[flavour].debug and not check_leaks:
+            boot_options = [*NO_LEAK_CHECKS, *boot_options]
         self.flavour = flavour
         self.slowness = FLAVOURS[flavour].slowness
         self.root = GUEST_ROOTS / flavour
@@ -130,6 +133,9 @@ class Guest:
         cpus = (["-accel", "tcg", "-icount", "shift=0,sleep=off", "-smp", "1"]
                 if count_instructions else
                 ["-accel", "tcg,thread=multi", "-smp", "2"])
+        # By the wall clock, its timer interrupts would leave it no time.
+        if FLAVOURS[self.flavour].debug and not count_instructions:
+            cpus = ["-accel", "tcg", "-icount", "shift=0", "-smp", "1"]
         self._port, theirs = socket.socketpair()
         share = "local,security_model=none,multidevs=remap"
         (self._work / "console").touch()
