@@ -29,11 +29,10 @@ def test_group(guest, pair, group):
 
 
 @pytest.mark.quick_on_debug
-def test_paging(flavour, pair):
+def test_paging(pair):
     before = pair.counters()
     run_verbs(pair, "paging")
-    # The cases skip themselves on a kernel that is built without it.
-    assert (pair.counters() - before)["page_faults"] or flavour == "debug"
+    assert (pair.counters() - before)["page_faults"]
 
 
 @pytest.mark.long

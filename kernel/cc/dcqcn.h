@@ -15,7 +15,7 @@
 #include "rate.h"
 
 /* Finer than the parameters' fractions, or small steps would round to none. */
-#define SROCE_ALPHA_ONE (1U << 20)
+#define SROCE_ALPHA_ONE (1024U * SROCE_CC_ONE)
 
 struct sroce_dcqcn {
 	u32 rate; /* 0 while the flow is not limited */

@@ -38,7 +38,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 /* Without it, a device starts in the initial namespace. */
 #ifndef ib_alloc_device_with_net
 #define ib_alloc_device_with_net(type, member, net) \
-	ib_alloc_device(type, member)
+	((void)(net), ib_alloc_device(type, member))
 #endif
 
 #ifdef SROCE_HAVE_RESIZE_USER_CQ

@@ -13,7 +13,7 @@ static struct sroce_work *oldest_work(struct sroce_qp *qp)
 	return sroce_sq_work(&qp->sq, qp->sq.oldest);
 }
 
-/* The oldest work is settled up to @psn. Returns the bytes that that frees. */
+/* The oldest work is settled up to @psn. Returns the bytes freed. */
 static u32 settle(struct sroce_qp *qp, struct sroce_work *work, u32 psn)
 {
 	u32 bytes = sroce_work_bytes(work, qp->req.acked, psn, qp->mtu_shift);
@@ -105,13 +105,13 @@ static enum ib_wc_status place(struct sroce_pass *pass, struct sroce_rx *rx,
 			       struct sroce_work *work, u32 offset)
 {
 	bool atomic = pkt->info.operation == SROCE_OP_ATOMIC_ACK;
+	bool wants_value = work->verb->kind == SROCE_VERB_ATOMIC;
 	struct sroce_send_wqe *wqe = sroce_work_wqe(work);
 	u32 left = work->length - offset;
 	struct sroce_qp *qp = pass->qp;
 	bool placed;
 
-	if (!sroce_work_is_answered(work) ||
-	    atomic != (work->verb->kind == SROCE_VERB_ATOMIC) ||
+	if (!sroce_work_is_answered(work) || atomic != wants_value ||
 	    (!atomic && pkt->payload_len != min(left, sroce_qp_mtu(qp))))
 		return IB_WC_BAD_RESP_ERR;
 

@@ -77,12 +77,10 @@ static bool send_one(struct sroce_pass *pass, struct sroce_work *work)
 	if (sroce_copy_from_work(pass, work, 0, work->length)) {
 		sroce_tx_finish(&pass->tx);
 		qp->req.sent++;
-	} else if (sroce_qp_is_paging(qp)) {
-		return false;
-	} else {
+	} else if (!sroce_qp_is_paging(qp)) {
 		work->status = IB_WC_LOC_PROT_ERR;
 	}
-	return true;
+	return !sroce_qp_is_paging(qp);
 }
 
 void sroce_datagram_send(struct sroce_pass *pass)

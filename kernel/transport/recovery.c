@@ -183,8 +183,8 @@ static void repair(struct sroce_qp *qp, enum sroce_cause cause)
 static void retry(struct sroce_qp *qp, enum sroce_cause cause)
 {
 	struct sroce_recovery *r = &qp->recovery;
-	/* Batching may be to blame, so the first attempt is not counted. */
-	bool free = !r->attempts &&
+	/* Batching may be to blame, so only silence after a repair is counted. */
+	bool free = (!r->attempts || cause != SROCE_CAUSE_TIMEOUT) &&
 		    sroce_batching_in_flight(&qp->batching, qp->req.acked);
 
 	if (!free && !r->retries_left) {
@@ -192,7 +192,7 @@ static void retry(struct sroce_qp *qp, enum sroce_cause cause)
 		return;
 	}
 	r->retries_left -= !free;
-	r->restart_timeout = true;
+	r->restart_timeout |= !free || !r->attempts;
 	repair(qp, cause);
 }
 

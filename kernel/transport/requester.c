@@ -10,7 +10,7 @@
 
 /* A window holds at least this many packets that ask for an ACK. */
 #define ACKS_PER_WINDOW 4
-#define MAX_PACKETS_PER_ACK 16
+#define MAX_PACKETS_PER_ACK 64
 
 void sroce_requester_start(struct sroce_qp *qp, u32 psn)
 {
@@ -136,9 +136,13 @@ static u32 send_message(struct sroce_pass *pass, struct sroce_work *work,
 		pkt.psn = psn;
 		pkt.payload_len = last ? work->length - offset :
 					 sroce_qp_mtu(qp);
-		/* Whatever we stop at must be answered, or it would seem lost. */
+		/*
+		 * What a pause follows must be answered, or it would seem lost.
+		 * Not so the window's edge: each such ACK would split it finer.
+		 */
 		pkt.ack_request = reliable &&
-				  (psn + 1 == end || !(psn & ack_mask) ||
+				  (last || !(psn & ack_mask) ||
+				   (psn + 1 == end && qp->recovery.repairing) ||
 				   sroce_pass_ends_with(pass, &pkt));
 		pkt.solicited = last && work->verb->consumes_receive &&
 				wqe->flags & SROCE_SEND_SOLICITED;

@@ -46,7 +46,7 @@ struct sroce_lib_srq {
 };
 
 /* In a QP's extensions: it has the ibv_wr_*() functions. */
-#define SROCE_LIB_QP_EX (1 << 1)
+#define SROCE_LIB_QP_EX 0x2
 
 struct sroce_lib_qp {
 	union {

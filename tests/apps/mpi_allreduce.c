@@ -4,7 +4,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-#define LONGEST (1 << 18)
+#define LONGEST (256 * 1024)
 
 static long mine[LONGEST], sums[LONGEST];
 

@@ -23,7 +23,6 @@ struct fixture {
 	do {                                                     \
 		struct kunit *kunit = (test);                    \
 		const struct sroce_dcqcn *rp = &(f)->rp;         \
-                                                                 \
 		KUNIT_EXPECT_EQ(kunit, rp->rate, current_kbps);  \
 		KUNIT_EXPECT_EQ(kunit, rp->target, target_kbps); \
 	} while (0)

@@ -107,7 +107,7 @@ static void close_hosts(struct traffic *t)
 	memset(t, 0, sizeof(*t));
 }
 
-static void for_each_seed(struct kunit *test, void (*try)(struct traffic *t))
+static void try_every_seed(struct kunit *test, void (*try)(struct traffic *t))
 {
 	struct fixture *f = test->priv;
 	struct traffic *t = &f->traffic;
@@ -135,7 +135,7 @@ static void for_each_seed(struct kunit *test, void (*try)(struct traffic *t))
 	static void try_##name(struct traffic *t); \
 	static void name(struct kunit *test)       \
 	{                                          \
-		for_each_seed(test, try_##name);   \
+		try_every_seed(test, try_##name);  \
 	}                                          \
 	static void try_##name(struct traffic *t)
 

@@ -118,8 +118,9 @@ static void carry(struct wire_end *to, struct sk_buff *skb, u64 left_at,
 	skb->tstamp =
 		DIV_ROUND_UP_ULL(left_at + shape->delay_ns, shape->tick_ns) *
 		shape->tick_ns;
-	skb_queue_reverse_walk(&to->arriving,
-			       before) if (before->tstamp <= skb->tstamp) break;
+	skb_queue_reverse_walk(&to->arriving, before)
+		if (before->tstamp <= skb->tstamp)
+			break;
 	__skb_queue_after(&to->arriving, before, skb);
 }
 

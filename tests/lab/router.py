@@ -85,9 +85,9 @@ def _attach(router: Router, host: Host, peer: Host) -> Tuple[str, str]:
 
 def routed_pair(network: Network) -> Router:
     """The hosts have their links."""
-    pair = Pair(network._host(network._namespace("client"), 1, 1),
-                network._host(network._namespace("server"), 2, 2))
-    router = Router(network.guest, network._namespace("router"), pair)
+    pair = Pair(network.add_host(network.add_namespace("client"), 1, 1),
+                network.add_host(network.add_namespace("server"), 2, 2))
+    router = Router(network.guest, network.add_namespace("router"), pair)
     network.guest.run("".join([
         f"{router.enter} sysctl -q net.ipv4.ip_forward=1 "
         "net.ipv6.conf.all.forwarding=1\n",

@@ -13,7 +13,7 @@
 #define PACKET (MTU + SROCE_PACKET_OVERHEAD)
 #define MESSAGE_PACKETS 64
 #define PASS_PACKETS 256
-#define MAX_PACKETS_PER_ACK 16
+#define MAX_PACKETS_PER_ACK 64
 /* Whether each asks for an ACK is kept for more packets than a window holds. */
 #define RING (SROCE_MAX_WINDOW / MTU)
 
@@ -60,7 +60,7 @@ struct sim {
 static double chance(struct sim *sim)
 {
 	sim->random = sim->random * 6364136223846793005 + 1442695040888963407;
-	return (sim->random >> 11) * 0x1p-53;
+	return (sim->random >> 11) / (double)(1ULL << 53);
 }
 
 static void schedule(struct sim *sim, struct flow *flow, enum event_kind kind,
@@ -101,7 +101,8 @@ static void send_burst(struct sim *sim, struct flow *flow, u32 bytes)
 	if (flow->switched == flow->sent)
 		schedule(sim, flow, AT_SWITCH, sim->now + sim->packet_time);
 	for (i = 1; i <= packets; i++, flow->sent++) {
-		bool request = i == packets || !(flow->sent % per_ack) ||
+		bool request = (i == packets && flow->rp.rate) ||
+			       !(flow->sent % per_ack) ||
 			       !((flow->sent + 1) % MESSAGE_PACKETS);
 
 		flow->ack_request[flow->sent % RING] = request;

@@ -27,8 +27,7 @@ static void print_params(const struct reply *reply)
 	struct reply param;
 	int left;
 
-	nla_for_each_attr(attr, reply->first, reply->length, left)
-	{
+	nla_for_each_attr(attr, reply->first, reply->length, left) {
 		if (nla_type(attr) != SROCE_A_PARAM)
 			continue;
 		parse_reply(&param, nla_data(attr), nla_len(attr));
