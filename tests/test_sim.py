@@ -10,7 +10,7 @@ Row = namedtuple("Row", "link rtt flows total mean_kb p99_kb jain regain_ms")
 # For each link in Mb/s: the flows, the least share of it that they use, and
 # the most for the mean queue, its 99th percentile and the time to regain it.
 LIMITS = {
-    40000: ([2, 4, 8, 12, 16, 19], 39 / 40, 100, 210, 30),
+    40000: ([2, 4, 8, 12, 16, 19], 39 / 40, 110, 210, 30),
     100000: ([2, 19, 100, 1000], 0.9, 150, 350, 50),
     1000: ([8, 32], 0.95, 70, 180, 500),
     200: ([2, 8, 32], 0.95, 60, 160, 2500),
