@@ -23,7 +23,10 @@ def cabled(network: Network, *cables: str) -> Pair:
     network.guest.run(
         client.ip(*(f"link add {name} up mtu {MTU} type veth peer name {name} "
                     f"mtu {MTU} netns {server.namespace}" for name in cables))
-        + server.ip(*(f"link set {name} up" for name in cables)))
+        + server.ip(*(f"link set {name} up" for name in cables))
+        # Or a cable would answer for the netdev on it, and take its traffic.
+        + "".join(f"{host.enter} sysctl -q net.ipv4.conf.all.arp_ignore=1\n"
+                  for host in pair))
     return pair
 
 
