@@ -31,6 +31,8 @@ void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 	rx->link = link;
 	rx->skb = skb;
 	rx->kept_in = NULL;
+	rx->engine = sroce_run(skb)->stride >= SZ_1K ? sroce_copy_begin() :
+						       SROCE_CRC_KERNEL;
 	rx->next_offset = sroce_run(skb)->offset;
 	rx->left = sroce_run(skb)->packets;
 	sroce_reader_open(&rx->reader, skb, rx->next_offset);
@@ -65,6 +67,16 @@ bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt)
 		sroce_count(rx->link, malformed_packets);
 	}
 	return false;
+}
+
+void sroce_rx_copy(struct sroce_rx *rx, void *dst, u32 len)
+{
+	const u8 *piece;
+	u32 n = sroce_reader_next(&rx->reader, len, &piece);
+
+	sroce_copy(rx->engine, dst, piece, n);
+	if (unlikely(n < len))
+		sroce_reader_copy(&rx->reader, dst + n, len - n);
 }
 
 void sroce_rx_keep_rest(const struct sroce_rx *rx)

@@ -6,6 +6,7 @@
 #include <linux/ip.h>
 #include <linux/ipv6.h>
 
+#include "../wire/crc.h"
 #include "../wire/packet.h"
 #include "link.h"
 #include "reader.h"
@@ -37,6 +38,7 @@ struct sroce_rx {
 	u32 next_offset;
 	u32 left;
 	u32 packet_len;
+	enum sroce_crc_engine engine; /* for copying payload */
 	/* The clone that earlier packets were kept in, and who keeps it. */
 	struct sk_buff *kept;
 	const void *kept_in;
@@ -69,6 +71,8 @@ void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 		   struct sk_buff *skb);
 /* Parses the next well-formed packet, and leaves the reader at its payload. */
 bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt);
+/* Copies the payload's next bytes. */
+void sroce_rx_copy(struct sroce_rx *rx, void *dst, u32 len);
 /* Shortens the run to the current packet and those after it. */
 void sroce_rx_keep_rest(const struct sroce_rx *rx);
 /* The current packet's IP header, as a datagram's receiver is given it. */
@@ -77,6 +81,7 @@ void sroce_rx_grh(const struct sroce_rx *rx, u8 grh[SROCE_GRH_LEN]);
 static inline void sroce_rx_close(struct sroce_rx *rx)
 {
 	sroce_reader_close(&rx->reader);
+	sroce_crc_end(rx->engine);
 }
 
 #endif

@@ -41,7 +41,7 @@ bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 
 		if (!n)
 			return false;
-		sroce_reader_copy(&rx->reader, piece, n);
+		sroce_rx_copy(rx, piece, n);
 		len -= n;
 	}
 	return true;
@@ -63,7 +63,7 @@ static void copy_in_order(struct sroce_rx *rx, void *dst, u32 len)
 	else if (len >= sizeof(last.half) && IS_ALIGNED(end, sizeof(last.half)))
 		width = sizeof(last.half);
 
-	sroce_reader_copy(&rx->reader, dst, len - width);
+	sroce_rx_copy(rx, dst, len - width);
 	sroce_reader_copy(&rx->reader, &last, width);
 	dst += len - width;
 	/* Pairs with the barrier of a program that polls on the last byte. */
@@ -89,7 +89,7 @@ bool sroce_copy_end_of_write(struct sroce_pass *pass, struct sroce_rx *rx,
 		if (n == len)
 			copy_in_order(rx, piece, n);
 		else
-			sroce_reader_copy(&rx->reader, piece, n);
+			sroce_rx_copy(rx, piece, n);
 		len -= n;
 	}
 	return true;

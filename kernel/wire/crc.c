@@ -38,6 +38,14 @@ void sroce_crc_end(enum sroce_crc_engine engine)
 	if (engine != SROCE_CRC_KERNEL)
 		kernel_fpu_end();
 }
+
+/* With no fast "rep movsb", memcpy() moves eight bytes at a time. */
+enum sroce_crc_engine sroce_copy_begin(void)
+{
+	if (best_engine != SROCE_CRC_AVX || boot_cpu_has(X86_FEATURE_FSRM))
+		return SROCE_CRC_KERNEL;
+	return sroce_crc_begin();
+}
 #else
 void sroce_crc_init(void)
 {
@@ -51,7 +59,22 @@ enum sroce_crc_engine sroce_crc_begin(void)
 void sroce_crc_end(enum sroce_crc_engine engine)
 {
 }
+
+enum sroce_crc_engine sroce_copy_begin(void)
+{
+	return SROCE_CRC_KERNEL;
+}
 #endif
+
+void sroce_copy(enum sroce_crc_engine engine, void *dst, const void *src,
+		size_t len)
+{
+	if (IS_ENABLED(CONFIG_X86_64) && engine == SROCE_CRC_AVX &&
+	    len >= SROCE_COPY_X86_MIN_LEN)
+		sroce_copy_avx(dst, src, len);
+	else
+		memcpy(dst, src, len);
+}
 
 u32 sroce_crc(enum sroce_crc_engine engine, u32 crc, const void *data,
 	      size_t len)

@@ -157,3 +157,32 @@ __avx u32 sroce_crc_copy_avx(u32 crc, void *dst, const void *src, size_t len)
 {
 	return crc_body(crc, dst, src, len, true);
 }
+
+struct unaligned_wide {
+	long long value __attribute__((vector_size(2 * BLOCK)));
+} __packed;
+
+static __always_inline __avx void copy_step(struct unaligned_wide *dst,
+					    const struct unaligned_wide *src)
+{
+	size_t i;
+
+#pragma GCC unroll 8
+	for (i = 0; i < SROCE_COPY_X86_MIN_LEN / sizeof(*dst); i++)
+		dst[i].value = src[i].value;
+}
+
+/* The last step overlaps the one before it. */
+__avx void sroce_copy_avx(void *dst, const void *src, size_t len)
+{
+	size_t at, last = len - SROCE_COPY_X86_MIN_LEN;
+
+	for (at = 0; at < last; at += SROCE_COPY_X86_MIN_LEN) {
+		copy_step(dst + at, src + at);
+		/* Or the compiler would make this loop a call of memcpy(). */
+		barrier();
+	}
+	copy_step(dst + last, src + last);
+	/* Dirty upper halves would slow down SSE code that runs next. */
+	asm volatile("vzeroupper");
+}

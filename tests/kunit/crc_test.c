@@ -16,6 +16,10 @@ static bool engine_agrees(enum sroce_crc_engine engine, u32 seed, u8 *copy,
 	u32 expected = crc32_le(seed, data, len);
 
 	memset(copy - 1, GUARD, len + 2);
+	sroce_copy(engine, copy, data, len);
+	if (memcmp(copy, data, len))
+		return false;
+	memset(copy, GUARD, len);
 	return sroce_crc(engine, seed, data, len) == expected &&
 	       sroce_crc_copy(engine, seed, copy, data, len) == expected &&
 	       !memcmp(copy, data, len) && copy[-1] == GUARD &&
