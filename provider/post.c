@@ -5,6 +5,9 @@
  * doorbell, and only when the module asks for it.
  */
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "abi/commands.h"
 #include "post.h"
 #include "qp.h"
@@ -12,6 +15,31 @@
 #include "wqe.h"
 
 #define SROCE_DOORBELL_ATTEMPTS 8
+
+/* The library would wrap this command in an ioctl, which costs more. */
+static bool sroce_doorbell_write(struct ibv_qp *ibv)
+{
+	/* The core refuses write() from a process whose credentials changed. */
+	static bool refused;
+	struct ib_uverbs_post_send_resp resp;
+	struct sroce_lib_post_send_cmd cmd = {
+		.header = { IB_USER_VERBS_CMD_POST_SEND, sizeof(cmd) / 4,
+			    sizeof(resp) / 4 },
+		.body.response = (uintptr_t)&resp,
+		.body.qp_handle = ibv->handle,
+		.body.wqe_size = sizeof(struct ib_uverbs_send_wr),
+	};
+
+	if (__atomic_load_n(&refused, __ATOMIC_RELAXED))
+		return false;
+	/* Not write() itself, which would make posting a cancellation point. */
+	if (syscall(SYS_write, ibv->context->cmd_fd, &cmd, sizeof(cmd)) ==
+	    sizeof(cmd))
+		return true;
+	if (errno == EACCES)
+		__atomic_store_n(&refused, true, __ATOMIC_RELAXED);
+	return false;
+}
 
 /*
  * The work is already the module's, so a failure here must not be reported:
@@ -22,6 +50,8 @@ void sroce_doorbell_ring(struct ibv_qp *ibv)
 {
 	struct ibv_send_wr *unused;
 
+	if (sroce_doorbell_write(ibv))
+		return;
 	/* The RDMA core allocates memory for each command. */
 	for (int i = 0; i < SROCE_DOORBELL_ATTEMPTS; i++)
 		if (ibv_cmd_post_send(ibv, NULL, &unused) != ENOMEM)

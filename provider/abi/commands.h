@@ -33,6 +33,7 @@ SROCE_LIB_COMMAND(query_srq);
 SROCE_LIB_COMMAND(open_qp);
 SROCE_LIB_COMMAND(create_qp);
 SROCE_LIB_COMMAND(query_qp);
+SROCE_LIB_COMMAND(post_send);
 
 /* The same for an extended command, which has a longer header. */
 #define SROCE_LIB_EX_COMMAND(name)                     \
