@@ -30,6 +30,7 @@ static inline u64 sroce_time_to_send(u64 bytes, u32 rate)
 
 static inline u32 sroce_rate_of(u64 bytes, u64 time)
 {
+	bytes = min_t(u64, bytes, ~0ULL / SROCE_BYTE_NS);
 	return min_t(u64, div64_u64(bytes * SROCE_BYTE_NS, time), U32_MAX);
 }
 

@@ -21,6 +21,8 @@
 /* Chance seldom loses so many in a row. */
 #define BURST_LOSS_PSNS 16
 #define SURE_OF_PEER 4
+#define METERED_RTTS 8
+#define PATHS_PER_WINDOW 4
 
 #define AFTER_LOSS_PERCENT 70
 #define AFTER_MARK_PERCENT 80
@@ -106,16 +108,27 @@ static u32 repair_length(struct sroce_qp *qp, enum sroce_cause cause)
 		     all);
 }
 
-/* No ACK moves while a repair is under way, but the path must not stand idle. */
-static void lend(struct sroce_recovery *r)
+/*
+ * No ACK moves while a repair is under way, but the path must not stand idle:
+ * lend what it holds. And where repairs set the pace, the RTT never stops the
+ * window's growth, so keep that near what the path holds too.
+ */
+static void fit_to_path(struct sroce_recovery *r)
 {
-	u32 size = r->window.size;
-	u32 round_trip = r->rtt.smoothed ?
-				 div_u64((u64)size * r->rtt.least,
-					 max(r->rtt.smoothed, r->rtt.least)) :
-				 0;
+	struct sroce_window *window = &r->window;
+	u32 held;
 
-	r->loan = min3(r->loan + round_trip, 2 * size, SROCE_MAX_WINDOW - size);
+	if (!r->rtt.smoothed)
+		return;
+	sroce_meter_add(&r->delivered, sroce_now(),
+			METERED_RTTS * (u64)r->rtt.smoothed, 0);
+	held = min_t(u64, sroce_bytes_in(r->rtt.least, r->delivered.last_rate),
+		     window->size);
+	if (held && window->size > max_t(u32, PATHS_PER_WINDOW * held,
+					 SROCE_FIRST_WINDOW))
+		window->size -= window->size / 16;
+	r->loan = min3(r->loan + held + held / 4, 2 * window->size,
+		       SROCE_MAX_WINDOW - window->size);
 }
 
 /* Loss is congestion if a queue has built up, or if much went at once. */
@@ -136,7 +149,7 @@ static void judge_loss(struct sroce_qp *qp, enum sroce_cause cause)
 		if (burst || sroce_window_sees_queue(&r->window, &r->rtt))
 			cut_window(qp, AFTER_LOSS_PERCENT);
 		else if (r->peer_keeps)
-			lend(r);
+			fit_to_path(r);
 		r->window.starting = false;
 	}
 }
@@ -153,6 +166,7 @@ static void repair(struct sroce_qp *qp, enum sroce_cause cause)
 	r->length = repair_length(qp, cause);
 	r->repairing = true;
 	r->answered = false;
+	r->overtaken = false;
 	r->cause = cause;
 	r->next = qp->req.acked;
 	r->end = r->next + r->length;
@@ -234,6 +248,7 @@ void sroce_recovery_progress(struct sroce_qp *qp, u32 bytes)
 	if (!sroce_psn_before(acked, r->cut_until))
 		r->cut_until = acked;
 	r->loan -= min(r->loan, bytes);
+	r->delivered.bytes += bytes;
 	if (r->window_full)
 		sroce_window_grow(&r->window, &r->rtt, bytes);
 
@@ -250,8 +265,12 @@ void sroce_recovery_early_response(struct sroce_qp *qp, u32 psn)
 {
 	struct sroce_recovery *r = &qp->recovery;
 
-	if (r->repairing && sroce_psn_before(psn, r->behind))
+	if (!r->repairing)
+		return;
+	if (sroce_psn_before(psn, r->behind))
 		r->restart_probe = true;
+	else
+		r->overtaken = r->started_at && !r->answered;
 }
 
 /* Whether the gap in the responses is one that has been asked for again. */
@@ -303,6 +322,10 @@ void sroce_recovery_review(struct sroce_qp *qp)
 		retry(qp, SROCE_CAUSE_NAK);
 	} else if (stalled && !r->rnr_waiting) {
 		repair(qp, SROCE_CAUSE_STALL);
+	} else if (r->repairing && r->overtaken && !r->answered &&
+		   !r->rnr_waiting) {
+		sroce_qp_count(qp, probes);
+		repair(qp, SROCE_CAUSE_PROBE);
 	}
 }
 

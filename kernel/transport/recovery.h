@@ -34,10 +34,12 @@ struct sroce_recovery {
 	u32 cut_until; /* a PSN: the window is cut once for each flight */
 	u32 uncut_size; /* to go back to if the repair proves needless */
 	u32 loan; /* bytes beyond the window, which the next ACKs pay back */
+	struct sroce_meter delivered; /* counted always, read at repairs */
 
 	/* The repair in progress, or the last one. */
 	bool repairing;
 	bool answered; /* some of it has been acknowledged */
+	bool overtaken; /* by the response to a later request */
 	u8 cause;
 	u8 peer_keeps; /* how sure we are that it keeps early packets */
 	u32 kept_until; /* what it could keep when it last sent a NAK */

@@ -252,6 +252,31 @@ static bool send_repair(struct sroce_pass *pass)
 	return true;
 }
 
+/*
+ * A lost READ request holds up all behind it, so it does not wait for the gaps
+ * in front of it to be repaired. Should it be lost again, a probe finds that.
+ */
+static void resend_lacking_request(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+	u32 psn = qp->req.peer_has, index = qp->sq.oldest;
+	struct sroce_work *work = sroce_sq_work(&qp->sq, index);
+
+	while (!sroce_psn_before(psn, work->end_psn) &&
+	       index + 1 != qp->sq.fetched)
+		work = sroce_sq_work(&qp->sq, ++index);
+	if (!sroce_work_is_answered(work) ||
+	    !send_answered(pass, work, psn, end_of_read_at(&qp->req, psn),
+			   SROCE_TX_PLAIN))
+		return;
+	qp->req.peer_lacks = false;
+	/* Its responses would seem to have taken all this time. */
+	qp->recovery.timed_at = 0;
+	qp->batching.watching = false;
+	sroce_qp_count(qp, retransmitted_packets);
+	qp->recovery.retransmissions++;
+}
+
 static struct sroce_work *next_work(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
@@ -360,6 +385,9 @@ void sroce_requester_send(struct sroce_pass *pass)
 	lockdep_assert_held(&qp->lock);
 	if (r->rnr_waiting)
 		return;
+	if (unlikely(qp->req.peer_lacks) && r->peer_keeps &&
+	    qp->req.peer_has != qp->req.acked)
+		resend_lacking_request(pass);
 	/* New packets are wasted on a peer that will throw them away. */
 	if (unlikely(r->repairing) &&
 	    (!send_repair(pass) ||
