@@ -63,23 +63,30 @@ MODES_BEYOND_RXE = [
 ]
 
 
-def perftest_runs():
-    """Two guests run all. The others run each program in one mode."""
+def perftest_runs(all_on=(), one_on=()):
+    """Every mode on some guests. Others run each program in one by default."""
     for (n, program), mode in itertools.product(enumerate(PROGRAMS), MODES):
         family, uses_cm = mode
-        guests = ["7.3", "6.12"]
-        for shift, guest in enumerate(("debian12", "debug")):
+        name = f"{program}-ipv{family}{'-cm' if uses_cm else ''}"
+        quick, slow = list(all_on), []
+        for shift, guest in enumerate(one_on):
             # Debian 12's perftest cannot give the CM an IPv6 address.
             modes = [m for m in MODES if (guest, m) != ("debian12", (6, True))]
             if mode == modes[(n + shift) % len(modes)]:
-                guests.append(guest)
-        yield pytest.param(
-            program, family, uses_cm, marks=pytest.mark.guests(*guests),
-            id=f"{program}-ipv{family}{'-cm' if uses_cm else ''}")
+                quick.append(guest)
+            elif mode in modes:
+                slow.append(guest)
+        yield pytest.param(program, family, uses_cm, id=name, marks=[
+            pytest.mark.guests(*quick), pytest.mark.quick_on_debug])
+        yield pytest.param(program, family, uses_cm, id=f"{name}-too", marks=[
+            pytest.mark.guests(*slow), pytest.mark.long])
 
 
-each_perftest_run = pytest.mark.parametrize("program, family, uses_cm",
-                                            list(perftest_runs()))
+def each_perftest_run(**guests):
+    return pytest.mark.parametrize("program, family, uses_cm",
+                                   list(perftest_runs(**guests)))
+
+
 each_family = pytest.mark.parametrize("family", [4, 6], ids="ipv{}".format)
 
 
@@ -159,7 +166,7 @@ def test_rping(pair, family):
     check_rping(pair, family)
 
 
-@each_perftest_run
+@each_perftest_run(all_on=["7.3"], one_on=["debian12", "debug", "6.12"])
 def test_perftest(pair, program, family, uses_cm):
     check_perftest(pair, program, family, uses_cm)
 
@@ -193,8 +200,7 @@ def test_rping_with_rxe(mixed_pair, family):
     check_rping(mixed_pair, family)
 
 
-@pytest.mark.guests("7.3")
-@each_perftest_run
+@each_perftest_run(one_on=["7.3"])
 def test_perftest_with_rxe(mixed_pair, program, family, uses_cm):
     check_perftest(mixed_pair, program, family, uses_cm)
 

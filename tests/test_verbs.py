@@ -89,7 +89,9 @@ def test_operations_with_rxe(rxe_pair, direction):
 
 
 @pytest.mark.guests("7.3")
-@pytest.mark.parametrize("case", ["send", "write", "read", "too_long"])
+@pytest.mark.parametrize("case", [
+    "read", "too_long", pytest.param("send", marks=pytest.mark.long),
+    pytest.param("write", marks=pytest.mark.long)])
 def test_huge(pair, case):
     run_verbs(pair, f"huge.{case}", timeout=900)
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The two devices: opening and closing them, their GIDs and their counters. */
 
+#include <unistd.h>
 #include <netinet/in.h>
 
 #include "harness.h"
@@ -62,6 +63,8 @@ long long host_counter(const struct host *host, const char *name)
 	long long value;
 	FILE *file;
 
+	/* The core reads the device's counters at most once in a jiffy. */
+	usleep(11000);
 	snprintf(path, sizeof(path), "%s/ports/1/hw_counters/%s",
 		 host->device->ibdev_path, name);
 	file = check_made(fopen(path, "r"));
