@@ -175,3 +175,22 @@ def test_other_operations_with_faults(guest, cases):
 def test_uc_with_loss(guest):
     run_with_faults(shared_bridge(guest, "packets"), FAULTS["loss"][0],
                     "lossy")
+
+
+@pytest.mark.guests("7.3")
+@pytest.mark.parametrize("direction", ["to_rxe", "from_rxe"])
+def test_loss_with_a_peer_that_goes_back(guest, direction):
+    def build(network):
+        bridge = network.bridged_pair()
+        bridge.pair.server.driver = "rxe"
+        for host in bridge.pair.add_links():
+            host.segment_in_software()
+        return bridge
+
+    bridge = guest.shared("bridge to rxe", build)
+    pair = bridge.pair if direction == "to_rxe" else bridge.pair.swapped()
+    before = pair.counters()
+    with bridge.faults("loss 2%"):
+        run_verbs(pair, "--ack-timeout 15 --mtu 1024 fresh data.mixed "
+                  "data.read_pieces atomics.swap_and_add")
+    assert (pair.counters() - before)["retransmitted_packets"]

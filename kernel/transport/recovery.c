@@ -193,13 +193,14 @@ static void repair(struct sroce_qp *qp, enum sroce_cause cause)
 			       r->window.size, cause_names[cause]);
 }
 
-/* A repair that uses up one of the QP's retries. */
+/* A repair that may use up one of the QP's retries. */
 static void retry(struct sroce_qp *qp, enum sroce_cause cause)
 {
 	struct sroce_recovery *r = &qp->recovery;
-	/* Batching may be to blame, so only silence after a repair is counted. */
-	bool free = (!r->attempts || cause != SROCE_CAUSE_TIMEOUT) &&
-		    sroce_batching_in_flight(&qp->batching, qp->req.acked);
+	bool batched = sroce_batching_in_flight(&qp->batching, qp->req.acked);
+	/* A gap may be only reordering, and any loss may be batching's fault. */
+	bool free = cause == SROCE_CAUSE_TIMEOUT ? batched && !r->attempts :
+						   batched || !r->attempts;
 
 	if (!free && !r->retries_left) {
 		sroce_qp_fail_oldest(qp, IB_WC_RETRY_EXC_ERR);

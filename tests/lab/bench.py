@@ -65,6 +65,8 @@ def main() -> None:
     parser.add_argument("words", nargs="*", metavar="WORD",
                         help="run only the rows whose name has one of these")
     parser.add_argument("--driver", choices=DRIVERS, help="measure it alone")
+    parser.add_argument("--senders", choices=MODULES,
+                        help="their driver, if it is not the receiver's")
     parser.add_argument("--seconds", type=int, choices=range(1, 61),
                         metavar="1..60",
                         help="guest time for each row through the switch")
@@ -87,7 +89,10 @@ def main() -> None:
     with Guest("7.3", count_instructions=True) as guest:
         @functools.cache
         def star_for(driver: str) -> paths.Star:
-            return paths.Star(Network(guest, driver), driver != TCP)
+            network = Network(guest, driver)
+            star = paths.Star(network, driver != TCP)
+            network.driver = args.senders or driver
+            return star
 
         if veth_rows:
             _report_veth(guest, veth_rows, rdma_drivers)
