@@ -120,6 +120,21 @@ void sroce_responder_review(struct sroce_qp *qp)
 		answer(resp, SROCE_NAK_SEQUENCE);
 }
 
+/* Returns why the request is refused, or SROCE_DONE if there is no more to do. */
+static enum sroce_verdict take(struct sroce_pass *pass, struct sroce_rx *rx,
+			       const struct sroce_packet *pkt)
+{
+	enum sroce_verdict verdict = sroce_execute(pass, rx, pkt);
+
+	if (verdict == SROCE_DONE)
+		move_past(pass->qp, pkt);
+	else if (sroce_qp_is_paging(pass->qp))
+		return SROCE_DONE;
+	else
+		count_refusal(pass->qp, verdict);
+	return verdict;
+}
+
 static void receive_reliably(struct sroce_pass *pass, struct sroce_rx *rx,
 			     const struct sroce_packet *pkt, u32 psn)
 {
@@ -136,14 +151,9 @@ static void receive_reliably(struct sroce_pass *pass, struct sroce_rx *rx,
 		return;
 	}
 
-	verdict = sroce_execute(pass, rx, pkt);
-	if (verdict == SROCE_DONE) {
-		move_past(qp, pkt);
+	verdict = take(pass, rx, pkt);
+	if (verdict == SROCE_DONE)
 		return;
-	}
-	if (sroce_qp_is_paging(qp))
-		return;
-	count_refusal(qp, verdict);
 	if (verdict == SROCE_NOT_READY) {
 		answer(resp, SROCE_AETH_RNR | qp->attr.min_rnr_timer);
 		resp->not_ready = true;
@@ -172,14 +182,9 @@ static void receive_unreliably(struct sroce_pass *pass, struct sroce_rx *rx,
 		return;
 	}
 
-	verdict = sroce_execute(pass, rx, pkt);
-	if (verdict == SROCE_DONE) {
-		move_past(qp, pkt);
+	verdict = take(pass, rx, pkt);
+	if (verdict == SROCE_DONE)
 		return;
-	}
-	if (sroce_qp_is_paging(qp))
-		return;
-	count_refusal(qp, verdict);
 	end_message(resp);
 	if (verdict >= SROCE_RECEIVE_NOT_WRITABLE) {
 		sroce_qp_set_state(qp, IB_QPS_ERR);
