@@ -126,10 +126,10 @@ static enum sroce_verdict take(struct sroce_pass *pass, struct sroce_rx *rx,
 {
 	enum sroce_verdict verdict = sroce_execute(pass, rx, pkt);
 
+	if (sroce_qp_is_paging(pass->qp))
+		return SROCE_DONE;
 	if (verdict == SROCE_DONE)
 		move_past(pass->qp, pkt);
-	else if (sroce_qp_is_paging(pass->qp))
-		return SROCE_DONE;
 	else
 		count_refusal(pass->qp, verdict);
 	return verdict;

@@ -241,12 +241,14 @@ static void room_made(struct sroce_flow *flow)
 }
 
 void sroce_runner_pause(struct sroce_qp *qp) __acquires(&qp->lock)
+	__acquires(RCU)
 {
 	spin_lock_bh(&qp->lock);
 	rcu_read_lock();
 }
 
 void sroce_runner_resume(struct sroce_qp *qp) __releases(&qp->lock)
+	__releases(RCU)
 {
 	rcu_read_unlock();
 	spin_unlock(&qp->lock);

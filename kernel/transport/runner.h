@@ -43,8 +43,10 @@ void sroce_runner_run(struct sroce_qp *qp);
 void sroce_runner_resolve_fault(struct sroce_qp *qp);
 
 /* Take the QP from its runner, to change it. From process context. */
-void sroce_runner_pause(struct sroce_qp *qp) __acquires(&qp->lock);
-void sroce_runner_resume(struct sroce_qp *qp) __releases(&qp->lock);
+void sroce_runner_pause(struct sroce_qp *qp) __acquires(&qp->lock)
+	__acquires(RCU);
+void sroce_runner_resume(struct sroce_qp *qp) __releases(&qp->lock)
+	__releases(RCU);
 
 /* Between those two: have a pass run when the QP is resumed. */
 void sroce_runner_want_pass(struct sroce_qp *qp);

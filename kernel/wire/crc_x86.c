@@ -158,8 +158,10 @@ __avx u32 sroce_crc_copy_avx(u32 crc, void *dst, const void *src, size_t len)
 	return crc_body(crc, dst, src, len, true);
 }
 
+typedef long long wide_t __attribute__((vector_size(2 * BLOCK)));
+
 struct unaligned_wide {
-	long long value __attribute__((vector_size(2 * BLOCK)));
+	wide_t value;
 } __packed;
 
 static __always_inline __avx void copy_step(struct unaligned_wide *dst,
