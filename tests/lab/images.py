@@ -31,12 +31,14 @@ TOOLS = """
     clang-format sparse shellcheck flake8 mypy perl git
     linux-source-6.12 bc bison flex libelf-dev libssl-dev xz-utils
     python3-matplotlib linux-perf
+    libdeflate-dev libisal-dev clang libclang-rt-dev
 """
 # Other people's programs, which the tests run on sroce.
 APPLICATIONS = """
     rdma-core python3-pyverbs qperf iperf3 wireguard-tools
     nvme-cli fio nfs-kernel-server ucx-utils libfabric-bin
     openmpi-bin libopenmpi-dev libgloo-dev g++
+    openssh-client openssh-server
 """
 
 
