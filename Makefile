@@ -40,7 +40,11 @@ MAKEFLAGS += --no-print-directory
 # $(call part,FOLDER): make in FOLDER, with its products under $(BUILD).
 part = $(MAKE) -C $(1) OUT=$(abspath $(BUILD))/$(1)
 
+# Where the RDMA core takes peer-memory clients, they must keep going there.
+with_peermem = $(if $(shell grep -sw ib_register_peer_memory_client \
+	$(KDIR)/Module.symvers),,m)
 kbuild = $(MAKE) -C $(KDIR) M=$(MODULE_BUILD) CONFIG_RDMA_SROCE=m \
+	CONFIG_RDMA_SROCE_PEERMEM=$(with_peermem) \
 	$(if $(WERROR),W=1 KCFLAGS=-Werror)
 has_kunit = $(shell grep -s ^CONFIG_KUNIT= $(KDIR)/include/config/auto.conf)
 oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
@@ -75,7 +79,8 @@ tools:
 	+@$(call part,tools/sroce) all
 
 install: all
-	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko
+	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko \
+		$(if $(with_peermem),$(MODULE_BUILD)/kernel/sroce_peermem.ko)
 	$(depmod)
 	+@$(call part,provider) install
 	+@$(call part,tools/sroce) install
@@ -90,7 +95,7 @@ install-tests: install
 		$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko && $(depmod))
 
 uninstall:
-	rm -f $(MODULE_DIR)/sroce.ko
+	rm -f $(MODULE_DIR)/sroce.ko $(MODULE_DIR)/sroce_peermem.ko
 	$(if $(wildcard $(MODULE_DIR)),$(depmod))
 	+@$(call part,provider) uninstall
 	+@$(call part,tools/sroce) uninstall

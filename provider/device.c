@@ -54,6 +54,7 @@ static const struct sroce_verbs sroce_verbs = {
 	.alloc_pd = sroce_pd_alloc,
 	.dealloc_pd = sroce_pd_dealloc,
 	.reg_mr = sroce_mr_register,
+	.reg_dmabuf_mr = sroce_mr_import,
 	.rereg_mr = sroce_mr_reregister,
 	.advise_mr = ibv_cmd_advise_mr,
 	.dereg_mr = sroce_mr_deregister,

@@ -49,6 +49,19 @@ struct ibv_mr *sroce_mr_register(struct ibv_pd *pd, void *addr, size_t length,
 	return &mr->ibv;
 }
 
+struct ibv_mr *sroce_mr_import(struct ibv_pd *pd, uint64_t offset,
+			       size_t length, uint64_t iova, int fd, int access)
+{
+	struct sroce_lib_mr *mr = calloc(1, sizeof(*mr));
+	int err;
+
+	if (!mr)
+		return NULL;
+
+	err = ibv_cmd_reg_dmabuf_mr(pd, offset, length, iova, fd, access, mr);
+	return err ? sroce_create_fail(mr, err) : &mr->ibv;
+}
+
 int sroce_mr_reregister(struct sroce_lib_mr *mr, int flags, struct ibv_pd *pd,
 			void *addr, size_t length, int access)
 {

@@ -10,6 +10,9 @@ int sroce_pd_dealloc(struct ibv_pd *pd);
 
 struct ibv_mr *sroce_mr_register(struct ibv_pd *pd, void *addr, size_t length,
 				 uint64_t iova, int access);
+struct ibv_mr *sroce_mr_import(struct ibv_pd *pd, uint64_t offset,
+			       size_t length, uint64_t iova, int fd,
+			       int access);
 int sroce_mr_reregister(struct sroce_lib_mr *mr, int flags, struct ibv_pd *pd,
 			void *addr, size_t length, int access);
 int sroce_mr_deregister(struct sroce_lib_mr *mr);

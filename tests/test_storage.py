@@ -32,26 +32,33 @@ def check_fio(job, size):
 
 # Not on the debug kernel: when a port goes away under load, lockdep reports
 # an inversion between Linux 6.12's own nvmet_config_sem and the CM's mutex.
-@pytest.mark.parametrize("size", [
-    pytest.param(16 * MIB, id="16MiB",
-                 marks=pytest.mark.guests("7.3", "6.12")),
-    pytest.param(96 * MIB, id="96MiB",
+@pytest.mark.parametrize("size, same_host", [
+    pytest.param(16 * MIB, "off", id="16MiB", marks=pytest.mark.guests("7.3")),
+    pytest.param(16 * MIB, "on", id="same_host",
+                 marks=pytest.mark.guests("6.12")),
+    pytest.param(96 * MIB, "off", id="96MiB",
                  marks=[pytest.mark.guests("7.3"), pytest.mark.long])])
-def test_nvme(network, guest, size):
+def test_nvme(network, guest, size, same_host):
+    def moved():
+        counted = host.counters()
+        return (counted["same_host_bytes"] if same_host == "on" else
+                counted["rcvd_packets"] * 4096)
+
     with initial_host(network) as host, nvme_target(host, size) as nvme:
+        guest.run(f"sroce link set {host.link} same-host {same_host}")
         disk = nvme.connect()
         fio = start_fio(guest, disk, size)
 
         # The target goes away under load, and the host reconnects by itself.
         deadline = time.monotonic() + 120 * guest.slowness
-        while host.counters()["rcvd_packets"] < size // 8 // 4096:
+        while moved() < size // 8:
             assert time.monotonic() < deadline and not fio.done(), fio.output
         nvme.stop_listening()
         nvme.wait_for_state("connecting")
         assert not fio.done(), fio.output
         nvme.listen()
         check_fio(fio, size)
-        assert host.counters()["rcvd_packets"] >= 2 * size // 4096
+        assert moved() >= 2 * size
 
         nvme.disconnect()
         guest.run(f"cmp {nvme.connect()} {NVME_BACKING}", timeout=300)

@@ -70,6 +70,9 @@ enum sroce_attribute {
 	SROCE_A_CNPS_RECEIVED, /* u64 */
 	SROCE_A_CNPS_SENT, /* u64 */
 
+	/* u8: of a link, for QPs that connect from now on. */
+	SROCE_A_SAME_HOST,
+
 	__SROCE_A_COUNT,
 	SROCE_A_MAX = __SROCE_A_COUNT - 1
 };

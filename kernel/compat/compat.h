@@ -56,6 +56,18 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define SROCE_DMAH_GIVEN false
 #endif
 
+#ifdef SROCE_HAVE_INVALIDATE_MAPPINGS
+#define SROCE_DMABUF_MOVED invalidate_mappings
+#else
+#define SROCE_DMABUF_MOVED move_notify
+#endif
+
+#ifdef SROCE_HAVE_NAMESPACE_STRINGS
+#define SROCE_IMPORT_NS(name) MODULE_IMPORT_NS(#name)
+#else
+#define SROCE_IMPORT_NS(name) MODULE_IMPORT_NS(name)
+#endif
+
 /* A core that reports port events leaves them to a driver with this hook. */
 #ifdef SROCE_HAVE_REPORT_PORT_EVENT
 static inline void sroce_ignore_port_event(struct ib_device *ibdev,

@@ -4,7 +4,9 @@
  * defined for those that compile.
  */
 
+#include <linux/dma-buf.h>
 #include <linux/hrtimer.h>
+#include <linux/module.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
@@ -23,6 +25,14 @@ void probe(const struct ib_device_ops *ops)
 #endif
 #ifdef PROBE_DMAH
 	ops->reg_user_mr(NULL, 0, 0, 0, 0, NULL, NULL);
+#endif
+#ifdef PROBE_INVALIDATE_MAPPINGS
+	(void)offsetof(struct dma_buf_attach_ops, invalidate_mappings);
+#endif
+#ifdef PROBE_NAMESPACE_STRINGS
+#undef MODULE_INFO
+#define MODULE_INFO(tag, text) static_assert(sizeof(text) == sizeof("NAME"))
+	MODULE_IMPORT_NS("NAME");
 #endif
 #ifdef PROBE_REPORT_PORT_EVENT
 	(void)ops->report_port_event;

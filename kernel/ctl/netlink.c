@@ -140,6 +140,7 @@ static const struct nla_policy get_policy[] = { LINK_NAME };
 static const struct nla_policy link_policy[] = {
 	LINK_NAME,
 	[SROCE_A_BATCHING] = NLA_POLICY_MAX(NLA_U8, SROCE_BATCHING_OFF),
+	[SROCE_A_SAME_HOST] = NLA_POLICY_MAX(NLA_U8, 1),
 	[SROCE_A_RATE_LIMIT] = { .type = NLA_U32 },
 };
 

@@ -34,6 +34,8 @@ int sroce_dump_link(struct sk_buff *skb, struct netlink_callback *cb,
 					    READ_ONCE(port->active_mtu))) ||
 			nla_put_u8(skb, SROCE_A_BATCHING,
 				   port->link.batching) ||
+			nla_put_u8(skb, SROCE_A_SAME_HOST,
+				   port->link.same_host) ||
 			nla_put_u32(skb, SROCE_A_RATE_LIMIT, port->rate_limit));
 }
 
@@ -61,7 +63,10 @@ int sroce_set_link(struct sroce_device *dev, struct genl_info *info)
 {
 	const struct nlattr *batching = info->attrs[SROCE_A_BATCHING];
 	const struct nlattr *rate = info->attrs[SROCE_A_RATE_LIMIT];
+	const struct nlattr *same_host = info->attrs[SROCE_A_SAME_HOST];
 
+	if (same_host)
+		WRITE_ONCE(dev->port.link.same_host, nla_get_u8(same_host));
 	if (batching)
 		WRITE_ONCE(dev->port.link.batching, nla_get_u8(batching));
 	if (rate)

@@ -69,7 +69,7 @@ bool sroce_cursor_check(struct sroce_cursor *cursor, u32 count)
 
 static noinline u32 ask_pager(struct sroce_cursor *cursor,
 			      struct sroce_pager *pager, u64 offset, u32 want,
-			      void **piece)
+			      struct sroce_piece *piece)
 {
 	struct sroce_fault *fault = cursor->fault;
 	bool write = cursor->access & WRITING;
@@ -100,7 +100,8 @@ static noinline u32 ask_pager(struct sroce_cursor *cursor,
  * this cursor. 0 means that it may not be touched or, if the cursor's fault is
  * now pending, not yet.
  */
-u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want, void **piece)
+u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want,
+		      struct sroce_piece *piece)
 {
 	const struct sroce_extent *extent;
 	const struct sroce_grant *grant;
@@ -130,6 +131,6 @@ u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want, void **piece)
 
 	want = min_t(u64, want, extent[1].offset - offset);
 	cursor->sge_offset += want;
-	*piece = extent->addr + (offset - extent->offset);
+	*piece = sroce_ram(extent->addr + (offset - extent->offset));
 	return want;
 }

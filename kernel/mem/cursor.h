@@ -53,6 +53,7 @@ bool sroce_cursor_check(struct sroce_cursor *cursor, u32 count);
 /* Whether @key grants the cursor's access to anything at all. */
 bool sroce_cursor_check_key(struct sroce_cursor *cursor, u32 key);
 
-u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want, void **piece);
+u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want,
+		      struct sroce_piece *piece);
 
 #endif

@@ -20,6 +20,20 @@ void sroce_extents_destroy(struct sroce_extents *extents)
 	kvfree(extents->table);
 }
 
+int sroce_extents_grow(struct sroce_extents *extents)
+{
+	struct sroce_extents larger = {};
+
+	if (sroce_extents_init(&larger, 2 * extents->capacity))
+		return -ENOMEM;
+	memcpy(larger.table, extents->table,
+	       (extents->count + 1) * sizeof(*extents->table));
+	swap(extents->table, larger.table);
+	extents->capacity = larger.capacity;
+	sroce_extents_destroy(&larger);
+	return 0;
+}
+
 int sroce_extents_append(struct sroce_extents *extents, void *addr, u64 len)
 {
 	struct sroce_extent *end = &extents->table[extents->count];

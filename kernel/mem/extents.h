@@ -11,6 +11,17 @@ struct sroce_extent {
 	void *addr;
 };
 
+/* Some bytes in a row. In a device's memory, the address is an __iomem one. */
+struct sroce_piece {
+	void *addr;
+	bool io;
+};
+
+static inline struct sroce_piece sroce_ram(const void *addr)
+{
+	return (struct sroce_piece){ .addr = (void *)addr };
+}
+
 struct sroce_pager;
 
 struct sroce_extents {
@@ -23,6 +34,7 @@ struct sroce_extents {
 
 int sroce_extents_init(struct sroce_extents *extents, u32 capacity);
 void sroce_extents_destroy(struct sroce_extents *extents);
+int sroce_extents_grow(struct sroce_extents *extents);
 int sroce_extents_append(struct sroce_extents *extents, void *addr, u64 len);
 
 /* @offset is below sroce_extents_len(). */

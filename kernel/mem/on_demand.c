@@ -27,7 +27,7 @@ static unsigned long *entry_at(struct mirror *mirror, unsigned long addr)
 }
 
 static u32 find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
-		void **piece)
+		struct sroce_piece *piece)
 {
 	struct mirror *mirror = container_of(pager, struct mirror, pager);
 	unsigned long addr = mirror->start + offset;
@@ -35,7 +35,8 @@ static u32 find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
 
 	if (!(entry & (write ? HMM_PFN_WRITE : HMM_PFN_VALID)))
 		return 0;
-	*piece = page_address(hmm_pfn_to_page(entry)) + offset_in_page(addr);
+	*piece = sroce_ram(page_address(hmm_pfn_to_page(entry)) +
+			   offset_in_page(addr));
 	return min_t(u32, want, PAGE_SIZE - offset_in_page(addr));
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What all pagers share: their lifetime. */
 
+#include <linux/err.h>
+
 #include "pager.h"
 
 void sroce_pager_init(struct sroce_pager *pager,
@@ -22,6 +24,14 @@ void sroce_pager_destroy(struct sroce_pager *pager)
 	sroce_pager_put(pager);
 	wait_for_completion(&pager->unused);
 	pager->ops->release(pager);
+}
+
+struct sroce_pager *sroce_pager_unless(struct sroce_pager *pager, int err)
+{
+	if (!err)
+		return pager;
+	sroce_pager_destroy(pager);
+	return ERR_PTR(err);
 }
 
 bool sroce_fault_resolve(const struct sroce_fault *fault)

@@ -10,7 +10,7 @@
 #include <linux/completion.h>
 #include <linux/refcount.h>
 
-struct sroce_pager;
+#include "extents.h"
 
 struct sroce_pager_ops {
 	/*
@@ -18,7 +18,7 @@ struct sroce_pager_ops {
 	 * absent. The piece is used until the end of the caller's RCU section.
 	 */
 	u32 (*find)(struct sroce_pager *pager, u64 offset, u32 want, bool write,
-		    void **piece);
+		    struct sroce_piece *piece);
 	/* May sleep. The range may be gone again by the time it returns. */
 	int (*fetch)(struct sroce_pager *pager, u64 offset, u32 length,
 		     bool write);
@@ -45,6 +45,9 @@ void sroce_pager_init(struct sroce_pager *pager,
 		      const struct sroce_pager_ops *ops);
 /* Its region has been destroyed. Waits for faults in progress. */
 void sroce_pager_destroy(struct sroce_pager *pager);
+
+/* The new pager or, if making it ended in @err, that error. */
+struct sroce_pager *sroce_pager_unless(struct sroce_pager *pager, int err);
 
 /* With the region held. */
 static inline void sroce_pager_get(struct sroce_pager *pager)

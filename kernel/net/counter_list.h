@@ -16,6 +16,9 @@ COUNTER(retransmitted_packets),
 COUNTER(batching_refused),
 COUNTER(page_faults),
 COUNTER(out_of_sequence),
+COUNTER(same_host_bytes),
+COUNTER(io_bytes_written),
+COUNTER(io_bytes_read),
 
 /* Dropped on the way out */
 COUNTER(no_route),

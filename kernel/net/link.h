@@ -24,6 +24,7 @@ struct sroce_link {
 	struct net *net;
 	int ifindex;
 	enum sroce_batching_mode batching;
+	bool same_host; /* its QPs reach each other without packets */
 	struct sroce_counters __percpu *counters;
 	struct sroce_local_queue queues[SROCE_LINK_SOCKETS];
 	/*

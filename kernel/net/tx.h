@@ -67,6 +67,13 @@ static inline void sroce_tx_append(struct sroce_tx *tx, const void *data,
 	tx->end += len;
 }
 
+/* The caller has itself put @len bytes at tx->end. */
+static inline void sroce_tx_appended(struct sroce_tx *tx, u32 len)
+{
+	tx->crc = sroce_crc(tx->engine, tx->crc, tx->end, len);
+	tx->end += len;
+}
+
 /* Returns whether the packet shares a batch with the one before it. */
 bool sroce_tx_finish(struct sroce_tx *tx);
 

@@ -111,6 +111,11 @@ static u32 own_rate(const struct sroce_qp *qp)
 	return min_not_zero(rate, params->rp_max_rate * 1000);
 }
 
+bool sroce_congestion_is_limited(const struct sroce_qp *qp)
+{
+	return own_rate(qp) || READ_ONCE(qp->port->rate_limit);
+}
+
 s32 sroce_congestion_allowance(struct sroce_qp *qp)
 {
 	u32 rate = min_not_zero(own_rate(qp), READ_ONCE(qp->port->rate_limit));

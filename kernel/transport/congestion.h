@@ -29,6 +29,7 @@ void sroce_congestion_receive_cnp(struct sroce_qp *qp);
 
 /* The IP header's byte of DSCP and ECN. */
 u8 sroce_congestion_traffic_class(const struct sroce_qp *qp);
+bool sroce_congestion_is_limited(const struct sroce_qp *qp);
 /* The bytes that may be sent now, in one burst. 0 means: wait until due. */
 s32 sroce_congestion_allowance(struct sroce_qp *qp);
 void sroce_congestion_sent(struct sroce_qp *qp, u64 now, u32 bytes);

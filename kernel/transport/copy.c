@@ -1,18 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Every byte of registered memory that the module touches is touched here. */
 
+#include <linux/io.h>
+
+#include "../mem/io.h"
 #include "copy.h"
 #include "runner.h"
+#include "same_host.h"
+
+/* Writes to a device are posted, and no read passes them. */
+void sroce_copy_await_device(struct sroce_qp *qp)
+{
+	readb(qp->posted.last);
+	qp->posted.last = NULL;
+}
+
+static void copy_piece(struct sroce_pass *pass, enum sroce_crc_engine engine,
+		       struct sroce_piece to, struct sroce_piece from, u32 len)
+{
+	struct sroce_qp *qp = pass->qp;
+
+	sroce_piece_copy(engine, to, from, len);
+	if (from.io)
+		sroce_count_add(&qp->port->link, io_bytes_read, len);
+	if (!to.io)
+		return;
+	sroce_count_add(&qp->port->link, io_bytes_written, len);
+	/* Another region may be on another device. */
+	if (qp->posted.key != pass->cursor.region->key)
+		sroce_copy_settle(qp);
+	qp->posted.key = pass->cursor.region->key;
+	qp->posted.last = (void __force __iomem *)to.addr + len - 1;
+}
+
+static noinline void append_from_device(struct sroce_pass *pass,
+					struct sroce_piece from, u32 len)
+{
+	copy_piece(pass, pass->tx.engine, sroce_ram(pass->tx.end), from, len);
+	sroce_tx_appended(&pass->tx, len);
+}
 
 bool sroce_copy_to_packet(struct sroce_pass *pass, u32 len)
 {
 	while (len) {
-		void *piece;
-		u32 n = sroce_cursor_next(&pass->cursor, len, &piece);
+		struct sroce_piece from;
+		u32 n = sroce_cursor_next(&pass->cursor, len, &from);
 
 		if (!n)
 			return false;
-		sroce_tx_append(&pass->tx, piece, n);
+		if (unlikely(from.io))
+			append_from_device(pass, from, n);
+		else
+			sroce_tx_append(&pass->tx, from.addr, n);
 		len -= n;
 	}
 	return true;
@@ -32,25 +71,57 @@ bool sroce_copy_from_work(struct sroce_pass *pass, struct sroce_work *work,
 	return sroce_copy_to_packet(pass, len);
 }
 
-bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
-			    u32 len)
+/* Steps over a piece of the payload, wherever that is. */
+static u32 next_of_payload(struct sroce_pass *pass, struct sroce_rx *rx,
+			   u32 want, struct sroce_piece *from)
+{
+	struct sroce_visitor *visitor = pass->visitor;
+	const u8 *bytes;
+
+	if (rx) {
+		want = sroce_reader_next(&rx->reader, want, &bytes);
+	} else if (visitor->inline_data) {
+		bytes = visitor->inline_data;
+		visitor->inline_data += want;
+	} else {
+		return sroce_cursor_next(&visitor->pass->cursor, want, from);
+	}
+	*from = sroce_ram(bytes);
+	return want;
+}
+
+static noinline bool fill_piecewise(struct sroce_pass *pass,
+				    struct sroce_rx *rx, struct sroce_piece to,
+				    u32 len)
 {
 	while (len) {
-		void *piece;
-		u32 n = sroce_cursor_next(&pass->cursor, len, &piece);
+		struct sroce_piece from;
+		u32 n = next_of_payload(pass, rx, len, &from);
 
 		if (!n)
 			return false;
-		sroce_rx_copy(rx, piece, n);
+		copy_piece(pass, rx ? rx->engine : pass->visitor->engine, to,
+			   from, n);
+		to.addr += n;
 		len -= n;
 	}
 	return true;
 }
 
-/* The end of a piece goes last, in as wide a store as its alignment allows. */
-static void copy_in_order(struct sroce_rx *rx, void *dst, u32 len)
+static __always_inline bool fill(struct sroce_pass *pass, struct sroce_rx *rx,
+				 struct sroce_piece to, u32 len)
 {
-	unsigned long end = (unsigned long)dst + len;
+	if (unlikely(!rx || to.io))
+		return fill_piecewise(pass, rx, to, len);
+	sroce_rx_copy(rx, to.addr, len);
+	return true;
+}
+
+/* The end of a piece goes last, in as wide a store as its alignment allows. */
+static bool fill_in_order(struct sroce_pass *pass, struct sroce_rx *rx,
+			  struct sroce_piece to, u32 len)
+{
+	unsigned long end = (unsigned long)to.addr + len;
 	union {
 		unsigned long word;
 		u32 half;
@@ -63,49 +134,81 @@ static void copy_in_order(struct sroce_rx *rx, void *dst, u32 len)
 	else if (len >= sizeof(last.half) && IS_ALIGNED(end, sizeof(last.half)))
 		width = sizeof(last.half);
 
-	sroce_rx_copy(rx, dst, len - width);
-	sroce_reader_copy(&rx->reader, &last, width);
-	dst += len - width;
+	if (!fill(pass, rx, to, len - width))
+		return false;
+	to.addr += len - width;
+	if (unlikely(to.io))
+		return fill_piecewise(pass, rx, to, width);
+	if (!fill(pass, rx, sroce_ram(&last), width))
+		return false;
+
 	/* Pairs with the barrier of a program that polls on the last byte. */
 	smp_wmb();
 	if (width == sizeof(last.word))
-		WRITE_ONCE(*(unsigned long *)dst, last.word);
+		WRITE_ONCE(*(unsigned long *)to.addr, last.word);
 	else if (width == sizeof(last.half))
-		WRITE_ONCE(*(u32 *)dst, last.half);
+		WRITE_ONCE(*(u32 *)to.addr, last.half);
 	else
-		WRITE_ONCE(*(u8 *)dst, last.byte);
+		WRITE_ONCE(*(u8 *)to.addr, last.byte);
+	return true;
+}
+
+static __always_inline bool place(struct sroce_pass *pass, struct sroce_rx *rx,
+				  u32 len, bool in_order)
+{
+	while (len) {
+		struct sroce_piece to;
+		u32 n = sroce_cursor_next(&pass->cursor, len, &to);
+
+		if (!n ||
+		    !(in_order && n == len ? fill_in_order(pass, rx, to, n) :
+					     fill(pass, rx, to, n)))
+			return false;
+		len -= n;
+	}
+	return true;
+}
+
+bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
+			    u32 len)
+{
+	return place(pass, rx, len, false);
 }
 
 /* Programs take a WRITE's last byte as the sign that all of it is there. */
 bool sroce_copy_end_of_write(struct sroce_pass *pass, struct sroce_rx *rx,
 			     u32 len)
 {
-	while (len) {
-		void *piece;
-		u32 n = sroce_cursor_next(&pass->cursor, len, &piece);
-
-		if (!n)
-			return false;
-		if (n == len)
-			copy_in_order(rx, piece, n);
-		else
-			sroce_rx_copy(rx, piece, n);
-		len -= n;
-	}
-	return true;
+	return place(pass, rx, len, true);
 }
 
 bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len)
 {
 	while (len) {
-		void *piece;
-		u32 n = sroce_cursor_next(&pass->cursor, len, &piece);
+		struct sroce_piece to;
+		u32 n = sroce_cursor_next(&pass->cursor, len, &to);
 
 		if (!n)
 			return false;
-		memcpy(piece, src, n);
+		copy_piece(pass, SROCE_CRC_KERNEL, to, sroce_ram(src), n);
 		src += n;
 		len -= n;
 	}
 	return true;
+}
+
+/* The roles are swapped: the visitor's list takes, and the pass's gives. */
+bool sroce_copy_to_visitor(struct sroce_pass *pass, u32 len)
+{
+	struct sroce_pass *reader = pass->visitor->pass;
+	struct sroce_visitor giver = {
+		.pass = pass,
+		.engine = pass->visitor->engine,
+	};
+	bool copied;
+
+	reader->visitor = &giver;
+	copied = sroce_copy_from_packet(reader, NULL, len);
+	reader->visitor = NULL;
+	return copied;
 }

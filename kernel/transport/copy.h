@@ -3,12 +3,7 @@
 #ifndef SROCE_TRANSPORT_COPY_H
 #define SROCE_TRANSPORT_COPY_H
 
-#include <linux/compiler.h>
-#include <sroce-abi.h>
-
-struct sroce_pass;
-struct sroce_rx;
-struct sroce_work;
+#include "qp.h"
 
 /* Copies a scatter list out of a shared ring, and returns its length. */
 static inline u64 sroce_copy_list(struct sroce_sge *list,
@@ -29,7 +24,8 @@ static inline u64 sroce_copy_list(struct sroce_sge *list,
 /*
  * These move @len bytes at the pass's cursor, whose list must have that many
  * left. They return false when a key does not allow it, or the memory is
- * absent: sroce_qp_is_paging() tells which.
+ * absent: sroce_qp_is_paging() tells which. With no @rx, the payload is that
+ * of the pass's visitor.
  */
 bool sroce_copy_to_packet(struct sroce_pass *pass, u32 len);
 bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
@@ -37,6 +33,17 @@ bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 bool sroce_copy_end_of_write(struct sroce_pass *pass, struct sroce_rx *rx,
 			     u32 len);
 bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len);
+
+bool sroce_copy_to_visitor(struct sroce_pass *pass, u32 len);
+
+void sroce_copy_await_device(struct sroce_qp *qp);
+
+/* Before anybody is told of them, bytes written to a device have reached it. */
+static inline void sroce_copy_settle(struct sroce_qp *qp)
+{
+	if (unlikely(qp->posted.last))
+		sroce_copy_await_device(qp);
+}
 
 /* Appends part of a work request's message, inline or not. */
 bool sroce_copy_from_work(struct sroce_pass *pass, struct sroce_work *work,

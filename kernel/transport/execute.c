@@ -89,7 +89,7 @@ static enum sroce_verdict execute_write(struct sroce_pass *pass,
 	return SROCE_DONE;
 }
 
-static enum sroce_verdict check_read(struct sroce_pass *pass,
+static enum sroce_verdict begin_read(struct sroce_pass *pass,
 				     const struct sroce_packet *pkt)
 {
 	struct sroce_sge source = sroce_remote_range(pkt);
@@ -100,8 +100,11 @@ static enum sroce_verdict check_read(struct sroce_pass *pass,
 		return SROCE_INVALID_REQUEST;
 	sroce_cursor_seek(&pass->cursor, qp->pd, &source, 0,
 			  IB_ACCESS_REMOTE_READ);
-	return sroce_cursor_check(&pass->cursor, 1) ? SROCE_DONE :
-						      SROCE_ACCESS_DENIED;
+	/* A visitor needs no response: it is given its bytes here and now. */
+	return (pass->visitor ? sroce_copy_to_visitor(pass, pkt->length) :
+				sroce_cursor_check(&pass->cursor, 1)) ?
+		       SROCE_DONE :
+		       SROCE_ACCESS_DENIED;
 }
 
 /* The CPU's own atomics, so they are atomic to programs and other links too. */
@@ -114,7 +117,7 @@ static enum sroce_verdict execute_atomic(struct sroce_pass *pass,
 	u32 access = write ? IB_ACCESS_REMOTE_WRITE : IB_ACCESS_REMOTE_ATOMIC;
 	struct sroce_sge target = sroce_remote_range(pkt);
 	struct sroce_qp *qp = pass->qp;
-	void *word;
+	struct sroce_piece word;
 	u64 value;
 	u32 len;
 
@@ -126,17 +129,21 @@ static enum sroce_verdict execute_atomic(struct sroce_pass *pass,
 	len = sroce_cursor_next(&pass->cursor, SROCE_ATOMIC_LEN, &word);
 	if (!len)
 		return SROCE_ACCESS_DENIED;
+	/* Nothing that a CPU does to a device's memory is atomic there. */
+	if (word.io)
+		return SROCE_ACCESS_DENIED;
 	if (len != SROCE_ATOMIC_LEN ||
-	    !IS_ALIGNED((uintptr_t)word, SROCE_ATOMIC_LEN))
+	    !IS_ALIGNED((uintptr_t)word.addr, SROCE_ATOMIC_LEN))
 		return SROCE_INVALID_REQUEST;
 
 	if (write) {
 		sroce_reader_copy(&rx->reader, &value, sizeof(value));
-		atomic64_set_release(word, value);
+		atomic64_set_release(word.addr, value);
 	} else if (pkt->info.operation == SROCE_OP_FETCH_ADD) {
-		*original = atomic64_fetch_add(pkt->swap_add, word);
+		*original = atomic64_fetch_add(pkt->swap_add, word.addr);
 	} else {
-		*original = atomic64_cmpxchg(word, pkt->compare, pkt->swap_add);
+		*original = atomic64_cmpxchg(word.addr, pkt->compare,
+					     pkt->swap_add);
 	}
 	return SROCE_DONE;
 }
@@ -175,7 +182,7 @@ static enum sroce_verdict execute_answered(struct sroce_pass *pass,
 	if (!sroce_replies_make_room(pass->qp))
 		return SROCE_INVALID_REQUEST;
 	if (pkt->info.operation == SROCE_OP_READ)
-		verdict = check_read(pass, pkt);
+		verdict = begin_read(pass, pkt);
 	else if (pkt->info.operation == SROCE_OP_FLUSH)
 		verdict = execute_flush(pass, pkt);
 	else
@@ -186,18 +193,21 @@ static enum sroce_verdict execute_answered(struct sroce_pass *pass,
 	return verdict;
 }
 
-/* A message's packets come in order, and all but its last are full. */
 static bool continues_message(const struct sroce_qp *qp,
 			      const struct sroce_packet *pkt)
 {
-	u16 traits = pkt->info.traits;
+	return pkt->info.operation != SROCE_OP_UNSUPPORTED &&
+	       qp->resp.operation == (pkt->info.traits & SROCE_FIRST ?
+					      SROCE_OP_UNSUPPORTED :
+					      pkt->info.operation);
+}
 
-	if (pkt->info.operation == SROCE_OP_UNSUPPORTED ||
-	    qp->resp.operation != (traits & SROCE_FIRST ? SROCE_OP_UNSUPPORTED :
-							  pkt->info.operation))
-		return false;
-	return traits & SROCE_LAST ? pkt->payload_len <= sroce_qp_mtu(qp) :
-				     pkt->payload_len == sroce_qp_mtu(qp);
+/* All of a message's packets but its last are full. */
+static bool fits_mtu(const struct sroce_qp *qp, const struct sroce_packet *pkt)
+{
+	return pkt->info.traits & SROCE_LAST ?
+		       pkt->payload_len <= sroce_qp_mtu(qp) :
+		       pkt->payload_len == sroce_qp_mtu(qp);
 }
 
 /* A message keeps to the SRQ that its first packet names. */
@@ -213,11 +223,12 @@ enum sroce_verdict sroce_execute(struct sroce_pass *pass, struct sroce_rx *rx,
 				 const struct sroce_packet *pkt)
 {
 	if (!continues_message(pass->qp, pkt) ||
+	    (rx && !fits_mtu(pass->qp, pkt)) ||
 	    (pkt->info.traits & SROCE_HAS_XRCETH && !select_srq(pass->qp, pkt)))
 		return SROCE_INVALID_REQUEST;
 	if (pkt->info.operation == SROCE_OP_WRITE)
 		return execute_write(pass, rx, pkt);
 	if (pkt->info.operation == SROCE_OP_SEND)
 		return execute_send(pass, rx, pkt);
-	return execute_answered(pass, rx, pkt);
+	return rx ? execute_answered(pass, rx, pkt) : begin_read(pass, pkt);
 }

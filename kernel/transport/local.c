@@ -2,12 +2,14 @@
 /* Work that changes a key on this host, and sends nothing. */
 
 #include "../mem/rekey.h"
-#include "runner.h"
+#include "same_host.h"
 
 /* A change waits for the key's users, so this pass must stop being one. */
 static struct sroce_key_user begin_change(struct sroce_pass *pass)
 {
 	sroce_cursor_release(&pass->cursor);
+	if (pass->visitor)
+		sroce_cursor_release(&pass->visitor->pass->cursor);
 	return (struct sroce_key_user){
 		.keys = &pass->qp->port->keys,
 		.pd = pass->qp->pd,

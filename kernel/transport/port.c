@@ -35,6 +35,7 @@ int sroce_port_open(struct sroce_port *port, struct net *net,
 	sroce_groups_init(&port->groups);
 	port->link.receive = receive;
 	port->link.batching = batching;
+	port->link.same_host = true;
 
 	err = sroce_id_table_init(&port->qps);
 	if (err)

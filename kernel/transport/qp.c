@@ -3,6 +3,7 @@
 
 #include <rdma/ib_mad.h>
 
+#include "copy.h"
 #include "runner.h"
 
 static void free_queues(struct sroce_qp *qp)
@@ -224,6 +225,7 @@ void sroce_qp_event(struct sroce_qp *qp, enum ib_event_type type)
 void sroce_qp_complete(struct sroce_qp *qp, struct sroce_cq *cq,
 		       struct sroce_completion *done, bool solicited)
 {
+	sroce_copy_settle(qp);
 	done->qp = qp->ibqp;
 	done->cqe.qpn = qp->id.value;
 	if (likely(sroce_cq_post(cq, done, solicited)))

@@ -53,6 +53,12 @@ struct sroce_qp {
 	bool announce_drain; /* when the SQD state has done its work */
 	const struct ib_pd *pd; /* an XRC target borrows that of an SRQ */
 	struct sroce_fault fault;
+	/* The last byte that this pass wrote to a device, and by which key. */
+	struct {
+		void __iomem *last;
+		u32 key;
+	} posted;
+	bool same_host; /* its peer is on this device */
 	u8 mtu_shift;
 	u8 reviews_missed;
 	u64 timer_expiry; /* 0 if the timer is not started */

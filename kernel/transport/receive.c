@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Takes runs of packets from a QP's inbox, and hands each packet to its part. */
 
+#include "copy.h"
 #include "datagram.h"
 #include "runner.h"
 
@@ -100,6 +101,7 @@ static void receive_run(struct sroce_pass *pass, struct sk_buff *skb)
 	while (!sroce_qp_is_paging(qp) && sroce_rx_next(&rx, &pkt))
 		receive_packet(pass, &rx, &pkt);
 	sroce_rx_close(&rx);
+	sroce_copy_settle(qp);
 
 	if (sroce_qp_is_paging(qp)) {
 		sroce_rx_keep_rest(&rx);

@@ -6,7 +6,7 @@
 
 #include "../wire/psn.h"
 #include "copy.h"
-#include "runner.h"
+#include "same_host.h"
 
 /* A window holds at least this many packets that ask for an ACK. */
 #define ACKS_PER_WINDOW 4
@@ -142,7 +142,8 @@ static u32 send_message(struct sroce_pass *pass, struct sroce_work *work,
 		 */
 		pkt.ack_request = reliable &&
 				  (last || !(psn & ack_mask) ||
-				   (psn + 1 == end && qp->recovery.repairing) ||
+				   (psn + 1 == end && (qp->recovery.repairing ||
+						       qp->same_host)) ||
 				   sroce_pass_ends_with(pass, &pkt));
 		pkt.solicited = last && work->verb->consumes_receive &&
 				wqe->flags & SROCE_SEND_SOLICITED;
@@ -328,6 +329,15 @@ static bool send_new(struct sroce_pass *pass, struct sroce_work *work)
 			SROCE_TX_PLAIN;
 	u32 from = req->sent, end = work->end_psn;
 
+	if (qp->same_host && sroce_same_host_suits(qp, work)) {
+		enum sroce_shortcut way = sroce_same_host_send(pass, work);
+
+		if (way != SROCE_SHORTCUT_CLOSED)
+			return way == SROCE_SHORTCUT_TAKEN;
+		/* One packet finds out why, and the rest may wait for that. */
+		end = from + 1;
+	}
+
 	if (sroce_work_is_answered(work)) {
 		req->sent = ask(pass, work, style);
 	} else {
@@ -337,6 +347,7 @@ static bool send_new(struct sroce_pass *pass, struct sroce_work *work)
 		req->sent = send_message(pass, work, from,
 					 earlier(end, work->end_psn), style);
 	}
+	req->detour &= req->sent == from;
 	if (req->sent == work->end_psn)
 		qp->sq.next++;
 

@@ -22,6 +22,7 @@ struct sroce_requester {
 	u32 sent; /* the first that has never been sent */
 	u32 assigned; /* the first that no work has been given */
 	bool peer_lacks; /* a NAK has named peer_has */
+	bool detour; /* the next PSN may not take the shortcut of same_host.h */
 	u32 in_flight; /* the bytes from acked to sent, headers included */
 	struct sroce_early early; /* responses */
 

@@ -7,7 +7,7 @@
 
 #include "../limits.h"
 #include "../wire/psn.h"
-#include "runner.h"
+#include "same_host.h"
 
 /* How each failure is told to the peer, and to the receive in use. */
 static const struct {
@@ -65,7 +65,8 @@ static u32 psns_of(const struct sroce_qp *qp, const struct sroce_packet *pkt)
 		       1;
 }
 
-static void move_past(struct sroce_qp *qp, const struct sroce_packet *pkt)
+static void move_past(struct sroce_qp *qp, const struct sroce_packet *pkt,
+		      u32 psns)
 {
 	struct sroce_responder *resp = &qp->resp;
 	bool last = pkt->info.traits & SROCE_LAST;
@@ -79,7 +80,7 @@ static void move_past(struct sroce_qp *qp, const struct sroce_packet *pkt)
 		resp->msn++;
 	}
 
-	resp->expected += psns_of(qp, pkt);
+	resp->expected += psns;
 	/* A response acknowledges all that came before. */
 	if (pkt->info.traits & SROCE_IS_ANSWERED)
 		resp->ack_due = false;
@@ -129,7 +130,7 @@ static enum sroce_verdict take(struct sroce_pass *pass, struct sroce_rx *rx,
 	if (sroce_qp_is_paging(pass->qp))
 		return SROCE_DONE;
 	if (verdict == SROCE_DONE)
-		move_past(pass->qp, pkt);
+		move_past(pass->qp, pkt, psns_of(pass->qp, pkt));
 	else
 		count_refusal(pass->qp, verdict);
 	return verdict;
@@ -192,6 +193,30 @@ static void receive_unreliably(struct sroce_pass *pass, struct sroce_rx *rx,
 	}
 }
 
+static void establish(struct sroce_qp *qp, __be16 peer_port)
+{
+	qp->resp.established = true;
+	qp->resp.peer_port = peer_port;
+	if (qp->state == IB_QPS_RTR)
+		sroce_qp_event(qp, IB_EVENT_COMM_EST);
+}
+
+bool sroce_responder_serve(struct sroce_pass *pass,
+			   const struct sroce_packet *pkt, u32 psns)
+{
+	struct sroce_qp *qp = pass->qp;
+
+	lockdep_assert_held(&qp->lock);
+	if (unlikely(!qp->resp.established))
+		establish(qp,
+			  htons(pass->visitor->pass->qp->flow.path.udp_port));
+	if (sroce_execute(pass, NULL, pkt) != SROCE_DONE)
+		return false;
+	move_past(qp, pkt, psns);
+	qp->resp.ack_due = false;
+	return true;
+}
+
 void sroce_responder_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 			     const struct sroce_packet *pkt)
 {
@@ -200,12 +225,8 @@ void sroce_responder_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 	u32 psn = sroce_psn_expand(pkt->psn, resp->expected);
 
 	lockdep_assert_held(&qp->lock);
-	if (unlikely(!resp->established)) {
-		resp->established = true;
-		resp->peer_port = sroce_run_source_port(rx->skb);
-		if (qp->state == IB_QPS_RTR)
-			sroce_qp_event(qp, IB_EVENT_COMM_EST);
-	}
+	if (unlikely(!resp->established))
+		establish(qp, sroce_run_source_port(rx->skb));
 	if (qp->service == SROCE_SERVICE_UC)
 		receive_unreliably(pass, rx, pkt, psn);
 	else

@@ -83,7 +83,11 @@ void sroce_responder_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 /* After all that has come is taken in: reports a gap, if it is time to. */
 void sroce_responder_review(struct sroce_qp *qp);
 
-/* For a request that is next in order. */
+/* A visitor's request, which takes @psns. Returns false unless it succeeds. */
+bool sroce_responder_serve(struct sroce_pass *pass,
+			   const struct sroce_packet *pkt, u32 psns);
+
+/* For a request that is next in order. With no @rx, it is the visitor's. */
 enum sroce_verdict sroce_execute(struct sroce_pass *pass, struct sroce_rx *rx,
 				 const struct sroce_packet *pkt);
 

@@ -128,6 +128,7 @@ static bool run_pass(struct sroce_qp *qp)
 		return false;
 	}
 	pass.qp = qp;
+	pass.visitor = NULL;
 	pass.unfinished = false;
 	pass.paced = false;
 	pass.out_of_memory = false;
@@ -256,6 +257,36 @@ void sroce_runner_resume(struct sroce_qp *qp) __releases(&qp->lock)
 	smp_mb();
 	run_while_wanted(qp);
 	local_bh_enable();
+}
+
+/* Two QPs may want each other: only the one at the lower address waits. */
+bool sroce_runner_enter_peer(struct sroce_qp *qp, struct sroce_qp *peer)
+{
+	lockdep_assert_held(&qp->lock);
+	if (qp < peer)
+		spin_lock_nested(&peer->lock, SINGLE_DEPTH_NESTING);
+	else if (qp == peer || !spin_trylock(&peer->lock))
+		return qp == peer;
+	/* Whether the lock is held is in the result, which sparse can't see. */
+	__release(&peer->lock);
+	return true;
+}
+
+/* Events that were left for the lock's holder are passed on to a worker. */
+void sroce_runner_leave_peer(struct sroce_qp *qp, struct sroce_qp *peer)
+{
+	if (qp == peer)
+		return;
+	__acquire(&peer->lock);
+	do {
+		if (test_bit(EVENT_RUN, &peer->events) &&
+		    test_and_clear_bit(EVENT_RUN, &peer->events) && !peer->dead)
+			sroce_schedule_soon(peer);
+		spin_unlock(&peer->lock);
+		/* See run_while_wanted(). */
+		smp_mb();
+	} while (test_bit(EVENT_RUN, &peer->events) &&
+		 spin_trylock(&peer->lock));
 }
 
 void sroce_runner_want_pass(struct sroce_qp *qp)

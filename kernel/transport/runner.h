@@ -16,6 +16,7 @@ struct sroce_pass {
 	struct sroce_qp *qp;
 	struct sroce_cursor cursor;
 	struct sroce_tx tx;
+	struct sroce_visitor *visitor; /* see same_host.h */
 	u32 budget; /* packets that the current step may still send */
 	s32 allowance; /* the bytes that its rate lets it send */
 	bool unfinished; /* a step ran out of budget */
@@ -50,6 +51,10 @@ void sroce_runner_resume(struct sroce_qp *qp) __releases(&qp->lock)
 
 /* Between those two: have a pass run when the QP is resumed. */
 void sroce_runner_want_pass(struct sroce_qp *qp);
+
+/* A runner takes the lock of a second QP, which may be dead, or its own. */
+bool sroce_runner_enter_peer(struct sroce_qp *qp, struct sroce_qp *peer);
+void sroce_runner_leave_peer(struct sroce_qp *qp, struct sroce_qp *peer);
 
 /* Takes one packet's worth from the step's budget, if any is left. */
 static inline bool sroce_pass_spend(struct sroce_pass *pass)

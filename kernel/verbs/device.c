@@ -86,6 +86,8 @@ static void describe(struct ib_device *ibdev, struct net_device *netdev)
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = num_possible_cpus();
+	/* Exporters of RAM map it for this device, at its physical address. */
+	dma_coerce_mask_and_coherent(&ibdev->dev, DMA_BIT_MASK(64));
 	/* The doorbell. */
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Changes a QP's state and attributes: all that is asked for, or nothing. */
 
+#include "../net/namespace.h"
 #include "qp.h"
 
 #define UNSUPPORTED_ATTRS             \
@@ -97,6 +98,14 @@ static void apply_values(struct sroce_verbs_qp *vqp,
 		sroce_requester_start(qp, attr->sq_psn);
 }
 
+static bool leads_home(struct sroce_link *link, const struct sroce_path *path)
+{
+	const struct sroce_local_address *local =
+		sroce_address_find(link->net, &path->dst, path->ifindex);
+
+	return local && local->link == link;
+}
+
 static void apply_prepared(struct sroce_verbs_qp *vqp, struct prepared *ready,
 			   const struct ib_qp_attr *attr, int mask)
 {
@@ -113,6 +122,8 @@ static void apply_prepared(struct sroce_verbs_qp *vqp, struct prepared *ready,
 			ready->path.flow_label = rdma_calc_flow_label(
 				qp->id.value, qp->attr.dest_qpn);
 		sroce_flow_set_path(&qp->flow, &ready->path);
+		qp->same_host = READ_ONCE(qp->port->link.same_host) &&
+				leads_home(&qp->port->link, &ready->path);
 	}
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
 		vqp->max_dest_rd_atomic = attr->max_dest_rd_atomic;

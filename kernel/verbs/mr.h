@@ -10,6 +10,7 @@ struct sroce_mr {
 	struct ib_mr ibmr;
 	struct sroce_region *region;
 	bool user;
+	bool dmabuf;
 	struct sroce_extents extents;
 	struct ib_umem *umem; /* if its pages are pinned */
 	struct sroce_fast_map fast;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Memory regions of a process: pinned, or paged in on demand. */
+/* Memory regions of a process: pinned, paged in on demand, or a peer's. */
+
+#include <linux/dma-buf.h>
 
 #include "../compat/compat.h"
 #include "../mem/on_demand.h"
+#include "../mem/peer.h"
 #include "mr.h"
 
 #define SUPPORTED_ACCESS                                                       \
@@ -50,9 +53,30 @@ static int use_pager(struct sroce_mr *mr, struct sroce_pager *pager)
 
 static int find_memory(struct sroce_mr *mr, u64 length, int access)
 {
+	struct pci_dev *nic = to_sroce(mr->ibmr.device)->nic;
+	bool write = ib_access_writable(access);
+	int err;
+
 	if (SROCE_HAS_ON_DEMAND && access & IB_ACCESS_ON_DEMAND)
 		return use_pager(mr, sroce_on_demand_create(mr->start, length));
-	return length ? pin(mr, length, access) : 0;
+	err = length ? pin(mr, length, access) : 0;
+	if (err == -EFAULT)
+		err = use_pager(mr, sroce_peer_client_create(mr->start, length,
+							     write, nic));
+	if (IS_ENABLED(CONFIG_MMU_NOTIFIER) && err == -EFAULT)
+		err = use_pager(mr, sroce_mapped_bar_create(mr->start, length,
+							    write));
+	return err;
+}
+
+static int import(struct sroce_mr *mr, struct dma_buf *buffer, u64 length)
+{
+	struct ib_device *ibdev = mr->ibmr.device;
+
+	mr->dmabuf = true;
+	return use_pager(mr, sroce_dmabuf_create(buffer, mr->start, length,
+						 &ibdev->dev,
+						 to_sroce(ibdev)->nic));
 }
 
 static int check_request(u64 length, u64 iova, int access,
@@ -68,8 +92,9 @@ static int check_request(u64 length, u64 iova, int access,
 	return sroce_udata_check(udata, 0);
 }
 
-static struct ib_mr *create(struct ib_pd *pd, u64 start, u64 length, u64 iova,
-			    int access)
+/* @start is in @buffer, if there is one, or else in the process. */
+static struct ib_mr *create(struct ib_pd *pd, struct dma_buf *buffer, u64 start,
+			    u64 length, u64 iova, int access)
 {
 	struct sroce_mr *mr = sroce_mr_alloc(pd, SROCE_REGION_FIXED, true);
 	int err;
@@ -77,7 +102,7 @@ static struct ib_mr *create(struct ib_pd *pd, u64 start, u64 length, u64 iova,
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 	mr->start = start;
-	err = find_memory(mr, length, access) ?:
+	err = (buffer ? import(mr, buffer, length) : find_memory(mr, length, access)) ?:
 		      sroce_mr_grant(mr, pd, iova, length, access);
 	if (err) {
 		sroce_mr_free(mr);
@@ -93,7 +118,27 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	int err = SROCE_DMAH_GIVEN ? -EOPNOTSUPP :
 				     check_request(length, iova, access, udata);
 
-	return err ? ERR_PTR(err) : create(pd, start, length, iova, access);
+	return err ? ERR_PTR(err) :
+		     create(pd, NULL, start, length, iova, access);
+}
+
+/* Programs find out whether this verb exists by passing it a bad file. */
+static struct ib_mr *
+reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
+	      int access, SROCE_DMAH_PARAMETER struct uverbs_attr_bundle *attrs)
+{
+	struct dma_buf *buffer = dma_buf_get(fd);
+	struct ib_mr *mr;
+	int err;
+
+	if (IS_ERR(buffer))
+		return ERR_CAST(buffer);
+	err = SROCE_DMAH_GIVEN ? -EOPNOTSUPP :
+				 check_request(length, iova, access, NULL);
+	mr = err ? ERR_PTR(err) :
+		   create(pd, buffer, offset, length, iova, access);
+	dma_buf_put(buffer);
+	return mr;
 }
 
 /*
@@ -122,10 +167,14 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 	if (atomic_read(&mr->region->windows))
 		return ERR_PTR(-EBUSY);
 
+	if (mr->dmabuf &&
+	    (flags & IB_MR_REREG_TRANS || access & IB_ACCESS_ON_DEMAND))
+		return ERR_PTR(-EOPNOTSUPP);
 	if (flags & IB_MR_REREG_TRANS ||
 	    (access ^ mr->access) & IB_ACCESS_ON_DEMAND ||
-	    (ib_access_writable(access) && !ib_access_writable(mr->access)))
-		return create(pd, start, length, iova, access);
+	    (ib_access_writable(access) && !ib_access_writable(mr->access) &&
+	     !mr->dmabuf))
+		return create(pd, NULL, start, length, iova, access);
 	return ERR_PTR(sroce_mr_grant(mr, pd, iova, length, access));
 }
 
@@ -188,6 +237,7 @@ static int advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice,
 
 const struct ib_device_ops sroce_user_mr_ops = {
 	.reg_user_mr = reg_user_mr,
+	.reg_user_mr_dmabuf = reg_dmabuf_mr,
 	.rereg_user_mr = rereg_user_mr,
 	.advise_mr = advise_mr,
 };

@@ -79,6 +79,16 @@ int ibv_cmd_dealloc_pd(struct ibv_pd *pd);
 int ibv_cmd_reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
 		   int access, struct sroce_lib_mr *mr, void *cmd,
 		   size_t cmd_size, void *resp, size_t resp_size);
+#if SROCE_LIB_RELEASE >= 54
+int ibv_cmd_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
+			  uint64_t iova, int fd, int access,
+			  struct sroce_lib_mr *mr, void *driver_attrs);
+#define ibv_cmd_reg_dmabuf_mr(...) ibv_cmd_reg_dmabuf_mr(__VA_ARGS__, NULL)
+#else
+int ibv_cmd_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
+			  uint64_t iova, int fd, int access,
+			  struct sroce_lib_mr *mr);
+#endif
 int ibv_cmd_rereg_mr(struct sroce_lib_mr *mr, uint32_t flags, void *addr,
 		     size_t length, uint64_t iova, int access,
 		     struct ibv_pd *pd, void *cmd, size_t cmd_size, void *resp,

@@ -58,6 +58,7 @@ static void sroce_lib_context_set_verbs(struct verbs_context *context,
 	slots[61] = verbs->query_qp;
 	slots[63] = verbs->query_rt_values;
 	slots[64] = verbs->query_srq;
+	slots[67] = verbs->reg_dmabuf_mr;
 	slots[68] = verbs->reg_mr;
 	slots[69] = verbs->req_notify_cq;
 	slots[70] = verbs->rereg_mr;

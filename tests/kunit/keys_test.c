@@ -61,6 +61,7 @@ static void tear_down(struct kunit *test)
 static u32 translate(struct fixture *f, const struct ib_pd *pd,
 		     struct sroce_sge sge, u32 offset, u32 access, void **piece)
 {
+	struct sroce_piece found = {};
 	struct sroce_cursor cursor;
 	u32 len;
 
@@ -68,7 +69,8 @@ static u32 translate(struct fixture *f, const struct ib_pd *pd,
 	rcu_read_lock();
 	sroce_cursor_init(&cursor, &f->keys, 0, NULL);
 	sroce_cursor_seek(&cursor, pd, &sge, offset, access);
-	len = sroce_cursor_next(&cursor, U32_MAX, piece);
+	len = sroce_cursor_next(&cursor, U32_MAX, &found);
+	*piece = found.addr;
 	sroce_cursor_release(&cursor);
 	rcu_read_unlock();
 	local_bh_enable();

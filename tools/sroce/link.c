@@ -31,6 +31,8 @@ static void print_link(const struct reply *reply)
 	print_string("state",
 		     reply_number(reply, SROCE_A_ACTIVE) ? "ACTIVE" : "DOWN");
 	print_sending_settings(reply);
+	print_string("same_host",
+		     reply_number(reply, SROCE_A_SAME_HOST) ? "on" : "off");
 }
 
 static void show(char **words)
@@ -48,6 +50,15 @@ static uint8_t take_batching(char ***words)
 	usage_error("batching must be auto, on or off, not \"%s\"", word);
 }
 
+static uint8_t take_switch(char ***words, const char *name)
+{
+	const char *word = take_word(words, "on or off");
+
+	if (strcmp(word, "on") && strcmp(word, "off"))
+		usage_error("%s must be on or off, not \"%s\"", name, word);
+	return !strcmp(word, "on");
+}
+
 static void set(char **words)
 {
 	struct nl_msg *request =
@@ -61,6 +72,12 @@ static void set(char **words)
 
 			request_put(request, SROCE_A_BATCHING, &mode,
 				    sizeof(mode));
+		} else if (!strcmp(name, "same-host") ||
+			   !strcmp(name, "same_host")) {
+			uint8_t on = take_switch(&words, name);
+
+			request_put(request, SROCE_A_SAME_HOST, &on,
+				    sizeof(on));
 		} else if (!strcmp(name, "rate") ||
 			   !strcmp(name, "rate_limit")) {
 			uint32_t rate = take_rate(&words);
@@ -76,13 +93,16 @@ static void set(char **words)
 
 static const struct verb verbs[] = {
 	{ "show", "[show [LINK]]", show },
-	{ "set", "set LINK [batching auto|on|off] [rate RATE|none]", set },
+	{ "set",
+	  "set LINK [batching auto|on|off] [rate RATE|none] [same-host on|off]",
+	  set },
 	{},
 };
 
 const struct object link_object = {
 	.name = "link",
 	.help = "batching  applies to QPs that are made from now on\n"
+		"same-host lets the link's QPs reach each other without packets\n"
 		"rate      limits the link's QPs together: 500kbit, 200mbit, 2.5gbit",
 	.verbs = verbs,
 };

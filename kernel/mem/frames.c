@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* From DMA addresses to physical ones, and from those to the CPU's. */
+
+#include <linux/dma-direct.h>
+#include <linux/io.h>
+#include <linux/iommu.h>
+#include <linux/pci.h>
+
+#include "frames.h"
+
+#define FIRST_CAPACITY 16
+
+struct sroce_frames *sroce_frames_alloc(void)
+{
+	struct sroce_frames *frames =
+		kzalloc(sizeof(*frames), GFP_KERNEL_ACCOUNT);
+
+	if (frames && !sroce_extents_init(&frames->extents, FIRST_CAPACITY))
+		return frames;
+	kfree(frames);
+	return NULL;
+}
+
+void sroce_frames_free(struct sroce_frames *frames)
+{
+	u32 i;
+
+	if (!frames)
+		return;
+	for (i = 0; frames->io && i < frames->mapped; i++) {
+		iounmap((void __force __iomem *)frames->extents.table[i].addr);
+		cond_resched();
+	}
+	sroce_extents_destroy(&frames->extents);
+	kfree(frames);
+}
+
+int sroce_frames_add(struct sroce_frames *frames, phys_addr_t phys, u64 length)
+{
+	struct sroce_extents *extents = &frames->extents;
+	int err = 0;
+
+	cond_resched();
+	if (extents->count == extents->capacity)
+		err = sroce_extents_grow(extents);
+	return err ?: sroce_extents_append(extents, (void *)phys, length);
+}
+
+/* The flags of the PCI BAR that holds all of a range, or 0. */
+static unsigned long bar_flags(phys_addr_t phys, u64 length)
+{
+	struct resource range = DEFINE_RES_MEM(phys, length);
+	struct pci_dev *pdev = NULL;
+
+	for_each_pci_dev(pdev)
+	{
+		struct resource *bar = pci_find_resource(pdev, &range);
+
+		if (bar) {
+			unsigned long flags = bar->flags;
+
+			pci_dev_put(pdev);
+			return flags;
+		}
+	}
+	return 0;
+}
+
+static bool is_ram(phys_addr_t phys, u64 length)
+{
+	return region_intersects(phys, length, IORESOURCE_SYSTEM_RAM,
+				 IORES_DESC_NONE) == REGION_INTERSECTS &&
+	       pfn_valid(PHYS_PFN(phys)) &&
+	       pfn_valid(PHYS_PFN(phys + length - 1));
+}
+
+static void *map_bar(phys_addr_t phys, u64 length)
+{
+	unsigned long flags = bar_flags(phys, length);
+	void __iomem *addr;
+
+	if (!flags)
+		return ERR_PTR(-EFAULT);
+	/* Only a prefetchable BAR may have its writes merged. */
+	addr = flags & IORESOURCE_PREFETCH ? ioremap_wc(phys, length) :
+					     ioremap(phys, length);
+	return (void __force *)addr ?: ERR_PTR(-ENOMEM);
+}
+
+int sroce_frames_map(struct sroce_frames *frames)
+{
+	for (; frames->mapped < frames->extents.count; frames->mapped++) {
+		struct sroce_extent *extent =
+			&frames->extents.table[frames->mapped];
+		u64 length = extent[1].offset - extent->offset;
+		phys_addr_t phys = (uintptr_t)extent->addr;
+		bool io = !is_ram(phys, length);
+		void *addr;
+
+		if (frames->mapped && io != frames->io)
+			return -EFAULT;
+		frames->io = io;
+		addr = io ? map_bar(phys, length) : phys_to_virt(phys);
+		if (IS_ERR(addr))
+			return PTR_ERR(addr);
+		extent->addr = addr;
+		cond_resched();
+	}
+	return 0;
+}
+
+/*
+ * Two devices behind one switch use bus addresses, and nothing marks them. But
+ * an IOMMU hands out no address in a PCI window, so they cannot be mistaken.
+ */
+static bool is_bus_address(struct device *dev, dma_addr_t addr, u64 length,
+			   phys_addr_t *phys)
+{
+	struct pci_bus_region region = { addr, addr + length - 1 };
+	struct resource range = { .flags = IORESOURCE_MEM };
+
+	if (!dev_is_pci(dev))
+		return false;
+	pcibios_bus_to_resource(to_pci_dev(dev)->bus, &range, &region);
+	*phys = range.start;
+	return bar_flags(range.start, length);
+}
+
+static int add_dma(struct sroce_frames *frames, struct device *dev,
+		   dma_addr_t addr, u64 length)
+{
+	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
+	phys_addr_t phys;
+	int err = 0;
+
+	if (is_bus_address(dev, addr, length, &phys))
+		return sroce_frames_add(frames, phys, length);
+	/* A bounce buffer is a copy, which nobody would bring up to date. */
+	if (dma_need_sync(dev, addr))
+		return -EOPNOTSUPP;
+	if (!domain || domain->type == IOMMU_DOMAIN_IDENTITY)
+		return sroce_frames_add(frames, dma_to_phys(dev, addr), length);
+
+	while (length && !err) {
+		u64 part = min_t(u64, length, PAGE_SIZE - offset_in_page(addr));
+
+		phys = iommu_iova_to_phys(domain, addr);
+		err = phys ? sroce_frames_add(frames, phys, part) : -EFAULT;
+		addr += part;
+		length -= part;
+	}
+	return err;
+}
+
+struct sroce_frames *sroce_frames_from_dma(struct device *dev,
+					   struct scatterlist *list, u32 count,
+					   u64 skip, u64 length)
+{
+	struct sroce_frames *frames = sroce_frames_alloc();
+	int err = frames ? 0 : -ENOMEM;
+
+	for (; count && length && !err; count--, list = sg_next(list)) {
+		u64 skipped = min_t(u64, skip, sg_dma_len(list));
+		u64 part = min(sg_dma_len(list) - skipped, length);
+
+		if (part)
+			err = add_dma(frames, dev,
+				      sg_dma_address(list) + skipped, part);
+		skip -= skipped;
+		length -= part;
+	}
+	if (!err)
+		err = length ? -EFAULT : sroce_frames_map(frames);
+	if (!err)
+		return frames;
+	sroce_frames_free(frames);
+	return ERR_PTR(err);
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A read from a BAR is a round trip, so each byte is read once, in wide loads. */
+
+#include <linux/io.h>
+#include <linux/minmax.h>
+
+#include "io.h"
+
+#define LINE 64
+
+#ifdef CONFIG_X86_64
+#include <asm/cpufeature.h>
+
+/* A streaming load fetches a whole line of write-combined memory. */
+void sroce_io_stream(void *dst, const void __iomem *src, u32 len)
+{
+	u32 at = min_t(u32, -(unsigned long __force)src % LINE, len);
+
+	memcpy_fromio(dst, src, at);
+	for (; len - at >= LINE; at += LINE)
+		asm volatile("movntdqa 0(%1), %%xmm0\n\t"
+			     "movntdqa 16(%1), %%xmm1\n\t"
+			     "movntdqa 32(%1), %%xmm2\n\t"
+			     "movntdqa 48(%1), %%xmm3\n\t"
+			     "movdqu %%xmm0, 0(%0)\n\t"
+			     "movdqu %%xmm1, 16(%0)\n\t"
+			     "movdqu %%xmm2, 32(%0)\n\t"
+			     "movdqu %%xmm3, 48(%0)"
+			     :
+			     : "r"(dst + at), "r"(src + at)
+			     : "memory");
+	memcpy_fromio(dst + at, src + at, len - at);
+}
+
+/* A hypervisor that traps the BAR cannot emulate those loads. */
+static bool can_stream(enum sroce_crc_engine engine)
+{
+	return engine != SROCE_CRC_KERNEL && boot_cpu_has(X86_FEATURE_XMM4_1) &&
+	       !boot_cpu_has(X86_FEATURE_HYPERVISOR);
+}
+#else
+#define can_stream(engine) false
+#endif
+
+static void __iomem *in_device(struct sroce_piece piece)
+{
+	return (void __force __iomem *)piece.addr;
+}
+
+static void read_device(enum sroce_crc_engine engine, void *dst,
+			const void __iomem *src, u32 len)
+{
+	if (can_stream(engine))
+		sroce_io_stream(dst, src, len);
+	else
+		memcpy_fromio(dst, src, len);
+}
+
+static void device_to_device(enum sroce_crc_engine engine, void __iomem *dst,
+			     const void __iomem *src, u32 len)
+{
+	u8 lines[4 * LINE];
+	u32 at, n;
+
+	for (at = 0; at < len; at += n) {
+		n = min_t(u32, len - at, sizeof(lines));
+		read_device(engine, lines, src + at, n);
+		memcpy_toio(dst + at, lines, n);
+	}
+}
+
+void sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
+		      struct sroce_piece from, u32 len)
+{
+	if (!to.io) {
+		if (from.io)
+			read_device(engine, to.addr, in_device(from), len);
+		else
+			sroce_copy(engine, to.addr, from.addr, len);
+		return;
+	}
+	if (from.io)
+		device_to_device(engine, in_device(to), in_device(from), len);
+	else
+		memcpy_toio(in_device(to), from.addr, len);
+	/* Empties this CPU's write-combining buffers, as smp_wmb() would not. */
+	wmb();
+}

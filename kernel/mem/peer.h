@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Peer memory: another driver's, which that driver may take back. Each of the
+ * three kinds is a pager around frames that are either all there or all gone.
+ */
+#ifndef SROCE_MEM_PEER_H
+#define SROCE_MEM_PEER_H
+
+#include "frames.h"
+#include "pager.h"
+
+struct dma_buf;
+struct pci_dev;
+
+struct sroce_peer {
+	struct sroce_pager pager;
+	struct sroce_frames __rcu *frames;
+	struct mm_struct *mm; /* that the memory is accounted to */
+	unsigned long pages;
+};
+
+/* Counts the range as the current process's pinned memory. */
+int sroce_peer_init(struct sroce_peer *peer, const struct sroce_pager_ops *ops,
+		    u64 start, u64 length);
+/* Frees the frames, if there are any. */
+void sroce_peer_destroy(struct sroce_peer *peer);
+
+/*
+ * The owner serialises these two. When the second returns, nobody touches the
+ * memory any more, and the frames, if there were any, are the caller's.
+ */
+void sroce_peer_publish(struct sroce_peer *peer, struct sroce_frames *frames);
+struct sroce_frames *sroce_peer_withdraw(struct sroce_peer *peer);
+
+/* Pager operations. The second is for memory that never comes back. */
+u32 sroce_peer_find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
+		    struct sroce_piece *piece);
+int sroce_peer_fetch_nothing(struct sroce_pager *pager, u64 offset, u32 length,
+			     bool write);
+
+/* The device that maps peer memory for a link on @nic, held, or NULL. */
+struct pci_dev *sroce_peer_device(struct pci_dev *nic);
+
+/* The three kinds. The last two fail with -EFAULT for memory of another. */
+struct sroce_pager *sroce_dmabuf_create(struct dma_buf *buffer, u64 offset,
+					u64 length, struct device *plain,
+					struct pci_dev *nic);
+struct sroce_pager *sroce_peer_client_create(u64 start, u64 length, bool write,
+					     struct pci_dev *nic);
+struct sroce_pager *sroce_mapped_bar_create(u64 start, u64 length, bool write);
+
+#endif

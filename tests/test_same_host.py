@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Two QPs of one device behave as ever, and move their data with no packet."""
+
+import pytest
+
+from lab.network import Pair
+from lab.programs import perftest, run_verbs
+
+pytestmark = pytest.mark.guests("7.3", "debug")
+
+
+@pytest.fixture
+def alone(guest):
+    def build(network):
+        host = network.lone_host()
+        host.add_link()
+        return Pair(host, host)
+
+    return guest.shared("alone", build)
+
+
+def counted_over(pair, cases):
+    before = pair.client.counters()
+    run_verbs(pair, cases)
+    return pair.client.counters() - before
+
+
+@pytest.mark.quick_on_debug
+def test_no_packets(alone):
+    counted = counted_over(
+        alone, "--mtu 1024 data.send data.write_imm data.read uc.send "
+        "data.scatter_gather data.psn_wrap xrc.each_opcode")
+    assert counted["same_host_bytes"] > 1 << 20
+    assert counted["sent_packets"] < 10
+
+
+@pytest.mark.parametrize("cases", [
+    pytest.param("errors protection windows",
+                 marks=pytest.mark.quick_on_debug),
+    "--mtu 256 fresh data posting events",
+    "atomics flush srq cq wr regions states uc xrc paging"])
+def test_same_behaviour(guest, alone, cases):
+    guest.run("echo 4 > /proc/sys/vm/nr_overcommit_hugepages")
+    assert counted_over(alone, cases)["same_host_bytes"]
+
+
+@pytest.mark.guests("7.3")
+def test_both_directions_at_once(alone):
+    before = alone.client.counters()
+    perftest(alone, "ib_write_bw", "-b -s 65536 -n 1000").run()
+    counted = alone.client.counters() - before
+    assert counted["same_host_bytes"] == 2 * 65536 * 1000
+    assert counted["sent_packets"] == 0
+
+
+def test_switched_off(guest, alone):
+    link = alone.client.link
+    guest.run(f"sroce link set {link} same-host off")
+    try:
+        counted = counted_over(alone, "--mtu 1024 data.write data.read")
+    finally:
+        guest.run(f"sroce link set {link} same-host on")
+    assert counted["same_host_bytes"] == 0 and counted["sent_packets"] > 100
