@@ -102,7 +102,9 @@ def run_and_count(session, receiver, family, payload):
     # Within one host, a driver may deliver without the IP layer.
     if session.pair.client is not session.pair.server:
         assert (receiver.traffic() - traffic)[f"ipv{family}"] >= payload
-    assert (receiver.counters() - counters)["rcvd_packets"] >= payload // 4096
+    counted = receiver.counters() - counters
+    assert (counted["rcvd_packets"] >= payload // 4096
+            or counted["same_host_bytes"] >= payload)
     return output
 
 
