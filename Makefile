@@ -17,6 +17,7 @@ make demo            show rping and ib_write_bw between two namespaces
 make test            run the linters and all but the long tests
 make test-long       run the long tests
 make bench           compare the speed with rxe's
+make bench-crc       time the copy-and-CRC routines on this machine's CPU
 make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: 7.3 6.12 debian12 debug
   ARGS=              options for pytest, the benchmark or the script's guest
@@ -53,7 +54,8 @@ oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 depmod = $(if $(DESTDIR),,depmod $(KVER))
 
 .PHONY: all module provider tools module-sources install install-tests \
-	uninstall clean help sim demo test test-long bench guest-script
+	uninstall clean help sim demo test test-long bench bench-crc \
+	guest-script
 
 all: module provider tools
 
@@ -120,6 +122,9 @@ test-long:
 
 bench:
 	@$(LAB) --guests 7.3 python3 -m lab.bench $(ARGS)
+
+bench-crc:
+	@$(LAB) --guests '' make -s -C tests/crc bench OUT=/tmp/crc
 
 guest-script:
 	@$(LAB) --guests $(GUEST) python3 -m lab.script $(GUEST) $(ARGS)

@@ -8,6 +8,7 @@
 
 #include "../mem/pager.h"
 #include "batching.h"
+#include "burst.h"
 #include "congestion.h"
 #include "port.h"
 #include "recovery.h"
@@ -71,6 +72,7 @@ struct sroce_qp {
 	struct sroce_responder resp;
 	struct sroce_congestion congestion;
 	struct sroce_batching batching;
+	struct sroce_burst burst;
 	struct sroce_flow flow;
 
 	u32 index; /* in the port's list */

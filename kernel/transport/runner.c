@@ -14,6 +14,7 @@
 enum event {
 	EVENT_RUN,
 	EVENT_TIMER,
+	EVENT_BURST,
 };
 
 /* Gaps and silence are judged only when all that has come has been seen. */
@@ -95,11 +96,26 @@ static u64 next_deadline(struct sroce_pass *pass, u64 now)
 	return min_not_zero(when, sroce_recovery_deadline(qp, now));
 }
 
+/* Returns when to look at the send ring again, or 0 to ask for a doorbell. */
+static u64 pause_for_burst(struct sroce_qp *qp)
+{
+	if (test_bit(EVENT_BURST, &qp->events)) {
+		clear_bit(EVENT_BURST, &qp->events);
+		sroce_burst_pause(&qp->burst, sroce_now(), qp->sq.fetched);
+	} else if (!qp->burst.until ||
+		   !sroce_burst_is_pausing(&qp->burst, sroce_now(),
+					   qp->sq.fetched)) {
+		return 0;
+	}
+	return qp->burst.until;
+}
+
 /* Leave the QP so that whatever it waits for brings the runner back. */
 static void park(struct sroce_pass *pass, u32 bytes_sent)
 {
 	struct sroce_qp *qp = pass->qp;
 	u64 now = bytes_sent || qp->req.in_flight ? sroce_now() : 0;
+	u64 pause_end;
 
 	if (bytes_sent)
 		sroce_congestion_sent(qp, now, bytes_sent);
@@ -107,13 +123,14 @@ static void park(struct sroce_pass *pass, u32 bytes_sent)
 		sroce_schedule_fault(qp);
 		return;
 	}
-	wake_at(qp, next_deadline(pass, now));
-	if (pass->sq_drained) {
-		sroce_ring_set_flag(&qp->sq.ring, SROCE_RING_WANTS_DOORBELL,
-				    true);
-		if (sroce_sq_pending(&qp->sq))
-			set_bit(EVENT_RUN, &qp->events);
-	}
+	pause_end = pass->sq_drained ? pause_for_burst(qp) : 0;
+	wake_at(qp, min_not_zero(pause_end, next_deadline(pass, now)));
+	if (!pass->sq_drained || qp->state != IB_QPS_RTS)
+		return;
+	sroce_ring_set_flag(&qp->sq.ring, SROCE_RING_WANTS_DOORBELL,
+			    !pause_end);
+	if (!pause_end && sroce_sq_pending(&qp->sq))
+		set_bit(EVENT_RUN, &qp->events);
 }
 
 /* Returns whether work is left. */
@@ -197,14 +214,23 @@ void sroce_runner_run(struct sroce_qp *qp)
 
 void sroce_runner_doorbell(struct sroce_qp *qp)
 {
+	u64 began;
+
 	/*
 	 * A kernel consumer may post with interrupts off, or under a lock that
 	 * its completion handler takes, or from that handler.
 	 */
-	if (in_interrupt() || irqs_disabled())
+	if (in_interrupt() || irqs_disabled()) {
 		sroce_schedule_soon(qp);
-	else
+		return;
+	}
+	began = sroce_now();
+	sroce_runner_run(qp);
+	if (sroce_burst_rang(&qp->burst, began, sroce_now()) &&
+	    !READ_ONCE(qp->same_host)) {
+		set_bit(EVENT_BURST, &qp->events);
 		sroce_runner_run(qp);
+	}
 }
 
 void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb)

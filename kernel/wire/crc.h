@@ -14,6 +14,8 @@ enum sroce_crc_engine {
 	SROCE_CRC_KERNEL,
 	SROCE_CRC_SSE,
 	SROCE_CRC_AVX,
+	SROCE_CRC_AVX2, /* these two with VPCLMULQDQ */
+	SROCE_CRC_AVX512,
 };
 
 void sroce_crc_init(void);

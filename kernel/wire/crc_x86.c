@@ -5,7 +5,7 @@
  * Multiplying a 16-byte block by x^n modulo the polynomial moves it n bits
  * towards the end of the message without changing the CRC. So each block is
  * folded onto a later one until one is left, and that is reduced to 32 bits.
- * One body serves every engine: the compiler encodes it for each.
+ * One body serves both narrow engines, and another both wide ones.
  */
 
 #include <linux/compiler.h>
@@ -35,8 +35,14 @@ struct unaligned_block {
 #define X64 0x163cd6124
 #define X96 0x0ccaa009e
 #define X160 0x1751997d0
+#define X224 0x15a546366
+#define X288 0x0f1da05aa
+#define X480 0x1c6e41596
+#define X544 0x154442bd4
 #define X992 0x14a7fe880
 #define X1056 0x1e88ef372
+#define X2016 0x1322d1430
+#define X2080 0x11542778a
 #define POLYNOMIAL 0x1db710641
 #define X64_OVER_POLYNOMIAL 0x1f7011641
 
@@ -91,6 +97,25 @@ static __always_inline __sse block_t take(u8 *dst, const u8 *src, size_t at,
 	return block;
 }
 
+/* @sum stands for all before @at. */
+static __always_inline __sse u32 finish(block_t sum, u8 *dst, const u8 *src,
+					size_t at, size_t len, bool copy)
+{
+	for (; at + BLOCK <= len; at += BLOCK)
+		sum = fold(sum, BY_ONE_BLOCK, take(dst, src, at, copy));
+
+	if (at < len) {
+		block_t whole = copy ? load(dst + at - BLOCK) : sum;
+
+		sum = fold_rest(sum, take(dst, src, len - BLOCK, copy),
+				len - at);
+		/* The last load overlapped: restore what the CRC covers. */
+		if (copy)
+			store(dst + at - BLOCK, whole);
+	}
+	return reduce(sum);
+}
+
 static __always_inline __sse u32 crc_body(u32 crc, u8 *dst, const u8 *src,
 					  size_t len, bool copy)
 {
@@ -122,20 +147,7 @@ static __always_inline __sse u32 crc_body(u32 crc, u8 *dst, const u8 *src,
 		for (i = 1; i < LANES; i++)
 			sum = fold(sum, BY_ONE_BLOCK, lane[i]);
 	}
-
-	for (; at + BLOCK <= len; at += BLOCK)
-		sum = fold(sum, BY_ONE_BLOCK, take(dst, src, at, copy));
-
-	if (at < len) {
-		block_t whole = copy ? load(dst + at - BLOCK) : sum;
-
-		sum = fold_rest(sum, take(dst, src, len - BLOCK, copy),
-				len - at);
-		/* The last load overlapped: restore what the CRC covers. */
-		if (copy)
-			store(dst + at - BLOCK, whole);
-	}
-	return reduce(sum);
+	return finish(sum, dst, src, at, len, copy);
 }
 
 __sse u32 sroce_crc_sse(u32 crc, const void *data, size_t len)
@@ -159,6 +171,63 @@ __avx u32 sroce_crc_copy_avx(u32 crc, void *dst, const void *src, size_t len)
 }
 
 typedef long long wide_t __attribute__((vector_size(2 * BLOCK)));
+typedef long long widest_t __attribute__((vector_size(4 * BLOCK)));
+
+/* Dirty upper halves would slow down SSE code that runs next. */
+#define clear_upper_halves() __builtin_ia32_vzeroupper()
+
+/* GCC and Clang have different names for it. */
+#define wide_mul(a, b, halves)                      \
+	({                                          \
+		typeof(a) product;                  \
+		asm("vpclmulqdq %3, %2, %1, %0"     \
+		    : "=v"(product)                 \
+		    : "v"(a), "v"(b), "i"(halves)); \
+		product;                            \
+	})
+
+#define __avx2 __attribute__((target("avx2,pclmul,vpclmulqdq")))
+#define __avx512 __attribute__((target("avx512f,avx512vl,pclmul,vpclmulqdq")))
+
+#define TWICE(low, high) ((wide_t){ low, high, low, high })
+#define FOUR_TIMES(low, high) \
+	((widest_t){ low, high, low, high, low, high, low, high })
+
+static __always_inline __avx2 block_t narrow_avx2(wide_t v)
+{
+	union {
+		wide_t whole;
+		block_t half[2];
+	} u = { v };
+
+	return fold(u.half[0], BY_ONE_BLOCK, u.half[1]);
+}
+
+#define WIDE(name) name##_avx2
+#define __wide __avx2
+#define vector_t wide_t
+#define BY_1 TWICE(X288, X224)
+#define BY_2 TWICE(X544, X480)
+#define BY_4 TWICE(X1056, X992)
+#include "crc_x86_wide.h"
+
+static __always_inline __avx512 block_t narrow_avx512(widest_t v)
+{
+	union {
+		widest_t whole;
+		wide_t half[2];
+	} u = { v };
+
+	return narrow_avx2(fold_avx2(u.half[0], TWICE(X288, X224), u.half[1]));
+}
+
+#define WIDE(name) name##_avx512
+#define __wide __avx512
+#define vector_t widest_t
+#define BY_1 FOUR_TIMES(X544, X480)
+#define BY_2 FOUR_TIMES(X1056, X992)
+#define BY_4 FOUR_TIMES(X2080, X2016)
+#include "crc_x86_wide.h"
 
 struct unaligned_wide {
 	wide_t value;
@@ -185,6 +254,5 @@ __avx void sroce_copy_avx(void *dst, const void *src, size_t len)
 		barrier();
 	}
 	copy_step(dst + last, src + last);
-	/* Dirty upper halves would slow down SSE code that runs next. */
-	asm volatile("vzeroupper");
+	clear_upper_halves();
 }

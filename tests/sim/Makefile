@@ -3,7 +3,7 @@
 
 OUT ?= $(abspath ../../build/tests/sim)
 CFLAGS ?= -O2 -g
-ALL_CFLAGS = -std=gnu11 -Wall -Wextra $(if $(WERROR),-Werror) -I. \
+ALL_CFLAGS = -std=gnu11 -Wall -Wextra $(if $(WERROR),-Werror) -I../include \
 	-iquote ../../kernel $(CFLAGS)
 
 .PHONY: run
@@ -11,6 +11,7 @@ ALL_CFLAGS = -std=gnu11 -Wall -Wextra $(if $(WERROR),-Werror) -I. \
 run: $(OUT)/sroce-sim
 	@$<
 
-$(OUT)/sroce-sim: $(wildcard *.[ch] linux/*.h ../../kernel/cc/*.[ch]) Makefile
+$(OUT)/sroce-sim: $(wildcard *.[ch] ../include/*/* ../../kernel/cc/*.[ch]) \
+		Makefile
 	@mkdir -p $(@D)
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) -lm

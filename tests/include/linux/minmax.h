@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-#ifndef SIM_LINUX_MINMAX_H
-#define SIM_LINUX_MINMAX_H
+#ifndef NATIVE_LINUX_MINMAX_H
+#define NATIVE_LINUX_MINMAX_H
 
 #include <linux/types.h>
 

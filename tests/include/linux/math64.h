@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-#ifndef SIM_LINUX_MATH64_H
-#define SIM_LINUX_MATH64_H
+#ifndef NATIVE_LINUX_MATH64_H
+#define NATIVE_LINUX_MATH64_H
 
 #include <linux/types.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-#ifndef SIM_LINUX_MATH_H
-#define SIM_LINUX_MATH_H
+#ifndef NATIVE_LINUX_MATH_H
+#define NATIVE_LINUX_MATH_H
 
 static inline unsigned long int_sqrt(unsigned long x)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-#ifndef SIM_LINUX_LIMITS_H
-#define SIM_LINUX_LIMITS_H
+#ifndef NATIVE_LINUX_LIMITS_H
+#define NATIVE_LINUX_LIMITS_H
 
 #define U32_MAX 0xffffffffU
 
