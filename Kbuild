@@ -2,3 +2,7 @@
 
 obj-$(CONFIG_RDMA_SROCE) += kernel/
 obj-$(CONFIG_RDMA_SROCE_KUNIT_TEST) += tests/kunit/
+obj-$(CONFIG_RDMA_SROCE_MOCK_GPU) += tests/peer/
+
+# The mock GPU reads what the module's build has found out about the kernel.
+$(obj)/tests/peer: $(obj)/kernel

@@ -69,10 +69,12 @@ module-sources:
 	@mkdir -p $(MODULE_BUILD)/tests
 	@find $(MODULE_BUILD) -xtype l -delete
 	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kernel uapi) $(MODULE_BUILD)
-	@cp -rsf $(CURDIR)/tests/kunit $(MODULE_BUILD)/tests
+	@cp -rsf $(CURDIR)/tests/kunit $(CURDIR)/tests/peer $(MODULE_BUILD)/tests
 
 module: module-sources
-	+@$(kbuild) $(if $(has_kunit),CONFIG_RDMA_SROCE_KUNIT_TEST=m) modules
+	+@$(kbuild) $(if $(has_kunit),CONFIG_RDMA_SROCE_KUNIT_TEST=m) \
+		$(if $(filter install-tests,$(MAKECMDGOALS)),CONFIG_RDMA_SROCE_MOCK_GPU=m) \
+		modules
 
 provider:
 	+@$(call part,provider) all
@@ -93,8 +95,9 @@ install-tests: install
 	+@$(call part,tests/apps) install
 	+@$(call part,tests/load) install
 	+@$(call part,tests/flows) install
-	$(if $(has_kunit),install -m 644 -t $(MODULE_DIR) \
-		$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko && $(depmod))
+	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/peer/*.ko \
+		$(if $(has_kunit),$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko)
+	$(depmod)
 
 uninstall:
 	rm -f $(MODULE_DIR)/sroce.ko $(MODULE_DIR)/sroce_peermem.ko

@@ -9,7 +9,8 @@ from lab.programs import run_verbs
 
 CASES = Path(__file__).parent / "verbs" / "cases"
 GROUPS = sorted({path.stem for path in CASES.glob("*.c")}
-                - {"counts", "data", "huge", "lossy", "paging", "removal"})
+                - {"counts", "data", "huge", "lossy", "paging", "removal",
+                   "mappings", "peer", "probes", "revocation"})
 
 # netem's parameters, and a counter that proves that they took effect.
 FAULTS = {

@@ -23,9 +23,11 @@ PEER_DEVICE = "/sys/module/sroce/parameters/peer_device"
 IVSHMEM, TEST_DEVICE = "1af4:1110", "1b36:0005"
 
 # The BAR's device shares a PCIe switch with an idle one. Linux allows
-# peer-to-peer transfers through the host bridge on AMD's family 23.
+# peer-to-peer transfers through the host bridge on AMD's family 23. With no
+# hypervisor in sight, sroce reads the BAR as it would on a real machine.
 BEHIND_IOMMU = """
     -device intel-iommu -global max-x86_64-cpu.family=23
+    -global max-x86_64-cpu.hypervisor=off
     -device pcie-root-port,id=root,chassis=1,addr=0x11
     -device x3130-upstream,id=switch,bus=root
     -device xio3130-downstream,id=left,bus=switch,chassis=2

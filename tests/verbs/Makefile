@@ -26,6 +26,6 @@ $(OUT)/sroce-verbs-test: $(SOURCES:%.c=$(OUT)/%.o)
 $(OUT)/sroce-inject: $(OUT)/inject.o
 	$(CC) $(LDFLAGS) -o $@ $^
 
-$(OUT)/%.o: %.c harness.h Makefile
+$(OUT)/%.o: %.c $(wildcard *.h) ../peer/ioctl.h Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -c -o $@ $<

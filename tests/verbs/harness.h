@@ -51,6 +51,7 @@ extern const struct test_case atomics_cases[], counts_cases[], cq_cases[],
 	data_cases[], errors_cases[], events_cases[], flush_cases[],
 	fresh_cases[], huge_cases[], limits_cases[], lossy_cases[],
 	multicast_cases[], paging_cases[], posting_cases[], protection_cases[],
+	peer_cases[], mappings_cases[], probes_cases[], revocation_cases[],
 	regions_cases[], removal_cases[], srq_cases[], states_cases[],
 	uc_cases[], ud_cases[], windows_cases[], wr_cases[], xrc_cases[];
 
@@ -100,11 +101,16 @@ void random_fill(void *bytes, size_t length);
 /* host.c: the two devices */
 
 struct memory {
+	const struct memory_kind *kind;
 	__u8 *bytes;
 	__u8 *model;
 	size_t size;
 	size_t taken;
 	struct ibv_mr *mr;
+	/* What its kind needs, of these. */
+	int dmabuf;
+	int gpu;
+	__u8 *gpu_address; /* which programs register, and do not touch */
 };
 
 struct host {
@@ -147,6 +153,7 @@ struct setup {
 	size_t memory_size; /* read by a case's first pair_create() */
 	int map_flags; /* likewise */
 	unsigned int mr_access; /* likewise */
+	unsigned int gpu_flags; /* likewise */
 	bool wr_api; /* post with ibv_wr_*() */
 	bool timestamps; /* make extended CQs */
 	enum ibv_mtu mtu;

@@ -4,9 +4,10 @@
 #include <unistd.h>
 #include <netinet/in.h>
 
-#include "harness.h"
+#include "kinds.h"
 
-struct host client, server;
+struct host client = { .memory.kind = &ram_kind };
+struct host server = { .memory.kind = &ram_kind };
 
 static bool gid_is_wanted(const struct ibv_gid_entry *entry)
 {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <sys/wait.h>
 
-#include "harness.h"
+#include "kinds.h"
 
 #define EXIT_SKIPPED 77
 
@@ -38,6 +38,10 @@ static const struct group {
 	{ "lossy", lossy_cases, true },
 	{ "huge", huge_cases, true },
 	{ "removal", removal_cases, true },
+	{ "peer", peer_cases, true },
+	{ "probes", probes_cases, true },
+	{ "mappings", mappings_cases, true },
+	{ "revocation", revocation_cases, true },
 	{ NULL, NULL, false },
 };
 
@@ -45,10 +49,11 @@ static const char usage[] =
 	"usage: sroce-verbs-test [OPTION]... CLIENT SERVER [GROUP[.CASE]]...\n"
 	"       sroce-verbs-test --list\n"
 	"CLIENT and SERVER are RDMA devices. With no case named, all run but\n"
-	"the groups counts, lossy, huge and removal.\n"
+	"those that need a special path, machine or kind of memory.\n"
 	"  --gid ipv4|ipv6    the kind of address to use (ipv4)\n"
 	"  --seed N           for sizes, addresses, contents and PSNs (1)\n"
 	"  --mtu BYTES        keep to one path MTU\n"
+	"  --memory KIND,KIND the client's and the server's memory (ram,ram)\n"
 	"  --ack-timeout N    the QPs' timeout, 4.096 us << N (18)\n"
 	"  --retry-count N    the QPs' retry_cnt (7)\n"
 	"  --patience SECONDS how long to wait for a completion (60)\n";
@@ -94,6 +99,7 @@ static void parse_options(int argc, char **argv)
 		{ "gid", required_argument, NULL, 'g' },
 		{ "seed", required_argument, NULL, 's' },
 		{ "mtu", required_argument, NULL, 'm' },
+		{ "memory", required_argument, NULL, 'k' },
 		{ "ack-timeout", required_argument, NULL, 't' },
 		{ "retry-count", required_argument, NULL, 'r' },
 		{ "patience", required_argument, NULL, 'p' },
@@ -116,6 +122,10 @@ static void parse_options(int argc, char **argv)
 		case 'm':
 			options.mtu = parse_mtu();
 			setup.mtu = options.mtu;
+			break;
+		case 'k':
+			client.memory.kind = kind_named(strsep(&optarg, ","));
+			server.memory.kind = kind_named(optarg ?: "");
 			break;
 		case 't':
 			setup.ack_timeout = parse_number(31);

@@ -8,7 +8,7 @@
 
 #include <sys/mman.h>
 
-#include "harness.h"
+#include "kinds.h"
 
 #define GUARD 16
 
@@ -26,17 +26,72 @@ void *memory_map(size_t size)
 	return map_with(size, 0);
 }
 
+static void ram_create(struct memory *memory)
+{
+	memory->bytes = map_with(memory->size, setup.map_flags);
+}
+
+static struct ibv_mr *ram_register(struct memory *memory, struct ibv_pd *pd,
+				   struct span span, int access)
+{
+	return ibv_reg_mr_iova2(pd, memory->bytes + span.offset, span.length,
+				span.iova, access);
+}
+
+static void ram_destroy(struct memory *memory)
+{
+	munmap(memory->bytes, memory->size);
+}
+
+const struct memory_kind ram_kind = {
+	.name = "ram",
+	.create = ram_create,
+	.try_register = ram_register,
+	.destroy = ram_destroy,
+};
+
+const struct memory_kind *kind_named(const char *name)
+{
+	static const struct memory_kind *const kinds[] = {
+		&ram_kind,    &dmabuf_kind,  &static_kind, &claimed_kind,
+		&mapped_kind, &udmabuf_kind, &heap_kind,   &vfio_kind,
+	};
+
+	for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++)
+		if (!strcmp(kinds[i]->name, name))
+			return kinds[i];
+	errx(2, "'%s' is no kind of memory: see kinds.h", name);
+}
+
+static struct memory *memory_at(__u64 address)
+{
+	if (address - (uintptr_t)client.memory.bytes < client.memory.size)
+		return &client.memory;
+	return &server.memory;
+}
+
+/* Work requests name its bytes by the addresses at which the case sees them. */
+struct ibv_mr *memory_try_register(struct ibv_pd *pd, __u64 address,
+				   size_t length, int access)
+{
+	struct memory *memory = memory_at(address);
+	struct span span = { address - (uintptr_t)memory->bytes, length,
+			     address };
+
+	return memory->kind->try_register(memory, pd, span, access);
+}
+
 void memory_create(struct host *host, size_t size)
 {
 	struct memory *memory = &host->memory;
 
 	memory->size = size;
-	memory->bytes = map_with(size, setup.map_flags);
+	memory->kind->create(memory);
 	memory->model = memory_map(size);
 	random_fill(memory->bytes, size);
 	memcpy(memory->model, memory->bytes, size);
-	memory->mr = check_made(
-		ibv_reg_mr(host->pd, memory->bytes, size, setup.mr_access));
+	memory->mr = check_made(memory_try_register(
+		host->pd, (uintptr_t)memory->bytes, size, setup.mr_access));
 }
 
 void memory_destroy(struct host *host)
@@ -47,7 +102,7 @@ void memory_destroy(struct host *host)
 		return;
 	check_equal(ibv_dereg_mr(memory->mr), 0);
 	check_same_bytes(memory->bytes, memory->model, memory->size);
-	munmap(memory->bytes, memory->size);
+	memory->kind->destroy(memory);
 	munmap(memory->model, memory->size);
 	memory->bytes = NULL;
 }
@@ -73,15 +128,13 @@ struct ibv_mr *memory_register(struct ibv_pd *pd, const struct ibv_sge *piece,
 			       int access)
 {
 	return check_made(
-		ibv_reg_mr(pd, pointer_to(piece->addr), piece->length, access));
+		memory_try_register(pd, piece->addr, piece->length, access));
 }
 
 __u8 *memory_model(__u64 address)
 {
-	struct memory *memory = &client.memory;
+	struct memory *memory = memory_at(address);
 
-	if (address - (uintptr_t)memory->bytes >= memory->size)
-		memory = &server.memory;
 	return memory->model + (address - (uintptr_t)memory->bytes);
 }
 
