@@ -27,6 +27,14 @@ struct loan {
 	struct kref kref;
 	struct client *client; /* gone once the loan is released */
 	u32 id;
+	bool taken_back; /* the client has unmapped and unpinned it */
+
+	/*
+	 * A client may invalidate with its own locks held, so this one is never
+	 * held over its calls. It serialises publishing and withdrawing.
+	 */
+	struct mutex access_lock;
+	bool ended;
 
 	/* Guards all below, and is held over the calls of the client. */
 	struct mutex lock;
@@ -60,13 +68,23 @@ static struct loan *get_loan(unsigned long *id, unsigned long last)
 	return loan;
 }
 
+static void end_access(struct loan *loan)
+{
+	mutex_lock(&loan->access_lock);
+	loan->ended = true;
+	sroce_frames_free(sroce_peer_withdraw(&loan->peer));
+	mutex_unlock(&loan->access_lock);
+}
+
 static void unwind(struct loan *loan, enum stage to)
 {
 	lockdep_assert_held(&loan->lock);
-	sroce_frames_free(sroce_peer_withdraw(&loan->peer));
+	end_access(loan);
 	for (; loan->stage > to; loan->stage--) {
 		const struct peer_memory_client *ops = loan->client->ops;
 
+		if (loan->stage > ACQUIRED && READ_ONCE(loan->taken_back))
+			continue;
 		if (loan->stage == MAPPED)
 			ops->dma_unmap(&loan->table, loan->context,
 				       &loan->pdev->dev);
@@ -77,6 +95,19 @@ static void unwind(struct loan *loan, enum stage to)
 	}
 }
 
+static void take_back(struct loan *loan)
+{
+	if (loan->client->unmaps_by_itself) {
+		WRITE_ONCE(loan->taken_back, true);
+		end_access(loan);
+		return;
+	}
+	/* An older client expects calls from here, and locks to suit that. */
+	mutex_lock(&loan->lock);
+	unwind(loan, ACQUIRED);
+	mutex_unlock(&loan->lock);
+}
+
 static int invalidate(void *handle, u64 core_context)
 {
 	unsigned long id = core_context;
@@ -84,13 +115,8 @@ static int invalidate(void *handle, u64 core_context)
 
 	if (!loan)
 		return 0;
-	mutex_lock(&loan->lock);
-	if (loan->client == handle) {
-		if (loan->stage > ACQUIRED && loan->client->unmaps_by_itself)
-			loan->stage = ACQUIRED;
-		unwind(loan, ACQUIRED);
-	}
-	mutex_unlock(&loan->lock);
+	if (loan->client == handle)
+		take_back(loan);
 	kref_put(&loan->kref, free_loan);
 	return 0;
 }
@@ -101,8 +127,8 @@ static void release(struct sroce_pager *pager)
 
 	mutex_lock(&loan->lock);
 	unwind(loan, RELEASED);
-	sroce_peer_destroy(&loan->peer);
 	mutex_unlock(&loan->lock);
+	sroce_peer_destroy(&loan->peer);
 	if (loan->id)
 		xa_erase(&loans, loan->id);
 	pci_dev_put(loan->pdev);
@@ -115,11 +141,25 @@ static const struct sroce_pager_ops loan_ops = {
 	.release = release,
 };
 
+/* The client's table may be read only until an invalidation returns. */
+static int begin_access(struct loan *loan, u32 count, u64 skip, u64 length)
+{
+	struct sroce_frames *frames = ERR_PTR(-EFAULT);
+
+	mutex_lock(&loan->access_lock);
+	if (!loan->ended)
+		frames = sroce_frames_from_dma(
+			&loan->pdev->dev, loan->table.sgl, count, skip, length);
+	if (!IS_ERR(frames))
+		sroce_peer_publish(&loan->peer, frames);
+	mutex_unlock(&loan->access_lock);
+	return PTR_ERR_OR_ZERO(frames);
+}
+
 static int map(struct loan *loan, u64 start, u64 length, bool write)
 {
 	const struct peer_memory_client *ops = loan->client->ops;
 	struct device *dev = &loan->pdev->dev;
-	struct sroce_frames *frames;
 	unsigned long page_size;
 	int count = 0, err;
 
@@ -138,12 +178,7 @@ static int map(struct loan *loan, u64 start, u64 length, bool write)
 	page_size = ops->get_page_size(loan->context);
 	if (count <= 0 || !is_power_of_2(page_size))
 		return -EIO;
-	frames = sroce_frames_from_dma(dev, loan->table.sgl, count,
-				       start & (page_size - 1), length);
-	if (IS_ERR(frames))
-		return PTR_ERR(frames);
-	sroce_peer_publish(&loan->peer, frames);
-	return 0;
+	return begin_access(loan, count, start & (page_size - 1), length);
 }
 
 static bool acquire(struct loan *loan, u64 start, u64 length)
@@ -197,6 +232,7 @@ struct sroce_pager *sroce_peer_client_create(u64 start, u64 length, bool write,
 		return ERR_PTR(err);
 	}
 	kref_init(&loan->kref);
+	mutex_init(&loan->access_lock);
 	mutex_init(&loan->lock);
 
 	down_read(&clients_lock);
