@@ -2,6 +2,7 @@
 /* From DMA addresses to physical ones, and from those to the CPU's. */
 
 #include <linux/dma-direct.h>
+#include <linux/dma-map-ops.h>
 #include <linux/io.h>
 #include <linux/iommu.h>
 #include <linux/pci.h>
@@ -46,24 +47,24 @@ int sroce_frames_add(struct sroce_frames *frames, phys_addr_t phys, u64 length)
 	return err ?: sroce_extents_append(extents, (void *)phys, length);
 }
 
-/* The flags of the PCI BAR that holds all of a range, or 0. */
-static unsigned long bar_flags(phys_addr_t phys, u64 length)
+/* Whether one PCI BAR holds all of a range. If so, it is frames->bar. */
+static bool find_bar(struct sroce_frames *frames, phys_addr_t phys, u64 length)
 {
 	struct resource range = DEFINE_RES_MEM(phys, length);
 	struct pci_dev *pdev = NULL;
 
-	for_each_pci_dev(pdev)
-	{
+	if (resource_contains(&frames->bar, &range))
+		return true;
+	for_each_pci_dev(pdev) {
 		struct resource *bar = pci_find_resource(pdev, &range);
 
 		if (bar) {
-			unsigned long flags = bar->flags;
-
+			frames->bar = *bar;
 			pci_dev_put(pdev);
-			return flags;
+			return true;
 		}
 	}
-	return 0;
+	return false;
 }
 
 static bool is_ram(phys_addr_t phys, u64 length)
@@ -74,16 +75,17 @@ static bool is_ram(phys_addr_t phys, u64 length)
 	       pfn_valid(PHYS_PFN(phys + length - 1));
 }
 
-static void *map_bar(phys_addr_t phys, u64 length)
+static void *map_bar(struct sroce_frames *frames, phys_addr_t phys, u64 length)
 {
-	unsigned long flags = bar_flags(phys, length);
 	void __iomem *addr;
 
-	if (!flags)
+	if (!find_bar(frames, phys, length))
 		return ERR_PTR(-EFAULT);
 	/* Only a prefetchable BAR may have its writes merged. */
-	addr = flags & IORESOURCE_PREFETCH ? ioremap_wc(phys, length) :
-					     ioremap(phys, length);
+	if (frames->bar.flags & IORESOURCE_PREFETCH)
+		addr = ioremap_wc(phys, length);
+	else
+		addr = ioremap(phys, length);
 	return (void __force *)addr ?: ERR_PTR(-ENOMEM);
 }
 
@@ -100,7 +102,7 @@ int sroce_frames_map(struct sroce_frames *frames)
 		if (frames->mapped && io != frames->io)
 			return -EFAULT;
 		frames->io = io;
-		addr = io ? map_bar(phys, length) : phys_to_virt(phys);
+		addr = io ? map_bar(frames, phys, length) : phys_to_virt(phys);
 		if (IS_ERR(addr))
 			return PTR_ERR(addr);
 		extent->addr = addr;
@@ -111,19 +113,28 @@ int sroce_frames_map(struct sroce_frames *frames)
 
 /*
  * Two devices behind one switch use bus addresses, and nothing marks them. But
- * an IOMMU hands out no address in a PCI window, so they cannot be mistaken.
+ * an IOMMU gives a device no address in a window of its own host bridge. It
+ * does give out those of other bridges' BARs, so these must not count.
  */
-static bool is_bus_address(struct device *dev, dma_addr_t addr, u64 length,
-			   phys_addr_t *phys)
+static bool is_bus_address(struct sroce_frames *frames, struct device *dev,
+			   dma_addr_t addr, u64 length, phys_addr_t *phys)
 {
-	struct pci_bus_region region = { addr, addr + length - 1 };
-	struct resource range = { .flags = IORESOURCE_MEM };
+	struct resource_entry *window;
+	struct pci_host_bridge *bridge;
 
 	if (!dev_is_pci(dev))
 		return false;
-	pcibios_bus_to_resource(to_pci_dev(dev)->bus, &range, &region);
-	*phys = range.start;
-	return bar_flags(range.start, length);
+	bridge = pci_find_host_bridge(to_pci_dev(dev)->bus);
+	resource_list_for_each_entry(window, &bridge->windows) {
+		struct resource range =
+			DEFINE_RES_MEM(addr + window->offset, length);
+
+		if (resource_contains(window->res, &range)) {
+			*phys = range.start;
+			return find_bar(frames, *phys, length);
+		}
+	}
+	return false;
 }
 
 static int add_dma(struct sroce_frames *frames, struct device *dev,
@@ -133,13 +144,19 @@ static int add_dma(struct sroce_frames *frames, struct device *dev,
 	phys_addr_t phys;
 	int err = 0;
 
-	if (is_bus_address(dev, addr, length, &phys))
+	if (is_bus_address(frames, dev, addr, length, &phys))
 		return sroce_frames_add(frames, phys, length);
 	/* A bounce buffer is a copy, which nobody would bring up to date. */
 	if (dma_need_sync(dev, addr))
 		return -EOPNOTSUPP;
+	/* A platform's own way to translate cannot be run backwards. */
+	if (get_dma_ops(dev))
+		return -EOPNOTSUPP;
 	if (!domain || domain->type == IOMMU_DOMAIN_IDENTITY)
 		return sroce_frames_add(frames, dma_to_phys(dev, addr), length);
+	/* Any other domain, such as vfio's, is not where it was mapped. */
+	if (!iommu_is_dma_domain(domain))
+		return -EOPNOTSUPP;
 
 	while (length && !err) {
 		u64 part = min_t(u64, length, PAGE_SIZE - offset_in_page(addr));

@@ -6,6 +6,8 @@
 #ifndef SROCE_MEM_FRAMES_H
 #define SROCE_MEM_FRAMES_H
 
+#include <linux/ioport.h>
+
 #include "extents.h"
 
 struct device;
@@ -15,6 +17,7 @@ struct sroce_frames {
 	struct sroce_extents extents; /* physical until they are mapped */
 	u32 mapped; /* how many of them have been */
 	bool io;
+	struct resource bar; /* a copy of the last one that was looked up */
 };
 
 struct sroce_frames *sroce_frames_alloc(void);

@@ -78,7 +78,9 @@ static struct pci_dev *find_device(const char *name)
 {
 	struct pci_dev *pdev = NULL;
 
-	for_each_pci_dev(pdev) if (sysfs_streq(pci_name(pdev), name)) break;
+	for_each_pci_dev(pdev)
+		if (sysfs_streq(pci_name(pdev), name))
+			break;
 	return pdev;
 }
 
