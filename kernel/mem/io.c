@@ -16,6 +16,8 @@ void sroce_io_stream(void *dst, const void __iomem *src, u32 len)
 {
 	u32 at = min_t(u32, -(unsigned long __force)src % LINE, len);
 
+	/* Such loads are weakly ordered, and may reuse a line fetched earlier. */
+	mb();
 	memcpy_fromio(dst, src, at);
 	for (; len - at >= LINE; at += LINE)
 		asm volatile("movntdqa 0(%1), %%xmm0\n\t"
