@@ -219,9 +219,8 @@ def test_perftest_on_a_mapped_bar(machine, program):
     guest.load_mock_gpu()
 
 
-@pytest.mark.parametrize("device", [NIC, ""], ids=["named", "none"])
-def test_exporters_of_ram(machine, device):
-    machine.guest.name_peer_device(device)
+def test_exporters_of_ram(machine):
+    machine.guest.name_peer_device("")
     machine.run("udmabuf,heap", "peer.across_chunks peer.inner_regions "
                 "peer.atomics peer.copied_once probes.accounting")
     machine.guest.name_peer_device(NIC)

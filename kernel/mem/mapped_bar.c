@@ -29,7 +29,9 @@ static bool invalidate(struct mmu_interval_notifier *notifier,
 		return false;
 	mutex_lock(&bar->lock);
 	mmu_interval_set_seq(notifier, sequence);
-	sroce_peer_withdraw(&bar->peer);
+	/* That one covers the whole process, and changes no mapping. */
+	if (range->event != MMU_NOTIFY_SOFT_DIRTY)
+		sroce_peer_withdraw(&bar->peer);
 	mutex_unlock(&bar->lock);
 	return true;
 }

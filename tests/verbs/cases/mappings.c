@@ -108,12 +108,19 @@ static void survives_fork(void)
 	expect(IBV_WR_RDMA_WRITE, true);
 }
 
+/* Checkpointing tools do this to a process, and it flushes every mapping. */
+static void survives_clear_refs(void)
+{
+	int fd = open_or_fail("/proc/self/clear_refs");
+
+	connect_to_chunk();
+	check_equal(write(fd, "4", 1), 1);
+	expect(IBV_WR_RDMA_WRITE, true);
+}
+
 const struct test_case mappings_cases[] = {
-	CASE(partly_unmapped),
-	CASE(replaced_by_ram),
-	CASE(replaced_by_device),
-	CASE(moved_away),
-	CASE(read_only),
-	CASE(survives_fork),
-	{},
+	CASE(partly_unmapped),	   CASE(replaced_by_ram),
+	CASE(replaced_by_device),  CASE(moved_away),
+	CASE(read_only),	   CASE(survives_fork),
+	CASE(survives_clear_refs), {},
 };
