@@ -150,6 +150,7 @@ def test_bond_fails_over_under_traffic(network):
 def test_dummy(network):
     host = network.lone_host()
     host.add_link()
+    network.guest.run(f"sroce link set {host.link} same-host off")
     check_traffic(Pair(host, host), through="lo")
     network.guest.run("dmesg --clear")
     assert device_info(host)["state"] == "PORT_ACTIVE"

@@ -31,7 +31,8 @@ void probe(const struct ib_device_ops *ops)
 #endif
 #ifdef PROBE_NAMESPACE_STRINGS
 #undef MODULE_INFO
-#define MODULE_INFO(tag, text) static_assert(sizeof(text) == sizeof("NAME"))
+#define MODULE_INFO(tag, text) \
+	static_assert(sizeof(text) == sizeof("NAME"), #tag)
 	MODULE_IMPORT_NS("NAME");
 #endif
 #ifdef PROBE_REPORT_PORT_EVENT

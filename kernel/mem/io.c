@@ -41,7 +41,10 @@ static bool can_stream(enum sroce_crc_engine engine)
 	       !boot_cpu_has(X86_FEATURE_HYPERVISOR);
 }
 #else
-#define can_stream(engine) false
+static bool can_stream(enum sroce_crc_engine engine)
+{
+	return false;
+}
 #endif
 
 static void __iomem *in_device(struct sroce_piece piece)
