@@ -15,6 +15,7 @@ void sroce_cursor_release(struct sroce_cursor *cursor)
 	if (cursor->region)
 		sroce_region_put(cursor->region);
 	cursor->region = NULL;
+	cursor->cleared = 0;
 }
 
 static noinline bool switch_region(struct sroce_cursor *cursor, u32 key)
@@ -94,19 +95,14 @@ static noinline u32 ask_pager(struct sroce_cursor *cursor,
 	return 0;
 }
 
-/*
- * Step over the next piece, of at most @want bytes, and return its length. The
- * list must have a byte left. The piece stays usable until the next call on
- * this cursor. 0 means that it may not be touched or, if the cursor's fault is
- * now pending, not yet.
- */
-u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want,
-		      struct sroce_piece *piece)
+u32 sroce_cursor_find_next(struct sroce_cursor *cursor, u32 want,
+			   struct sroce_piece *piece)
 {
 	const struct sroce_extent *extent;
 	const struct sroce_grant *grant;
 	u64 offset;
 
+	cursor->cleared = 0;
 	while (cursor->sge_offset >= cursor->sge->length) {
 		cursor->sge_offset -= cursor->sge->length;
 		cursor->sge++;
@@ -123,14 +119,9 @@ u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want,
 				 piece);
 
 	extent = cursor->extent;
-	if (offset == extent[1].offset)
-		extent++;
-	else if (offset < extent->offset || offset > extent[1].offset)
-		extent = sroce_extents_find(grant->extents, offset);
-	cursor->extent = extent;
-
-	want = min_t(u64, want, extent[1].offset - offset);
-	cursor->sge_offset += want;
-	*piece = sroce_ram(extent->addr + (offset - extent->offset));
-	return want;
+	if (offset < extent->offset || offset > extent[1].offset)
+		cursor->extent = sroce_extents_find(grant->extents, offset);
+	cursor->offset = offset;
+	cursor->cleared = cursor->sge->length - cursor->sge_offset;
+	return sroce_cursor_step(cursor, want, piece);
 }

@@ -18,6 +18,9 @@ struct sroce_cursor {
 	struct sroce_fault *fault; /* where absent memory is reported */
 	struct sroce_region *region;
 	const struct sroce_extent *extent; /* of that region, as last used */
+	/* So many bytes from this offset on are checked, and present in RAM. */
+	u32 cleared;
+	u64 offset;
 
 	const struct ib_pd *pd;
 	const struct sroce_sge *sge;
@@ -33,6 +36,7 @@ static inline void sroce_cursor_init(struct sroce_cursor *cursor,
 	cursor->qpn = qpn;
 	cursor->fault = fault;
 	cursor->region = NULL;
+	cursor->cleared = 0;
 }
 
 void sroce_cursor_release(struct sroce_cursor *cursor);
@@ -46,6 +50,7 @@ static inline void sroce_cursor_seek(struct sroce_cursor *cursor,
 	cursor->sge = list;
 	cursor->sge_offset = offset;
 	cursor->access = access;
+	cursor->cleared = 0;
 }
 
 /* Whether the list's first @count elements may all be used. */
@@ -53,7 +58,38 @@ bool sroce_cursor_check(struct sroce_cursor *cursor, u32 count);
 /* Whether @key grants the cursor's access to anything at all. */
 bool sroce_cursor_check_key(struct sroce_cursor *cursor, u32 key);
 
-u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want,
-		      struct sroce_piece *piece);
+u32 sroce_cursor_find_next(struct sroce_cursor *cursor, u32 want,
+			   struct sroce_piece *piece);
+
+/* sroce_cursor_next() within the cleared bytes, where it cannot fail. */
+static inline u32 sroce_cursor_step(struct sroce_cursor *cursor, u32 want,
+				    struct sroce_piece *piece)
+{
+	const struct sroce_extent *extent = cursor->extent;
+	u64 offset = cursor->offset;
+
+	if (offset == extent[1].offset)
+		cursor->extent = ++extent;
+	want = min_t(u64, want, extent[1].offset - offset);
+	*piece = sroce_ram(extent->addr + (offset - extent->offset));
+	cursor->offset += want;
+	cursor->sge_offset += want;
+	cursor->cleared -= want;
+	return want;
+}
+
+/*
+ * Step over the next piece, of at most @want bytes, and return its length. The
+ * list must have a byte left, and @want is not 0. The piece stays usable until
+ * the next call on this cursor. 0 means that it may not be touched or, if the
+ * cursor's fault is now pending, not yet.
+ */
+static inline u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want,
+				    struct sroce_piece *piece)
+{
+	return want <= cursor->cleared ?
+		       sroce_cursor_step(cursor, want, piece) :
+		       sroce_cursor_find_next(cursor, want, piece);
+}
 
 #endif

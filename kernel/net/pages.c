@@ -16,9 +16,7 @@
 
 struct page_cache {
 	struct page *kept[KEPT_PAGES];
-	struct page *filling; /* one of them */
-	u32 used;
-	u32 size;
+	struct sroce_room room; /* in one of them */
 	u32 victim;
 };
 
@@ -53,23 +51,22 @@ static struct page *idle_page(struct page_cache *cache)
 	return page;
 }
 
-void *sroce_pages_reserve(u32 len, struct page **page)
+struct sroce_room *sroce_pages_room(u32 len)
 {
 	struct page_cache *cache = this_cpu_ptr(&page_cache);
+	struct sroce_room *room = &cache->room;
 
 	lockdep_assert_in_softirq();
-	if (cache->used + len > cache->size) {
+	if (room->end - room->start < len) {
 		struct page *idle = idle_page(cache);
 
 		if (!idle)
 			return NULL;
-		cache->filling = idle;
-		cache->size = page_size(idle);
-		cache->used = 0;
+		room->page = idle;
+		room->start = page_address(idle);
+		room->end = room->start + page_size(idle);
 	}
-	*page = cache->filling;
-	cache->used += len;
-	return page_address(*page) + cache->used - len;
+	return room;
 }
 
 void sroce_pages_exit(void)

@@ -5,11 +5,18 @@
 
 #include <linux/mm_types.h>
 
+/* What is left of a page. */
+struct sroce_room {
+	struct page *page;
+	u8 *start;
+	u8 *end;
+};
+
 /*
- * Room for one packet, or NULL. The caller takes a reference to *@page, before
- * it calls again, if it keeps the room.
+ * This CPU's room, with at least @len bytes, or NULL. To keep some of it, move
+ * its start and take a reference to its page, before calling again.
  */
-void *sroce_pages_reserve(u32 len, struct page **page);
+struct sroce_room *sroce_pages_room(u32 len);
 void sroce_pages_exit(void);
 
 #endif

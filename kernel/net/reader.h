@@ -27,7 +27,7 @@ static inline void sroce_reader_close(struct sroce_reader *reader)
 	skb_abort_seq_read(&reader->state);
 }
 
-/* Only forwards. */
+/* Never to before the last piece. */
 static inline void sroce_reader_seek(struct sroce_reader *reader, u32 offset)
 {
 	reader->offset = offset;

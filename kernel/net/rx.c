@@ -53,7 +53,6 @@ static void read_headers(struct sroce_rx *rx, u8 *head)
 bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt)
 {
 	u32 stride = sroce_run(rx->skb)->stride;
-	u8 head[SROCE_MAX_HEADER_LEN];
 
 	while (rx->left) {
 		rx->left--;
@@ -61,22 +60,12 @@ bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt)
 		sroce_reader_seek(&rx->reader, rx->next_offset);
 		rx->next_offset += stride;
 
-		read_headers(rx, head);
-		if (sroce_packet_parse(pkt, head, rx->packet_len))
+		read_headers(rx, rx->head);
+		if (sroce_packet_parse(pkt, rx->head, rx->packet_len))
 			return true;
 		sroce_count(rx->link, malformed_packets);
 	}
 	return false;
-}
-
-void sroce_rx_copy(struct sroce_rx *rx, void *dst, u32 len)
-{
-	const u8 *piece;
-	u32 n = sroce_reader_next(&rx->reader, len, &piece);
-
-	sroce_copy(rx->engine, dst, piece, n);
-	if (unlikely(n < len))
-		sroce_reader_copy(&rx->reader, dst + n, len - n);
 }
 
 void sroce_rx_keep_rest(const struct sroce_rx *rx)

@@ -38,6 +38,7 @@ struct sroce_rx {
 	u32 next_offset;
 	u32 left;
 	u32 packet_len;
+	u8 head[SROCE_MAX_HEADER_LEN]; /* of the packet that was last parsed */
 	enum sroce_crc_engine engine; /* for copying payload */
 	/* The clone that earlier packets were kept in, and who keeps it. */
 	struct sk_buff *kept;
@@ -71,8 +72,36 @@ void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 		   struct sk_buff *skb);
 /* Parses the next well-formed packet, and leaves the reader at its payload. */
 bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt);
+
+/* sroce_rx_next(), if only its PSN tells that packet from @pkt. */
+static inline bool sroce_rx_follow(struct sroce_rx *rx,
+				   struct sroce_packet *pkt)
+{
+	const u8 *bth;
+
+	if (!rx->left || rx->skb->len - rx->next_offset < rx->packet_len)
+		return false;
+	sroce_reader_seek(&rx->reader, rx->next_offset);
+	if (sroce_reader_next(&rx->reader, SROCE_BTH_LEN, &bth) !=
+		    SROCE_BTH_LEN ||
+	    !sroce_packet_advance(pkt, rx->head, bth))
+		return false;
+	rx->left--;
+	rx->next_offset += rx->packet_len;
+	return true;
+}
+
 /* Copies the payload's next bytes. */
-void sroce_rx_copy(struct sroce_rx *rx, void *dst, u32 len);
+static inline void sroce_rx_copy(struct sroce_rx *rx, void *dst, u32 len)
+{
+	const u8 *piece;
+	u32 n = sroce_reader_next(&rx->reader, len, &piece);
+
+	sroce_copy(rx->engine, dst, piece, n);
+	if (unlikely(n < len))
+		sroce_reader_copy(&rx->reader, dst + n, len - n);
+}
+
 /* Shortens the run to the current packet and those after it. */
 void sroce_rx_keep_rest(const struct sroce_rx *rx);
 /* The current packet's IP header, as a datagram's receiver is given it. */

@@ -10,7 +10,6 @@
 #include <net/ip6_checksum.h>
 #include <net/udp.h>
 
-#include "pages.h"
 #include "rx.h"
 #include "tx.h"
 
@@ -49,13 +48,17 @@ static void put_ipv6(struct sk_buff *skb, const struct sroce_path *path,
 	ip->daddr = path->dst;
 }
 
-static bool open_batch(struct sroce_tx *tx, u32 stride)
+static noinline bool open_batch(struct sroce_tx *tx, u32 stride)
 {
 	const struct sroce_path *path = &tx->flow->path;
 	bool ipv6 = sroce_path_is_ipv6(path);
 	struct sk_buff *skb;
 	struct udphdr *udp;
 
+	tx->room = sroce_pages_room(stride);
+	if (!tx->room)
+		return false;
+	tx->start = tx->room->start;
 	skb = alloc_skb(LL_MAX_HEADER + sroce_ip_header_len(ipv6) +
 				sizeof(*udp),
 			GFP_ATOMIC | __GFP_NOWARN);
@@ -77,19 +80,43 @@ static bool open_batch(struct sroce_tx *tx, u32 stride)
 	tx->skb = skb;
 	tx->packets = 0;
 	tx->stride = stride;
-	tx->max_len =
+	tx->bytes_left =
 		min_t(u32, MAX_BATCH_LEN, sroce_flow_batch_limit(tx->flow));
 	tx->checksummed = false;
 	tx->engine = sroce_crc_begin();
 	return true;
 }
 
-static bool can_join(const struct sroce_tx *tx, u32 len)
+/* Puts the finished packets in the skb. */
+static void attach(struct sroce_tx *tx)
+{
+	struct sroce_room *room = tx->room;
+	u32 len = tx->start - room->start;
+
+	if (!len)
+		return;
+	get_page(room->page);
+	skb_fill_page_desc(tx->skb, skb_shinfo(tx->skb)->nr_frags, room->page,
+			   room->start - (u8 *)page_address(room->page), len);
+	skb_len_add(tx->skb, len);
+	room->start = tx->start;
+}
+
+static noinline bool turn_page(struct sroce_tx *tx, u32 len)
+{
+	attach(tx);
+	if (skb_shinfo(tx->skb)->nr_frags == MAX_SKB_FRAGS ||
+	    !sroce_pages_room(len))
+		return false;
+	tx->start = tx->room->start;
+	return true;
+}
+
+static bool join(struct sroce_tx *tx, u32 len)
 {
 	return tx->joinable && len <= tx->stride &&
-	       tx->packets < MAX_BATCH_PACKETS &&
-	       tx->skb->data_len + len <= tx->max_len &&
-	       skb_shinfo(tx->skb)->nr_frags < MAX_SKB_FRAGS;
+	       tx->packets < MAX_BATCH_PACKETS && (s32)len <= tx->bytes_left &&
+	       (len <= tx->room->end - tx->start || turn_page(tx, len));
 }
 
 bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
@@ -98,58 +125,24 @@ bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
 	u32 head_len = sroce_opcodes[pkt->opcode].header_len;
 	u32 len = sroce_packet_len(pkt);
 
-	if (tx->skb && (style == SROCE_TX_PLAIN || !can_join(tx, len)))
+	if (!tx->skb || style == SROCE_TX_PLAIN || !join(tx, len)) {
 		sroce_tx_flush(tx);
-	if (!tx->skb && !open_batch(tx, len))
-		return false;
+		if (!open_batch(tx, len))
+			return false;
+	}
 	/* Until this one is finished, the stride may be nobody's. */
 	tx->joinable = false;
-	tx->start = sroce_pages_reserve(len, &tx->page);
-	if (!tx->start)
-		return false;
 
 	sroce_packet_build(pkt, tx->start);
-	memcpy(tx->icrc.head, tx->start, head_len);
+	if (head_len == SROCE_BTH_LEN)
+		memcpy(tx->icrc.head, tx->start, SROCE_BTH_LEN);
+	else
+		memcpy(tx->icrc.head, tx->start, head_len);
 	tx->crc = sroce_icrc_start(&tx->icrc, tx->engine, tx->flow->ip_id, len,
 				   head_len);
 	tx->end = tx->start + head_len;
 	tx->style = style;
 	return true;
-}
-
-static void attach(struct sroce_tx *tx, u32 len)
-{
-	u32 offset = tx->start - (u8 *)page_address(tx->page);
-	struct sk_buff *skb = tx->skb;
-	int frags = skb_shinfo(skb)->nr_frags;
-
-	if (skb_can_coalesce(skb, frags, tx->page, offset)) {
-		skb_frag_size_add(&skb_shinfo(skb)->frags[frags - 1], len);
-	} else {
-		get_page(tx->page);
-		skb_fill_page_desc(skb, frags, tx->page, offset, len);
-	}
-	skb_len_add(skb, len);
-}
-
-bool sroce_tx_finish(struct sroce_tx *tx)
-{
-	static const u8 zeros[3];
-	u32 len, pad = (tx->start - tx->end) & 3;
-
-	if (pad)
-		sroce_tx_append(tx, zeros, pad);
-	put_unaligned_le32(~tx->crc, tx->end);
-	len = tx->end + SROCE_ICRC_LEN - tx->start;
-	attach(tx, len);
-
-	tx->flow->ip_id++;
-	tx->packets++;
-	/* Only a batch's last packet may be shorter than its first. */
-	tx->joinable = tx->style != SROCE_TX_PLAIN && len == tx->stride;
-	if (tx->packets > 1 || tx->style == SROCE_TX_CHECKSUMMED)
-		tx->checksummed = true;
-	return tx->packets > 1;
 }
 
 /* Leaves the checksum and the segmentation to the NIC or the stack. */
@@ -186,6 +179,7 @@ void sroce_tx_flush(struct sroce_tx *tx)
 	if (!skb)
 		return;
 	sroce_crc_end(tx->engine);
+	attach(tx);
 	tx->skb = NULL;
 	if (!tx->packets) {
 		consume_skb(skb);

@@ -11,6 +11,7 @@
 #include "../wire/icrc.h"
 #include "../wire/packet.h"
 #include "flow.h"
+#include "pages.h"
 
 enum sroce_tx_style {
 	/* Alone, with a UDP checksum of zero, as hardware sends it. */
@@ -32,12 +33,14 @@ struct sroce_tx {
 	enum sroce_crc_engine engine;
 	u32 packets;
 	u32 stride;
-	u32 max_len;
+	s32 bytes_left;
 	bool joinable;
 	bool checksummed;
 
+	/* Finished packets lie from its start to ours, and are not in the skb. */
+	struct sroce_room *room;
+
 	/* The packet being built. */
-	struct page *page;
 	u8 *start;
 	u8 *end;
 	enum sroce_tx_style style;
@@ -75,7 +78,25 @@ static inline void sroce_tx_appended(struct sroce_tx *tx, u32 len)
 }
 
 /* Returns whether the packet shares a batch with the one before it. */
-bool sroce_tx_finish(struct sroce_tx *tx);
+static inline bool sroce_tx_finish(struct sroce_tx *tx)
+{
+	u32 len, pad = (tx->start - tx->end) & 3;
+
+	if (unlikely(pad)) {
+		put_unaligned(0, (u32 *)tx->end);
+		sroce_tx_appended(tx, pad);
+	}
+	put_unaligned_le32(~tx->crc, tx->end);
+	len = tx->end + SROCE_ICRC_LEN - tx->start;
+	tx->start += len;
+	tx->bytes_left -= len;
+
+	tx->flow->ip_id++;
+	/* Only a batch's last packet may be shorter than its first. */
+	tx->joinable = tx->style != SROCE_TX_PLAIN && len == tx->stride;
+	tx->checksummed = tx->packets || tx->style == SROCE_TX_CHECKSUMMED;
+	return tx->packets++;
+}
 
 void sroce_tx_flush(struct sroce_tx *tx);
 

@@ -162,7 +162,13 @@ static void receive_response(struct sroce_pass *pass, struct sroce_rx *rx,
 
 	/* Any of its responses shows that the peer has had the whole request. */
 	learn(req, sroce_requester_read_end(req, 0));
-	if (++psn == sroce_requester_read_end(req, 0)) {
+	if (++psn != sroce_requester_read_end(req, 0) && rx->left) {
+		struct sroce_packet last = *pkt;
+
+		psn += sroce_copy_train(pass, rx, &last,
+					sroce_requester_read_end(req, 0) - psn);
+	}
+	if (psn == sroce_requester_read_end(req, 0)) {
 		req->oldest_read++;
 		req->reads--;
 	}

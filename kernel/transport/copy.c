@@ -57,6 +57,14 @@ bool sroce_copy_to_packet(struct sroce_pass *pass, u32 len)
 	return true;
 }
 
+void sroce_copy_seek_work(struct sroce_pass *pass, struct sroce_work *work,
+			  u32 offset)
+{
+	sroce_cursor_seek(&pass->cursor, pass->qp->pd,
+			  sroce_work_wqe(work)->sge, offset,
+			  SROCE_ACCESS_LOCAL_READ);
+}
+
 bool sroce_copy_from_work(struct sroce_pass *pass, struct sroce_work *work,
 			  u32 offset, u32 len)
 {
@@ -66,8 +74,6 @@ bool sroce_copy_from_work(struct sroce_pass *pass, struct sroce_work *work,
 		sroce_tx_append(&pass->tx, (const u8 *)wqe->sge + offset, len);
 		return true;
 	}
-	sroce_cursor_seek(&pass->cursor, pass->qp->pd, wqe->sge, offset,
-			  SROCE_ACCESS_LOCAL_READ);
 	return sroce_copy_to_packet(pass, len);
 }
 
@@ -173,6 +179,27 @@ bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 			    u32 len)
 {
 	return place(pass, rx, len, false);
+}
+
+u32 sroce_copy_train(struct sroce_pass *pass, struct sroce_rx *rx,
+		     struct sroce_packet *pkt, u32 max)
+{
+	struct sroce_cursor *cursor = &pass->cursor;
+	u32 placed, len, n;
+
+	if (pkt->info.header_len != SROCE_BTH_LEN || sroce_run(rx->skb)->marked)
+		return 0;
+	for (placed = 0; placed < max && pkt->payload_len < cursor->cleared &&
+			 sroce_rx_follow(rx, pkt);
+	     placed++) {
+		for (len = pkt->payload_len; len; len -= n) {
+			struct sroce_piece to;
+
+			n = sroce_cursor_step(cursor, len, &to);
+			sroce_rx_copy(rx, to.addr, n);
+		}
+	}
+	return placed;
 }
 
 /* Programs take a WRITE's last byte as the sign that all of it is there. */

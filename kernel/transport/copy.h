@@ -45,7 +45,17 @@ static inline void sroce_copy_settle(struct sroce_qp *qp)
 		sroce_copy_await_device(qp);
 }
 
-/* Appends part of a work request's message, inline or not. */
+/*
+ * Just after @pkt has been placed: places the packets of its run that go on
+ * from it with nothing new to check, at most @max and none that ends an element
+ * of the list. Returns how many, and raises pkt->ack_request if one of them does.
+ */
+u32 sroce_copy_train(struct sroce_pass *pass, struct sroce_rx *rx,
+		     struct sroce_packet *pkt, u32 max);
+
+void sroce_copy_seek_work(struct sroce_pass *pass, struct sroce_work *work,
+			  u32 offset);
+/* Appends the next part of that work's message, which is at @offset. */
 bool sroce_copy_from_work(struct sroce_pass *pass, struct sroce_work *work,
 			  u32 offset, u32 len);
 

@@ -74,6 +74,7 @@ static bool send_one(struct sroce_pass *pass, struct sroce_work *work)
 	if (!sroce_pass_start_packet(pass, &pkt,
 				     batch ? SROCE_TX_BATCHED : SROCE_TX_PLAIN))
 		return false;
+	sroce_copy_seek_work(pass, work, 0);
 	if (sroce_copy_from_work(pass, work, 0, work->length)) {
 		sroce_tx_finish(&pass->tx);
 		qp->req.sent++;

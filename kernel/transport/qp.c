@@ -119,7 +119,7 @@ static void free_after_readers(struct rcu_head *rcu)
 
 /*
  * Unpublish, mark dead, stop the timer and worker, free. A receiver that found
- * the QP just before can still use its inbox and its lock, and nothing else.
+ * the QP just before can still use its inbox, its lock and its disabled work.
  */
 void sroce_qp_destroy(struct sroce_qp *qp)
 {

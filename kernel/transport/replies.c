@@ -180,6 +180,9 @@ static bool send_reply(struct sroce_pass *pass, struct sroce_reply *reply)
 	if (qp->type == IB_QPT_XRC_TGT)
 		sroce_receive_select_srq(qp, reply->srqn);
 
+	sroce_cursor_seek(&pass->cursor, qp->pd, &reply->source,
+			  (reply->next_psn - reply->first_psn) << qp->mtu_shift,
+			  IB_ACCESS_REMOTE_READ);
 	while (reply->next_psn != reply->end_psn) {
 		u32 offset = (reply->next_psn - reply->first_psn)
 			     << qp->mtu_shift;
@@ -195,9 +198,6 @@ static bool send_reply(struct sroce_pass *pass, struct sroce_reply *reply)
 					     reply->batched ? SROCE_TX_BATCHED :
 							      SROCE_TX_PLAIN))
 			return false;
-
-		sroce_cursor_seek(&pass->cursor, qp->pd, &reply->source, offset,
-				  IB_ACCESS_REMOTE_READ);
 		if (!sroce_copy_to_packet(pass, pkt.payload_len)) {
 			if (sroce_qp_is_paging(qp))
 				return false;

@@ -126,6 +126,8 @@ static u32 send_message(struct sroce_pass *pass, struct sroce_work *work,
 		.imm = wqe->imm,
 	};
 
+	sroce_copy_seek_work(pass, work,
+			     (psn - work->first_psn) << qp->mtu_shift);
 	for (; psn != end; psn++) {
 		u32 offset = (psn - work->first_psn) << qp->mtu_shift;
 		bool last = psn + 1 == work->end_psn;

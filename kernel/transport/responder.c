@@ -7,6 +7,7 @@
 
 #include "../limits.h"
 #include "../wire/psn.h"
+#include "copy.h"
 #include "same_host.h"
 
 /* How each failure is told to the peer, and to the receive in use. */
@@ -121,6 +122,22 @@ void sroce_responder_review(struct sroce_qp *qp)
 		answer(resp, SROCE_NAK_SEQUENCE);
 }
 
+/* @pkt has been executed, and its message goes on. */
+static void take_train(struct sroce_pass *pass, struct sroce_rx *rx,
+		       struct sroce_packet pkt)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_responder *resp = &qp->resp;
+	u32 size = pkt.info.operation == SROCE_OP_SEND ? qp->receive.capacity :
+							 resp->target.length;
+	u32 packets = sroce_copy_train(pass, rx, &pkt,
+				       (size - resp->offset) >> qp->mtu_shift);
+
+	resp->offset += packets << qp->mtu_shift;
+	resp->expected += packets;
+	resp->ack_due |= pkt.ack_request;
+}
+
 /* Returns why the request is refused, or SROCE_DONE if there is no more to do. */
 static enum sroce_verdict take(struct sroce_pass *pass, struct sroce_rx *rx,
 			       const struct sroce_packet *pkt)
@@ -129,11 +146,14 @@ static enum sroce_verdict take(struct sroce_pass *pass, struct sroce_rx *rx,
 
 	if (sroce_qp_is_paging(pass->qp))
 		return SROCE_DONE;
-	if (verdict == SROCE_DONE)
-		move_past(pass->qp, pkt, psns_of(pass->qp, pkt));
-	else
+	if (verdict != SROCE_DONE) {
 		count_refusal(pass->qp, verdict);
-	return verdict;
+		return verdict;
+	}
+	move_past(pass->qp, pkt, psns_of(pass->qp, pkt));
+	if (!(pkt->info.traits & (SROCE_FIRST | SROCE_LAST)) && rx->left)
+		take_train(pass, rx, *pkt);
+	return SROCE_DONE;
 }
 
 static void receive_reliably(struct sroce_pass *pass, struct sroce_rx *rx,

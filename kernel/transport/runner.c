@@ -9,6 +9,9 @@
 /* Passes in a row, for events that came meanwhile. */
 #define MAX_PASSES 4
 
+/* What may pile up for one pass, and still be in the cache when it runs. */
+#define INPUT_PER_PASS SZ_256K
+
 #define OUT_OF_MEMORY_WAIT_NS NSEC_PER_MSEC
 
 enum event {
@@ -240,7 +243,11 @@ void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb)
 				sroce_run(skb)->packets);
 		kfree_skb(skb);
 	}
-	run(qp);
+	/* An ACK costs as much as a batch, so one should answer several. */
+	if (READ_ONCE(qp->inbox_bytes) < INPUT_PER_PASS)
+		sroce_schedule_after_input(qp);
+	else
+		run(qp);
 }
 
 void sroce_runner_timer(struct sroce_qp *qp)

@@ -14,6 +14,7 @@ struct sroce_qp;
 struct sroce_schedule {
 	struct hrtimer timer;
 	struct work_struct work;
+	struct work_struct input_work;
 	struct work_struct fault_work;
 };
 
@@ -31,5 +32,11 @@ void sroce_schedule_stop(struct sroce_qp *qp);
 void sroce_schedule_at(struct sroce_qp *qp, u64 when);
 void sroce_schedule_soon(struct sroce_qp *qp);
 void sroce_schedule_fault(struct sroce_qp *qp);
+
+/*
+ * Leads to sroce_runner_run() in a softirq, once this CPU has taken in the
+ * packets that are waiting for it. It may be called on a stopped QP.
+ */
+void sroce_schedule_after_input(struct sroce_qp *qp);
 
 #endif

@@ -4,7 +4,6 @@
 #include <linux/bitfield.h>
 
 #include "packet.h"
-#include "psn.h"
 
 /* The BTH's first word. */
 #define BTH_OPCODE GENMASK(31, 24)
@@ -15,8 +14,6 @@
 #define BTH_PKEY GENMASK(15, 0)
 /* Its second. */
 #define BTH_BECN BIT(30)
-/* Its third. */
-#define BTH_ACK_REQUEST BIT(31)
 
 #define FETH_LEVEL GENMASK(5, 4)
 #define FETH_TYPE GENMASK(3, 0)
@@ -92,7 +89,7 @@ bool sroce_packet_parse(struct sroce_packet *pkt, const u8 *head, u32 len)
 	pkt->solicited = word & BTH_SOLICITED;
 	pkt->pkey = FIELD_GET(BTH_PKEY, word);
 	pkt->qpn = sroce_bth_qpn(head);
-	pkt->ack_request = sequence & BTH_ACK_REQUEST;
+	pkt->ack_request = sequence & SROCE_BTH_ACK_REQUEST;
 	pkt->psn = sequence & SROCE_PSN_MASK;
 	pkt->payload_len = 0;
 	if (pkt->info.operation == SROCE_OP_UNSUPPORTED)
@@ -172,7 +169,7 @@ void sroce_packet_build(const struct sroce_packet *pkt, u8 *head)
 	put_unaligned_be32(FIELD_PREP(BTH_BECN, cnp) |
 				   (pkt->qpn & SROCE_QPN_MASK),
 			   head + 4);
-	put_unaligned_be32(FIELD_PREP(BTH_ACK_REQUEST, pkt->ack_request) |
+	put_unaligned_be32(FIELD_PREP(SROCE_BTH_ACK_REQUEST, pkt->ack_request) |
 				   (pkt->psn & SROCE_PSN_MASK),
 			   head + 8);
 	if (info->header_len > SROCE_BTH_LEN)

@@ -9,6 +9,7 @@
 #include <linux/unaligned.h>
 
 #include "opcode.h"
+#include "psn.h"
 
 #define SROCE_UDP_PORT 4791
 #define SROCE_ICRC_LEN 4
@@ -17,6 +18,9 @@
 #define SROCE_MAX_PACKET_LEN \
 	(SROCE_MAX_HEADER_LEN + SROCE_MAX_PAYLOAD + SROCE_ICRC_LEN)
 #define SROCE_ATOMIC_LEN 8
+
+/* In the BTH's third word. */
+#define SROCE_BTH_ACK_REQUEST BIT(31)
 
 #define SROCE_QPN_MASK 0xffffffU
 #define SROCE_MULTICAST_QPN 0xffffffU
@@ -87,6 +91,24 @@ static inline u32 sroce_packet_len(const struct sroce_packet *pkt)
 {
 	return sroce_opcodes[pkt->opcode].header_len + pkt->payload_len +
 	       sroce_packet_pad(pkt) + SROCE_ICRC_LEN;
+}
+
+/*
+ * If @bth is that of the packet after @pkt, and otherwise like its BTH @last,
+ * turns @pkt into that packet. A request for an ACK is carried along.
+ */
+static inline bool sroce_packet_advance(struct sroce_packet *pkt,
+					const u8 *last, const u8 *bth)
+{
+	u32 sequence = get_unaligned_be32(bth + 8);
+
+	if (get_unaligned((const u64 *)bth) !=
+		    get_unaligned((const u64 *)last) ||
+	    (sequence - pkt->psn - 1) & SROCE_PSN_MASK)
+		return false;
+	pkt->psn = sequence & SROCE_PSN_MASK;
+	pkt->ack_request |= !!(sequence & SROCE_BTH_ACK_REQUEST);
+	return true;
 }
 
 static inline u32 sroce_bth_qpn(const u8 *bth)

@@ -34,6 +34,12 @@ void sroce_schedule_soon(struct sroce_qp *qp)
 		end->worker_at = wire_clock + WAKE_NS;
 }
 
+/* The wire holds the QP until all that arrives at once is in its inbox. */
+void sroce_schedule_after_input(struct sroce_qp *qp)
+{
+	sroce_runner_run(qp);
+}
+
 void sroce_schedule_fault(struct sroce_qp *qp)
 {
 	WARN_ONCE(1, "no memory here is paged");
