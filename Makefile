@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 define HELP
-make                 build the module, the provider and the sroce command
+make                 build the module, the provider and the tools
 make install         install them, and run depmod
 make uninstall       remove them
 make clean           remove what was built
 make sim             simulate congestion control, from 100 Mb/s to 100 Gb/s
   KVER=              the kernel to build for (default: the running one)
   DESTDIR=           install under this folder
-  PREFIX=            the command goes in its sbin (default: /usr/local)
+  PREFIX=            the tools go under it (default: /usr/local)
   BUILD=             build in this folder (default: build)
   WERROR=1           more warnings, and as errors
 
@@ -81,6 +81,7 @@ provider:
 
 tools:
 	+@$(call part,tools/sroce) all
+	+@$(call part,tools/dio) all
 
 install: all
 	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko \
@@ -88,6 +89,7 @@ install: all
 	$(depmod)
 	+@$(call part,provider) install
 	+@$(call part,tools/sroce) install
+	+@$(call part,tools/dio) install
 
 # What the lab's guests need besides the product.
 install-tests: install
@@ -104,6 +106,7 @@ uninstall:
 	$(if $(wildcard $(MODULE_DIR)),$(depmod))
 	+@$(call part,provider) uninstall
 	+@$(call part,tools/sroce) uninstall
+	+@$(call part,tools/dio) uninstall
 
 clean:
 	rm -rf $(addprefix $(BUILD)/,provider tools tests [0-9]*.[0-9]*)

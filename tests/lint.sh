@@ -86,7 +86,8 @@ check_provider() {
 }
 
 check_tools() {
-	build_cleanly -B -C tools/sroce OUT="$scratch/tools" WERROR=1 CC=cgcc
+	build_cleanly -B -C tools/sroce OUT="$scratch/tools" WERROR=1 CC=cgcc &&
+		build_cleanly -B -C tools/dio OUT="$scratch/dio" WERROR=1 CC=cgcc
 }
 
 check_module() {

@@ -27,7 +27,9 @@ def test_install_and_uninstall(tmp_path):
 
     installed = files_after("install")
     for pattern in (f"modules/{kver}/*/sroce.ko*", "libsroce-rdmav*.so",
-                    "etc/libibverbs.d/sroce.driver", "usr/local/sbin/sroce"):
+                    "etc/libibverbs.d/sroce.driver", "usr/local/sbin/sroce",
+                    "bin/sroce-dio", "include/sroce-dio.h",
+                    "lib/libsroce-dio.so.1", "lib/pkgconfig/sroce-dio.pc"):
         assert any(path.match(pattern) for path in installed), installed
     assert files_after("uninstall") == []
 
@@ -52,3 +54,9 @@ def test_missing_libnl_names_its_package(tmp_path):
     done = make("tools", f"BUILD={tmp_path}", "PKG_CONFIG=false")
     assert done.returncode
     assert "install libnl-genl-3-dev" in done.stdout.splitlines()[0]
+
+
+def test_missing_librdmacm_names_its_package(tmp_path):
+    done = make("-sC", "tools/dio", f"OUT={tmp_path}", "PKG_CONFIG=false")
+    assert done.returncode
+    assert "install librdmacm-dev" in done.stdout.splitlines()[0]

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Makes this host a target through nvmet's configfs, and undoes that. */
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "command.h"
+
+#define CONFIGFS "/sys/kernel/config"
+#define NVMET CONFIGFS "/nvmet"
+#define MAX_NQN 223
+
+/* It marks the subsystems that unserve may remove. */
+#define MODEL "sroce-dio"
+
+/* The paths are short, and the process ends soon. */
+static char *join(const char *folder, const char *name)
+{
+	char *path;
+
+	if (asprintf(&path, "%s/%s", folder, name) < 0)
+		die(EXIT_FAILED, "out of memory");
+	return path;
+}
+
+static bool set(const char *folder, const char *name, const char *value)
+{
+	FILE *file = fopen(join(folder, name), "w");
+
+	if (!file)
+		return false;
+	fputs(value, file);
+	return !fclose(file);
+}
+
+static bool holds(const char *folder, const char *name, const char *value)
+{
+	FILE *file = fopen(join(folder, name), "r");
+	char word[64];
+	bool same;
+
+	if (!file)
+		return false;
+	same = fscanf(file, "%63s", word) == 1 && !strcmp(word, value);
+	fclose(file);
+	return same;
+}
+
+static char **matches(const char *folder, const char *pattern)
+{
+	static char *none[1];
+	glob_t found;
+
+	return glob(join(folder, pattern), 0, NULL, &found) ? none :
+							      found.gl_pathv;
+}
+
+static char *subsystem_path(const char *nqn)
+{
+	if (!*nqn || *nqn == '.' || strpbrk(nqn, "/*?[\\") ||
+	    strlen(nqn) > MAX_NQN)
+		die(EXIT_USAGE, "\"%s\" cannot be a subsystem's name", nqn);
+	if (geteuid())
+		die(EXIT_FAILED, "only root can set up or remove a target");
+	return join(NVMET "/subsystems", nqn);
+}
+
+static void load_nvmet(void)
+{
+	static char *const modprobe[] = { "modprobe", "nvmet-rdma", NULL };
+	pid_t child;
+
+	if (!access(NVMET, F_OK))
+		return;
+	if (!posix_spawnp(&child, *modprobe, NULL, NULL, modprobe, environ))
+		waitpid(child, NULL, 0);
+	if (access(NVMET, F_OK))
+		mount("configfs", CONFIGFS, "configfs", 0, NULL);
+	if (access(NVMET, F_OK))
+		die(EXIT_FAILED, "no " NVMET ": the kernel needs nvmet-rdma");
+}
+
+/* Returns the drive's full path, and whether it is a plain file. */
+static char *check_drive(const char *name, bool *is_file)
+{
+	char *path = realpath(name, NULL);
+	struct stat status;
+	int fd;
+
+	if (!path || stat(path, &status))
+		die(EXIT_FAILED, "%s: %m", name);
+	*is_file = S_ISREG(status.st_mode);
+	if (!*is_file && !S_ISBLK(status.st_mode))
+		die(EXIT_FAILED, "%s is neither a drive nor a file", name);
+	/* This fails for a drive that is mounted. */
+	fd = open(path, *is_file ? O_RDWR : O_RDWR | O_EXCL);
+	if (fd < 0)
+		die(EXIT_FAILED, "%s: %m", name);
+	if (*is_file && status.st_size < 4096)
+		die(EXIT_FAILED, "%s is smaller than a block", name);
+	close(fd);
+	return path;
+}
+
+static const char *family_of(const char *address)
+{
+	struct in6_addr unused;
+
+	if (inet_pton(AF_INET, address, &unused) == 1)
+		return "ipv4";
+	if (inet_pton(AF_INET6, address, &unused) == 1)
+		return "ipv6";
+	die(EXIT_USAGE, "\"%s\" is not an IP address", address);
+}
+
+static char *numbered(const char *folder, unsigned int number)
+{
+	char name[12];
+
+	sprintf(name, "%u", number);
+	return join(folder, name);
+}
+
+static bool add_namespace(const char *subsystem, unsigned int id,
+			  const char *drive, bool is_file)
+{
+	char *folder = numbered(join(subsystem, "namespaces"), id);
+
+	/* Not every file system can do direct I/O. */
+	return !mkdir(folder, 0755) && set(folder, "device_path", drive) &&
+	       set(folder, "buffered_io", is_file ? "1" : "0") &&
+	       set(folder, "enable", "1");
+}
+
+static char *find_port(const char *address, const char *service)
+{
+	for (char **port = matches(NVMET, "ports/*"); *port; port++)
+		if (holds(*port, "addr_trtype", "rdma") &&
+		    holds(*port, "addr_traddr", address) &&
+		    holds(*port, "addr_trsvcid", service))
+			return *port;
+	return NULL;
+}
+
+static bool offer(const char *port, const char *subsystem)
+{
+	return !symlink(subsystem,
+			join(join(port, "subsystems"), basename(subsystem)));
+}
+
+static bool listen_on(const struct sroce_dio_options *target,
+		      const char *family, const char *subsystem)
+{
+	unsigned int number = 1;
+	char service[12], *port;
+	int err;
+
+	sprintf(service, "%u", target->port);
+	port = find_port(target->address, service);
+	if (port)
+		return offer(port, subsystem);
+	while (mkdir(port = numbered(NVMET "/ports", number++), 0755))
+		if (errno != EEXIST)
+			return false;
+	if (set(port, "addr_trtype", "rdma") &&
+	    set(port, "addr_adrfam", family) &&
+	    set(port, "addr_traddr", target->address) &&
+	    set(port, "addr_trsvcid", service) && offer(port, subsystem))
+		return true;
+	err = errno;
+	rmdir(port);
+	errno = err;
+	return false;
+}
+
+static bool remove_subsystem(const char *subsystem)
+{
+	/* A port that still offers another subsystem refuses to go. */
+	for (char **port = matches(NVMET, "ports/*"); *port; port++)
+		if (!unlink(join(join(*port, "subsystems"),
+				 basename(subsystem))))
+			rmdir(*port);
+	for (char **path = matches(subsystem, "allowed_hosts/*"); *path; path++)
+		unlink(*path);
+	for (char **path = matches(subsystem, "namespaces/*"); *path; path++)
+		rmdir(*path);
+	return !rmdir(subsystem);
+}
+
+static __attribute__((noreturn)) void
+give_up(const char *subsystem, const char *what, const char *name)
+{
+	int err = errno;
+
+	remove_subsystem(subsystem);
+	die(EXIT_FAILED, "cannot %s %s: %s", what, name,
+	    err == ENODEV ? "no RDMA link has that address" : strerror(err));
+}
+
+int run_serve(const struct settings *s)
+{
+	const struct sroce_dio_options *target = &s->target;
+	const char *family = family_of(target->address);
+	char *subsystem = subsystem_path(target->subsystem_nqn);
+	bool is_file;
+	char *drive = check_drive(s->file, &is_file);
+
+	if (target->host_nqn)
+		die(EXIT_USAGE,
+		    "serve admits any host, so takes no --host-nqn");
+	load_nvmet();
+	if (mkdir(subsystem, 0755))
+		die(EXIT_FAILED, "cannot create %s: %s", target->subsystem_nqn,
+		    errno == EEXIST ? "it exists; choose another --nqn" :
+				      strerror(errno));
+	if (!set(subsystem, "attr_model", MODEL) ||
+	    !set(subsystem, "attr_allow_any_host", "1") ||
+	    !add_namespace(subsystem, target->namespace_id, drive, is_file))
+		give_up(subsystem, "serve", drive);
+	if (!listen_on(target, family, subsystem))
+		give_up(subsystem, "listen on", target->address);
+	if (s->json)
+		printf("{\"port\": %u, \"namespace\": %u}\n", target->port,
+		       target->namespace_id);
+	else
+		printf("Whoever reaches %s, port %u, can now read and write %s.\n",
+		       target->address, target->port, drive);
+	return EXIT_SUCCESS;
+}
+
+int run_unserve(const struct settings *s)
+{
+	const char *nqn = s->target.subsystem_nqn;
+	char *subsystem = subsystem_path(nqn);
+
+	if (!holds(subsystem, "attr_model", MODEL))
+		die(EXIT_FAILED, "sroce-dio does not serve %s", nqn);
+	if (!remove_subsystem(subsystem))
+		die(EXIT_FAILED, "cannot remove %s: %m", nqn);
+	if (s->json)
+		puts("{}");
+	return EXIT_SUCCESS;
+}

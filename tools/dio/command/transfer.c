@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Moves a range as a stream of requests, which it retires in order. */
+
+#include "command.h"
+
+struct chunk {
+	uint64_t position; /* in the range */
+	uint64_t length;
+	bool done;
+};
+
+struct stream {
+	struct transfer *transfer;
+	bool staged;
+	uint64_t issued, retired; /* chunks */
+	uint64_t position;
+	struct chunk chunks[SROCE_DIO_MAX_QUEUE_DEPTH];
+	struct outcome outcome;
+};
+
+void transfer_connect(struct transfer *t, const struct settings *settings)
+{
+	t->settings = settings;
+	check_dio(sroce_dio_open(&settings->target, sizeof(settings->target),
+				 &t->dio));
+	check_dio(sroce_dio_get_info(t->dio, &t->info, sizeof(t->info)));
+}
+
+/* Room for the chunks in flight, of which there may be fewer than the depth. */
+static uint64_t ring_size(const struct transfer *t)
+{
+	const struct settings *s = t->settings;
+	uint64_t chunks = 2 * howmany(t->length, s->request_size) + 1;
+
+	return MIN(chunks, s->depth) * MIN(s->request_size, MAX(t->length, 1));
+}
+
+/* Refuses a range before any of it has moved. NOT_GIVEN means the rest. */
+void transfer_prepare(struct transfer *t, uint64_t length)
+{
+	uint64_t offset = t->settings->offset, size = t->info.size;
+
+	if (offset > size || (length != NOT_GIVEN && length > size - offset))
+		die(EXIT_FAILED,
+		    "the range passes the end of the namespace, at %" PRIu64,
+		    size);
+	t->length = MIN(length, size - offset);
+	t->memory = memory_as_chosen(t->dio, t->settings,
+				     t->reuses_memory ? ring_size(t) :
+							MAX(t->length, 1));
+}
+
+static uint64_t ring_offset(const struct transfer *t, unsigned int slot)
+{
+	return slot * MIN(t->settings->request_size, t->length);
+}
+
+static uint64_t memory_offset(const struct stream *stream, unsigned int slot)
+{
+	const struct transfer *t = stream->transfer;
+
+	return t->reuses_memory ? ring_offset(t, slot) :
+				  stream->chunks[slot].position;
+}
+
+/* Chunks end at a block's end if they can, so only the range's edges bounce. */
+static uint64_t chunk_length(const struct transfer *t, uint64_t position)
+{
+	uint64_t length = t->settings->request_size;
+	uint64_t end = t->settings->offset + position + length;
+
+	if (length >= t->info.block_size)
+		length -= end % t->info.block_size;
+	return MIN(length, t->length - position);
+}
+
+static void stage(struct stream *stream, unsigned int slot)
+{
+	uint64_t length = stream->chunks[slot].length;
+	uint64_t there = memory_offset(stream, slot);
+	struct transfer *t = stream->transfer;
+	uint64_t here = ring_offset(t, slot);
+
+	if (!stream->staged)
+		return;
+	if (t->operation == SROCE_DIO_READ)
+		memory_copy(t->dio, &t->memory, there, &t->staging, here,
+			    length);
+	else
+		memory_copy(t->dio, &t->staging, here, &t->memory, there,
+			    length);
+	stream->outcome.staged_bytes += length;
+}
+
+static void visit(struct stream *stream, unsigned int slot)
+{
+	const struct chunk *chunk = &stream->chunks[slot];
+	struct transfer *t = stream->transfer;
+
+	if (t->visit)
+		t->visit(t, memory_offset(stream, slot), chunk->length);
+}
+
+static void issue(struct stream *stream)
+{
+	struct transfer *t = stream->transfer;
+	unsigned int slot = stream->issued++ % t->settings->depth;
+	struct sroce_dio_request request = {
+		.tag = slot,
+		.operation = t->operation,
+		.buffer = (stream->staged ? t->staging : t->memory).buffer,
+		.offset = t->settings->offset + stream->position,
+		.length = chunk_length(t, stream->position),
+	};
+
+	stream->chunks[slot] = (struct chunk){ .position = stream->position,
+					       .length = request.length };
+	stream->position += request.length;
+	request.buffer_offset = stream->staged ? ring_offset(t, slot) :
+						 memory_offset(stream, slot);
+	if (t->operation == SROCE_DIO_WRITE) {
+		visit(stream, slot);
+		stage(stream, slot);
+	}
+	check_dio(sroce_dio_submit(t->dio, &request, sizeof(request), 1));
+}
+
+static void retire(struct stream *stream)
+{
+	struct transfer *t = stream->transfer;
+	unsigned int slot = stream->retired++ % t->settings->depth;
+
+	while (!stream->chunks[slot].done) {
+		struct sroce_dio_completion done;
+
+		check_dio(
+			sroce_dio_wait(t->dio, &done, sizeof(done), 1, 1, -1));
+		check_dio(done.status);
+		stream->chunks[done.tag].done = true;
+	}
+	if (t->operation == SROCE_DIO_READ) {
+		stage(stream, slot);
+		visit(stream, slot);
+	}
+	stream->outcome.bytes += stream->chunks[slot].length;
+}
+
+static struct sroce_dio_stats stats_since(struct sroce_dio *dio,
+					  struct sroce_dio_stats before)
+{
+	struct sroce_dio_stats stats;
+
+	check_dio(sroce_dio_get_stats(dio, &stats, sizeof(stats)));
+	stats.commands -= before.commands;
+	stats.direct_bytes -= before.direct_bytes;
+	stats.bounced_bytes -= before.bounced_bytes;
+	stats.edge_bytes -= before.edge_bytes;
+	return stats;
+}
+
+struct outcome transfer_run(struct transfer *t, const char *label, bool staged)
+{
+	struct stream stream = { .transfer = t, .staged = staged };
+	struct sroce_dio_stats before = {};
+	double start;
+
+	if (staged && !t->staging.buffer)
+		t->staging = memory_in_ram(t->dio, ring_size(t));
+	before = stats_since(t->dio, before);
+	start = seconds_now();
+	while (stream.outcome.bytes < t->length) {
+		while (stream.position < t->length &&
+		       stream.issued - stream.retired < t->settings->depth)
+			issue(&stream);
+		retire(&stream);
+		progress_show(label, stream.outcome.bytes, t->length, start);
+	}
+	if (t->operation == SROCE_DIO_WRITE)
+		check_dio(sroce_dio_flush(t->dio));
+	stream.outcome.seconds = seconds_now() - start;
+	stream.outcome.stats = stats_since(t->dio, before);
+	progress_clear();
+	return stream.outcome;
+}
