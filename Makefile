@@ -18,6 +18,7 @@ make test            run the linters and all but the long tests
 make test-long       run the long tests
 make bench           compare the speed with rxe's
 make bench-crc       time the copy-and-CRC routines on this machine's CPU
+make bench-dio       compare direct storage transfers with staged ones
 make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: 7.3 6.12 debian12 debug
   ARGS=              options for pytest, the benchmark or the script's guest
@@ -55,7 +56,7 @@ depmod = $(if $(DESTDIR),,depmod $(KVER))
 
 .PHONY: all module provider tools module-sources install install-tests \
 	uninstall clean help sim demo test test-long bench bench-crc \
-	guest-script
+	bench-dio guest-script
 
 all: module provider tools
 
@@ -97,6 +98,7 @@ install-tests: install
 	+@$(call part,tests/apps) install
 	+@$(call part,tests/load) install
 	+@$(call part,tests/flows) install
+	+@$(call part,tests/dio) install
 	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/peer/*.ko \
 		$(if $(has_kunit),$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko)
 	$(depmod)
@@ -131,6 +133,9 @@ bench:
 
 bench-crc:
 	@$(LAB) --guests '' make -s -C tests/crc bench OUT=/tmp/crc
+
+bench-dio:
+	@$(LAB) --guests 7.3 python3 -m lab.dio
 
 guest-script:
 	@$(LAB) --guests $(GUEST) python3 -m lab.script $(GUEST) $(ARGS)

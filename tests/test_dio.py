@@ -1,0 +1,304 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""libsroce-dio and sroce-dio, against the kernel's NVMe over Fabrics target.
+
+Bytes are checked in the target's backing file, which they do not reach through
+the code under test.
+"""
+
+import json
+import random
+import re
+
+import pytest
+
+from lab.dio import dio, gpu_dmabuf, initial_server, mapped_bar
+from lab.network import Network
+from lab.peer import POISON, PeerGuest
+from lab.storage import (NQN, NVME_BACKING, NVME_PORT, NVME_SUBSYSTEM,
+                         initial_host, nvme_target)
+
+MIB = 1 << 20
+SIZE = 8 * MIB
+DATA_CASES = "alignments batches copies"
+
+on_7_3 = pytest.mark.guests("7.3")
+long = pytest.mark.long
+
+
+@pytest.fixture
+def host(network):
+    with initial_host(network) as host:
+        yield host
+
+
+@pytest.fixture
+def target(host):
+    """The host, once it serves NVME_BACKING."""
+    with nvme_target(host, SIZE):
+        yield host
+
+
+def cases(target, arguments):
+    return (f"sroce-dio-test -a {target.address()} -q {NQN} "
+            f"-b {NVME_BACKING} {arguments}")
+
+
+def reports(guest, *commands):
+    output = guest.run("\n".join(f"{command} --json" for command in commands))
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def expect_errors(guest, *errors):
+    """Each is a command, its exit status, and words from its one line."""
+    lines = guest.run("\n".join(
+        f'text=$({command} 2>&1) && echo "0 $text" || echo "$? $text"'
+        for command, _, _ in errors)).splitlines()
+    assert len(lines) == len(errors), lines
+    for line, (command, status, words) in zip(lines, errors):
+        assert line.startswith(f"{status} sroce-dio: "), (command, line)
+        assert words in line, (command, line)
+
+
+def noise(guest, name, size):
+    data = random.Random(name).randbytes(size)
+    (guest.io / name).write_bytes(data)
+    return data
+
+
+def check_library(guest, target):
+    guest.run(cases(target, f"{DATA_CASES} arguments"), timeout=300)
+    guest.run(cases(target, f"-m udmabuf {DATA_CASES}"), timeout=300)
+
+
+@on_7_3
+def test_library(guest, target):
+    check_library(guest, target)
+
+
+@long
+@pytest.mark.guests("6.12", "debian12", "debug")
+def test_library_elsewhere(guest, host):
+    """Debian 12's root lacks the tools that nvme_target() needs."""
+    guest.run(f"truncate -s {SIZE} {NVME_BACKING}\n"
+              + dio(host, "serve", NVME_BACKING))
+    try:
+        check_library(guest, host)
+    finally:
+        guest.run(f"sroce-dio unserve --nqn {NQN}; rm {NVME_BACKING}")
+
+
+@long
+@pytest.mark.guests("6.12")
+@pytest.mark.parametrize("depth", [1, 128])
+def test_queue_depths(guest, target, depth):
+    guest.run(cases(target, f"-d {depth} {DATA_CASES}"), timeout=300)
+
+
+@on_7_3
+def test_failures(guest, target):
+    enable = f"{NVME_SUBSYSTEM}/namespaces/1/enable"
+    guest.run(cases(target, f"-s 'echo 0 > {enable}' -e 'echo 1 > {enable}' "
+                            "failed_command"))
+    guest.run(cases(target, f"""-s 'rm {NVME_PORT}/subsystems/{NQN}' \
+        -e 'ln -s {NVME_SUBSYSTEM} {NVME_PORT}/subsystems/' lost_target"""))
+
+
+@long
+@on_7_3
+def test_faulty_targets(pair):
+    pair.client.run(f"sroce-dio-test -a {pair.client.address()} mock_targets")
+
+
+@long
+@on_7_3
+def test_remote_target_with_loss(network):
+    with initial_server(network) as pair, nvme_target(pair.server, SIZE):
+        for end in pair:
+            end.segment_in_software()
+            end.run(f"tc qdisc add dev {end.netdev} root netem loss 2%")
+        pair.client.start(cases(pair.server, DATA_CASES)).wait(600)
+        for end in pair:
+            assert end.counters()["retransmitted_packets"] > 0
+
+
+@on_7_3
+@pytest.mark.parametrize("memory", [
+    "ram", pytest.param("udmabuf", marks=long)])
+def test_copy_and_verify(guest, target, memory):
+    size, offset = 2 * MIB + 1001, 5000
+    data = noise(guest, "in", size)
+    place = f"--offset {offset} --request-size 256K --memory {memory}"
+    wrote, read, same, info = reports(
+        guest, dio(target, "write", f"/io/in {place}"),
+        dio(target, "read", f"/io/out {place} --length {size} --staged"),
+        dio(target, "verify", f"/io/in {place}"), dio(target, "info"))
+    guest.run(f"cp {NVME_BACKING} /io/backing")
+    assert (guest.io / "backing").read_bytes() == (
+        bytes(offset) + data).ljust(SIZE, b"\0")
+    assert (guest.io / "out").read_bytes() == data
+    for report in wrote, read, same:
+        assert report["bytes"] == size
+        assert report["bounced_bytes"] == -offset % 4096 + (
+            offset + size) % 4096
+    assert (wrote["staged_bytes"], read["staged_bytes"]) == (0, size)
+    assert same["different_bytes"] == 0
+    assert (info["size"], info["block_size"]) == (SIZE, 4096)
+
+    changed = bytearray(data)
+    changed[MIB + 7] ^= 1
+    changed[-1] ^= 1
+    (guest.io / "in").write_bytes(changed)
+    result = guest.start(
+        dio(target, "verify", f"/io/in {place}")).wait(check=False)
+    assert result.status == 3
+    assert re.match(rf"2 of {size} .* {MIB + 7} ", result.output)
+
+
+def check_bar(memory, target, skip, offset, size):
+    """This side of the BAR sees what the target sent, and the reverse."""
+    guest, client = target.guest, memory.host
+    edges = -offset % 4096 + (offset + size) % 4096
+
+    def transfer(verb, options=""):
+        before = client.counters()
+        report = memory.run(dio(target, verb, (
+            f"--memory-offset {skip} --offset {offset} --length {size} "
+            + options)))
+        counted = client.counters() - before
+        assert report["bounced_bytes"] == edges
+        return report, counted
+
+    def check_direct(verb, counter, idle_counter):
+        report, counted = transfer(verb)
+        assert report["staged_bytes"] == counted[idle_counter] == 0
+        # A packet that is sent again is read again.
+        assert size <= counted[counter]
+        assert size == counted[counter] or client is not target
+        # Only edges are copied on this host, unless the target is here too.
+        if client is target:
+            assert size < counted["same_host_bytes"] < size + 64 * 1024
+        else:
+            assert counted["same_host_bytes"] == edges
+
+    data = noise(guest, "in", offset + size)
+    guest.run(f"cat /io/in > {NVME_BACKING}; truncate -s {SIZE} "
+              + NVME_BACKING)
+    memory.store(0, POISON * memory.size)
+    check_direct("read", "io_bytes_written", "io_bytes_read")
+    expected = (POISON * skip + data[offset:]).ljust(memory.size, POISON)
+    assert memory.load() == expected
+    assert set(guest.touched_chunks()) <= set(memory.chunks)
+
+    # The same counters do show staging where there is some.
+    memory.store(0, POISON * memory.size)
+    report, counted = transfer("read", "--staged")
+    assert memory.load() == expected
+    assert report["staged_bytes"] == size
+    assert counted["io_bytes_written"] == 0 or (
+        counted["same_host_bytes"] >= size * (2 if client is target else 1))
+
+    fresh = random.Random(size).randbytes(size)
+    memory.store(skip, fresh)
+    check_direct("write", "io_bytes_read", "io_bytes_written")
+    guest.run(f"head -c {2 * MIB} {NVME_BACKING} > /io/out")
+    assert (guest.io / "out").read_bytes() == (
+        data[:offset] + fresh).ljust(2 * MIB, b"\0")
+    guest.poison()
+
+
+def check_both_routes(client, target):
+    guest = target.guest
+    for route in mapped_bar, gpu_dmabuf:
+        with route(guest, client) as memory:
+            check_bar(memory, target, 0, 0, MIB)
+            check_bar(memory, target, 65539, 4000, MIB + 5001)
+            # With a dma-buf, the device also copies to and from the files.
+            noise(guest, "in", 300001)
+            memory.run(dio(target, "write", "/io/in --memory-offset 77"))
+            memory.run(dio(target, "read", "/io/out --length 300001"))
+            guest.run("cmp /io/in /io/out\n"
+                      f"cmp -n 300001 /io/in {NVME_BACKING}")
+        guest.poison()
+    client.run(cases(target, f"-m {guest.bar_path} {DATA_CASES}"))
+    guest.poison()
+
+
+@long
+@pytest.mark.guests("7.3", "6.12")
+def test_bar(guest_slot, flavour):
+    guest_slot.empty()
+    with PeerGuest(flavour) as guest:
+        guest.load_mock_gpu()
+        network = Network(guest)
+        with initial_host(network) as host, nvme_target(host, SIZE):
+            check_both_routes(host, host)
+        with initial_server(network) as pair, nvme_target(pair.server, SIZE):
+            check_both_routes(*pair)
+        guest.unload_mock_gpu()
+        guest.check_console()
+
+
+@on_7_3
+def test_bench(guest, target):
+    """On a terminal, so with a progress bar."""
+    command = dio(target, "bench", "--length 4M --json")
+    output = guest.run(f"script -qec '{command}' /dev/null")
+    assert re.search(r"\[#+ *\] +\d+%", output)
+    report = json.loads(output[output.index("{"):])
+    assert report["direct"]["copied_bytes"] == 4 * MIB
+    assert report["staged"]["copied_bytes"] == 8 * MIB
+
+
+@long
+@on_7_3
+def test_errors(guest, target):
+    address = target.address()
+    guest.run(f"echo precious > /tmp/kept; truncate -s {SIZE + 1} /tmp/big")
+    expect_errors(
+        guest,
+        ("sroce-dio", 2, "a command is missing"),
+        (dio(target, "verify"), 2, "ADDRESS FILE"),
+        (dio(target, "read", "--length 1X"), 2, "length takes"),
+        (dio(target, "read"), 2, "give a FILE"),
+        (dio(target, "bench", "--memory gpu"), 2, "no kind of memory"),
+        (dio(target, "write", "/dev/zero"), 2, "give --length"),
+        (dio(target, "write", "/tmp/big"), 1, "end of the namespace"),
+        (dio(target, "read", "/tmp/kept --length 9M"), 1, "passes the end"),
+        (dio(target, "read", "/dev/full --length 1"), 1, "No space"),
+        (dio(target, "read", "--memory mmap:/tmp/kept"), 1, "are needed"),
+        (dio(target, "info", "--namespace 2"), 1, "no namespace 2"),
+        (dio(target, "info", "--port 4421"), 4, "no target accepted"),
+        (f"sroce-dio info {address} --nqn other", 4, "no such subsystem"),
+        (f"sroce-dio unserve --nqn {NQN}", 1, "does not serve"))
+    guest.run(f"grep -q precious /tmp/kept; cmp -n {SIZE} {NVME_BACKING} "
+              "/dev/zero; rm /tmp/kept /tmp/big")
+
+
+@long
+@on_7_3
+def test_local_drive(guest, host):
+    """A drive with blocks of 512 bytes over IPv6, and a file beside it."""
+    address = host.address(6)
+    drive = guest.run("""
+        modprobe loop
+        truncate -s 4M /tmp/drive /tmp/file
+        losetup --find --show /tmp/drive""").strip()
+    guest.run(f"""
+        sroce-dio serve {address} {drive} --nqn drive
+        sroce-dio serve {address} /tmp/file""")
+    try:
+        expect_errors(
+            guest,
+            (f"sroce-dio serve {address} {drive}", 1, "another --nqn"),
+            (f"sroce-dio serve {address} /tmp --nqn x", 1, "neither"),
+            (f"sroce-dio serve 10.0.9.77 {drive} --nqn x", 1, "cannot listen"))
+        guest.run("sroce-dio unserve")
+        info, = reports(guest, f"sroce-dio info {address} --nqn drive")
+        assert info["block_size"] == 512
+        guest.run(f"sroce-dio-test -a {address} -q drive -b /tmp/drive "
+                  "alignments")
+    finally:
+        guest.run(f"sroce-dio unserve --nqn drive; losetup -d {drive}; "
+                  "rm /tmp/drive /tmp/file")
+    assert not guest.run(
+        "cd /sys/kernel/config/nvmet; find ports subsystems -mindepth 1")
