@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 define HELP
-make                 build the module, the provider and the sroce command
+make                 build the module, the provider and the tools
 make install         install them, and run depmod
 make uninstall       remove them
 make clean           remove what was built
 make sim             simulate congestion control, from 100 Mb/s to 100 Gb/s
   KVER=              the kernel to build for (default: the running one)
   DESTDIR=           install under this folder
-  PREFIX=            the command goes in its sbin (default: /usr/local)
+  PREFIX=            the tools go under it (default: /usr/local)
   BUILD=             build in this folder (default: build)
   WERROR=1           more warnings, and as errors
 
@@ -18,6 +18,7 @@ make test            run the linters and all but the long tests
 make test-long       run the long tests
 make bench           compare the speed with rxe's
 make bench-crc       time the copy-and-CRC routines on this machine's CPU
+make bench-dio       compare direct storage transfers with staged ones
 make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: 7.3 6.12 debian12 debug
   ARGS=              options for pytest, the benchmark or the script's guest
@@ -55,7 +56,7 @@ depmod = $(if $(DESTDIR),,depmod $(KVER))
 
 .PHONY: all module provider tools module-sources install install-tests \
 	uninstall clean help sim demo test test-long bench bench-crc \
-	guest-script
+	bench-dio guest-script
 
 all: module provider tools
 
@@ -81,6 +82,7 @@ provider:
 
 tools:
 	+@$(call part,tools/sroce) all
+	+@$(call part,tools/dio) all
 
 install: all
 	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko \
@@ -88,6 +90,7 @@ install: all
 	$(depmod)
 	+@$(call part,provider) install
 	+@$(call part,tools/sroce) install
+	+@$(call part,tools/dio) install
 
 # What the lab's guests need besides the product.
 install-tests: install
@@ -95,6 +98,7 @@ install-tests: install
 	+@$(call part,tests/apps) install
 	+@$(call part,tests/load) install
 	+@$(call part,tests/flows) install
+	+@$(call part,tests/dio) install
 	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/peer/*.ko \
 		$(if $(has_kunit),$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko)
 	$(depmod)
@@ -104,6 +108,7 @@ uninstall:
 	$(if $(wildcard $(MODULE_DIR)),$(depmod))
 	+@$(call part,provider) uninstall
 	+@$(call part,tools/sroce) uninstall
+	+@$(call part,tools/dio) uninstall
 
 clean:
 	rm -rf $(addprefix $(BUILD)/,provider tools tests [0-9]*.[0-9]*)
@@ -128,6 +133,9 @@ bench:
 
 bench-crc:
 	@$(LAB) --guests '' make -s -C tests/crc bench OUT=/tmp/crc
+
+bench-dio:
+	@$(LAB) --guests 7.3 python3 -m lab.dio
 
 guest-script:
 	@$(LAB) --guests $(GUEST) python3 -m lab.script $(GUEST) $(ARGS)
