@@ -21,6 +21,9 @@ make bench-crc       time the copy-and-CRC routines on this machine's CPU
 make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: 7.3 6.12 debian12 debug
   ARGS=              options for pytest, the benchmark or the script's guest
+
+Between two machines that have links, over ssh:
+make bench HOSTS='A B'
 endef
 
 KVER ?= $(shell uname -r)
@@ -124,7 +127,11 @@ test-long:
 	@$(PYTEST) -m long $(ARGS)
 
 bench:
+ifdef HOSTS
+	@$(LAB).bench_ssh $(HOSTS) $(ARGS)
+else
 	@$(LAB) --guests 7.3 python3 -m lab.bench $(ARGS)
+endif
 
 bench-crc:
 	@$(LAB) --guests '' make -s -C tests/crc bench OUT=/tmp/crc

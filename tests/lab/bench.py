@@ -1,108 +1,114 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Measures sroce, rxe and TCP in one boot, by instruction count.
+"""Measures sroce, rxe and TCP side by side in guests.
 
-The guest's clock advances a nanosecond for each instruction of its one CPU,
-which runs all ends. So the figures do not depend on this machine's load.
+By instruction count, a guest's clock advances a nanosecond for each instruction
+of its one CPU, so those figures do not depend on this machine's load. The rows
+wall-* and virtio-* do depend on it.
 """
 
 import argparse
+import dataclasses
 import functools
-import time
-from typing import Callable, Optional, Sequence
+import itertools
+import sys
+from typing import List, Sequence
 
-from . import bench_paths, bench_plot, bench_veth, paths
-from .bench_paths import TCP
-from .guest import Guest
-from .network import MODULES, MTU, Network
+from . import (bench_nvme, bench_paths, bench_plot, bench_scale, bench_veth,
+               bench_virtio, bench_wall, paths)
+from .bench_report import RDMA, RXE, SROCE, TCP, Figures, Report
+from .bench_rig import Rig, Row, Table, counted
+from .network import MODULES, Network
 
-DRIVERS = [*MODULES, TCP]
-
-
-def _print_line(name: str, unit: str, cells: Sequence[str]) -> None:
-    print(f"{name:20}{unit:18}{''.join(f'{cell:>10}' for cell in cells)}",
-          flush=True)
+COLUMNS = (*RDMA, TCP)
 
 
-def _report_veth(guest: Guest, rows: Sequence[bench_veth.Row],
-                 drivers: Sequence[str]) -> None:
-    print(f"\nperftest over a veth with MTU {MTU}", flush=True)
-    pairs = [Network(guest, driver).veth_pair().add_links()
-             for driver in drivers]
-    compare = len(drivers) > 1
-    _print_line("", "", [*drivers, "speed-up"] if compare else drivers)
-    for row in rows:
-        results = [bench_veth.measure(pair, row) for pair in pairs]
-        cells = [f"{result:.1f}" for result in results]
-        if compare:
-            ratio = results[0] / results[1]
-            cells.append(
-                f"{1 / ratio if row.figure.less_is_better else ratio:.2f}x")
-        _print_line(row.name, row.figure.unit, cells)
+def _paths_table(args: argparse.Namespace) -> Table:
+    @functools.cache
+    def star(rig: Rig, driver: str) -> paths.Star:
+        network = Network(rig.guest, driver)
+        made = paths.Star(network, driver != TCP)
+        network.driver = args.senders or driver
+        return made
+
+    def through(row: bench_paths.Row) -> Row:
+        return Row(row.name, lambda rig, driver: bench_paths.measure(
+            star(rig, driver), driver, row, args.seconds),
+            (SROCE, RXE, TCP) if row.with_tcp else (SROCE, RXE))
+
+    def plot(rig: Rig, driver: str) -> Figures:
+        bench_plot.plot(star(rig, driver), args.seconds or 2)
+        return {"drawn in": str(bench_plot.FILE)}
+
+    return Table(
+        f"64 KiB messages at MTU 1024 through a switch, at {paths.MEGABITS} "
+        "Mb/s but for path-10ms, by instruction count", counted,
+        [*map(through, bench_paths.ROWS), Row(bench_plot.NAME, plot, [SROCE])])
 
 
-def _report_paths(star_for: Callable[[str], paths.Star],
-                  rows: Sequence[bench_paths.Row], drivers: Sequence[str],
-                  seconds: Optional[int]) -> None:
-    print(f"\n64 KiB messages at MTU 1024 through a switch, at "
-          f"{paths.MEGABITS} Mb/s but for path-10ms", flush=True)
-    _print_line("", "", [*drivers, "took"])
-    for row in rows:
-        began = time.monotonic()
-        columns = [bench_paths.measure(star_for(driver), driver, row, seconds)
-                   for driver in drivers]
-        name, took = row.name, [f"{time.monotonic() - began:.0f} s"]
-        for figure in dict.fromkeys(key for keys in columns for key in keys):
-            _print_line(name, figure,
-                        [column.get(figure, "-") for column in columns] + took)
-            name, took = "", []
+def _chosen_tables(args: argparse.Namespace) -> List[Table]:
+    def wanted(row: Row) -> bool:
+        return (any(word in row.name for word in args.words or [""])
+                and any(column in row.columns for column in args.driver))
+
+    tables = [dataclasses.replace(table, rows=list(filter(wanted, table.rows)))
+              for table in (*bench_veth.TABLES, bench_nvme.TABLE,
+                            bench_scale.TABLE, _paths_table(args),
+                            bench_wall.TABLE, bench_virtio.TABLE)]
+    return [table for table in tables if table.rows]
 
 
-def main() -> None:
-    names = [*(row.name for row in bench_veth.ROWS),
-             *(row.name for row in bench_paths.ROWS), bench_plot.NAME]
-    parser = argparse.ArgumentParser(description=__doc__,
-                                     epilog=f"Rows: {', '.join(names)}")
+def _run_table(report: Report, rig: Rig, table: Table, columns: Sequence[str],
+               runs: int) -> None:
+    report.begin_table(table.method, [
+        column for column in COLUMNS if column in columns
+        and any(column in row.columns for row in table.rows)])
+    for row in table.rows:
+        report.add_row(
+            row.name, lambda column: (
+                row.measure(rig, column) if column in row.columns else {}),
+            1 if table.rig is counted else runs, row.point)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=",
+                                     description=__doc__)
     parser.add_argument("words", nargs="*", metavar="WORD",
                         help="run only the rows whose name has one of these")
-    parser.add_argument("--driver", choices=DRIVERS, help="measure it alone")
+    parser.add_argument("--list", action="store_true",
+                        help="name the rows, and run nothing")
+    parser.add_argument("--driver", choices=COLUMNS, action="append",
+                        help="measure only this column; may be repeated")
     parser.add_argument("--senders", choices=MODULES,
                         help="their driver, if it is not the receiver's")
     parser.add_argument("--seconds", type=int, choices=range(1, 61),
                         metavar="1..60",
                         help="guest time for each row through the switch")
+    parser.add_argument("--runs", type=int, choices=range(1, 16), default=3,
+                        metavar="1..15", help="of each row by wall clock; "
+                        "the median counts (default: %(default)s)")
+    return parser
+
+
+def main() -> int:
+    parser = _parser()
     args = parser.parse_args()
-    drivers = [args.driver] if args.driver else DRIVERS
-    rdma_drivers = [driver for driver in drivers if driver != TCP]
-    chosen = [name for name in names
-              if any(word in name for word in args.words or [""])]
-    veth_rows = [row for row in bench_veth.ROWS
-                 if row.name in chosen and rdma_drivers]
-    path_rows = [row for row in bench_paths.ROWS
-                 if row.name in chosen and (row.with_tcp or rdma_drivers)]
-    plot = bench_plot.NAME in chosen and "sroce" in drivers
-    if not (veth_rows or path_rows or plot):
-        parser.error("no such row: see --help")
+    args.driver = args.driver or COLUMNS
+    tables = _chosen_tables(args)
+    if not tables:
+        parser.error("no such row: see --list")
+    if args.list:
+        print("\n".join(row.name for table in tables for row in table.rows))
+        return 0
 
-    print("By instruction count under emulation (1 instruction = 1 ns), all "
-          "ends on one CPU.\nThese are not the speeds of real hardware.",
-          flush=True)
-    with Guest("7.3", count_instructions=True) as guest:
-        @functools.cache
-        def star_for(driver: str) -> paths.Star:
-            network = Network(guest, driver)
-            star = paths.Star(network, driver != TCP)
-            network.driver = args.senders or driver
-            return star
-
-        if veth_rows:
-            _report_veth(guest, veth_rows, rdma_drivers)
-        if path_rows:
-            _report_paths(star_for, path_rows, drivers, args.seconds)
-        if plot:
-            bench_plot.plot(star_for("sroce"), args.seconds or 2)
-            print(f"\nRates and the queue over time: {bench_plot.FILE}")
-        guest.check_console()
+    print("These figures come from emulation. They are not the speeds of real "
+          "hardware.", flush=True)
+    report = Report()
+    for make_rig, group in itertools.groupby(tables, lambda table: table.rig):
+        with make_rig() as rig:
+            for table in group:
+                _run_table(report, rig, table, args.driver, args.runs)
+    return report.finish()
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

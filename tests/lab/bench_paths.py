@@ -7,13 +7,13 @@ Every figure covers a whole run, with its start.
 import math
 import statistics
 from dataclasses import dataclass
-from typing import Callable, Dict, Optional, Sequence
+from typing import Callable, Optional, Sequence
 
 from . import load, paths
+from .bench_report import TCP, Figures, Value
 from .load import Load, Outcome
 from .paths import Path, Star
 
-TCP = "tcp"
 ECN_CAPABLE = 2
 
 
@@ -132,15 +132,15 @@ def _load(row: Row, driver: str, seconds: int) -> Load:
                 int(bool(row.rival)), row.rival or "cubic")
 
 
-def _cell(figure: Figure, outcome: Outcome) -> str:
+def _cell(figure: Figure, outcome: Outcome) -> Value:
     try:
-        return f"{figure.of(outcome):.{figure.decimals}f}"
+        return round(figure.of(outcome), figure.decimals)
     except (ZeroDivisionError, IndexError, statistics.StatisticsError):
         return "no data"
 
 
 def measure(star: Star, driver: str, row: Row,
-            seconds: Optional[int] = None) -> Dict[str, str]:
+            seconds: Optional[int] = None) -> Figures:
     """One column of the report, by the figures' names."""
     if driver == TCP and not row.with_tcp:
         return {}
@@ -150,5 +150,5 @@ def measure(star: Star, driver: str, row: Row,
     failed = sum(bool(flow and flow.failure)
                  for flow in (*outcome.rdma, outcome.probe))
     if failed:
-        column["QPs failed"] = str(failed)
+        column["QPs failed"] = failed
     return column

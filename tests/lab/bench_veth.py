@@ -1,58 +1,53 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The benchmark's rows for a bare veth, where the CPU is the limit."""
 
-from dataclasses import dataclass
-
-from .network import Pair
-from .programs import perftest, perftest_row
+from .bench_report import BANDWIDTH, MIB, RDMA, RXE, TCP, Figures
+from .bench_rig import (Moved, Rig, Row, Table, counted, load_command, stream,
+                        work_row)
+from .bench_work import OPERATIONS, SMALL, STREAMS, SWEEP, TIMEOUT, Work
 from .shell import LabError
 
-
-@dataclass(frozen=True)
-class Figure:
-    """One column of perftest's report."""
-
-    unit: str
-    column: int
-    scale: float = 1
-    less_is_better: bool = False
+MILLISECONDS = 40
 
 
-BANDWIDTH = Figure("MiB/s", 3)
-MESSAGE_RATE = Figure("kmsg/s", 4, scale=1000)
-LATENCY = Figure("us", 4, less_is_better=True)
+def _options(operation: str, size: int, mtu: object) -> str:
+    depth = min(max(MIB // size, 2), 128)
+    return f"--op {operation} --size {size} --mtu {mtu} --depth {depth}"
 
 
-@dataclass(frozen=True)
-class Row:
-    name: str
-    program: str
-    size: int
-    iterations: int
-    options: str
-    figure: Figure
+def _sweep_row(work: Work) -> Row:
+    def measure(rig: Rig, column: str) -> Figures:
+        if column == TCP:
+            return rig.measure(column, work)
+        return {BANDWIDTH: stream(rig, column, MILLISECONDS, _options(
+            work.operation, work.size, work.mtu))}
+
+    return Row(f"sweep-{work.name}", measure, point=work.point)
 
 
-# Both ends share the CPU, so they sleep (-e) wherever perftest lets them.
-ROWS = [
-    Row("read-64k-mtu4096", "ib_read_bw", 65536, 600, "-e -m 4096", BANDWIDTH),
-    Row("send-64k-mtu4096", "ib_send_bw", 65536, 600, "-e -m 4096", BANDWIDTH),
-    Row("write-64k-mtu4096", "ib_write_bw", 65536, 600, "-m 4096", BANDWIDTH),
-    Row("read-64k-mtu1024", "ib_read_bw", 65536, 400, "-e -m 1024", BANDWIDTH),
-    Row("send-64k-mtu1024", "ib_send_bw", 65536, 400, "-e -m 1024", BANDWIDTH),
-    Row("write-64k-mtu1024", "ib_write_bw", 65536, 400, "-m 1024", BANDWIDTH),
-    Row("write-64-rate", "ib_write_bw", 64, 5000, "", MESSAGE_RATE),
-    Row("read-8-latency", "ib_read_lat", 8, 1000, "-e", LATENCY),
+def _same_host_row(operation: str) -> Row:
+    def measure(rig: Rig, column: str) -> Figures:
+        host = rig.pair(column).client
+        before = host.counters()
+        moved = Moved.parse([rig.guest.run(load_command(
+            host, host, MILLISECONDS, _options(operation, MIB, 4096)),
+            TIMEOUT)])
+        counts = host.counters() - before
+        copied = counts["rcvd_packets"] * 4096 + (
+            0 if column == RXE else counts["same_host_bytes"])
+        if copied < moved.payload:
+            raise LabError(f"the link counted {copied} bytes of "
+                           f"{moved.payload}")
+        return {BANDWIDTH: moved.mebibytes_a_second}
+
+    return Row(f"same-host-{operation}-1m", measure, RDMA)
+
+
+TABLES = [
+    Table("perftest over a veth, by instruction count", counted,
+          [work_row("veth", work, (*RDMA, TCP)) for work in STREAMS + SMALL]),
+    Table("sroce-load over a veth, by instruction count", counted,
+          list(map(_sweep_row, SWEEP))),
+    Table("Between two QPs of one device, by instruction count", counted,
+          list(map(_same_host_row, OPERATIONS))),
 ]
-
-
-def measure(pair: Pair, row: Row) -> float:
-    receiver = pair.client if "read" in row.program else pair.server
-    session = perftest(pair, row.program,
-                       f"-s {row.size} -n {row.iterations} {row.options}")
-    before = receiver.traffic()
-    report = perftest_row(session.run(timeout=600))
-    crossed = (receiver.traffic() - before)["netdev"]
-    if crossed < row.size * row.iterations:
-        raise LabError(f"{row.name}: only {crossed} bytes crossed the veth")
-    return report[row.figure.column] * row.figure.scale

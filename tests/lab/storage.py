@@ -3,7 +3,7 @@
 
 import contextlib
 from dataclasses import dataclass
-from typing import Iterator
+from typing import Iterator, Optional
 
 from .network import Host, Network, Pair
 
@@ -32,11 +32,50 @@ def initial_host(network: Network) -> Iterator[Host]:
                   "ip netns del initial")
 
 
+def _route_by_veth(host: Host, peer: Host) -> str:
+    table = 100 + host.number
+    return host.ip(
+        f"rule add pref 10 iif {host.netdev} to {host.address()} table local",
+        f"rule add pref 20 from {host.address()} to {peer.address()} "
+        f"table {table}",
+        f"route add {peer.address()} dev {host.netdev} table {table}",
+        f"neighbour add {peer.address()} lladdr {peer.mac} dev {host.netdev}"
+    ) + f"echo 1 > /proc/sys/net/ipv4/conf/{host.netdev}/accept_local\n"
+
+
+@contextlib.contextmanager
+def initial_pair(network: Network) -> Iterator[Pair]:
+    """Two hosts in the initial namespace, with no links yet.
+
+    Rules ahead of the local table make their IPv4 packets cross a veth.
+    """
+    guest = network.guest
+    network.lone_host()  # prepares the guest
+    client, server = pair = Pair(*(
+        Host(guest, "initial", 7 + n, n, network.driver) for n in (1, 2)))
+    guest.run("ip netns attach initial 1\n" + client.ip(
+        f"link add {client.netdev} type veth peer name {server.netdev}",
+        "rule add pref 30 table local", "rule del pref 0")
+        + client.configure_netdev() + server.configure_netdev()
+        + _route_by_veth(client, server) + _route_by_veth(server, client))
+    try:
+        yield pair
+    finally:
+        guest.run("".join(
+            f"[ ! -e {host.port} ] || rdma link del {host.link}\n"
+            for host in pair) + client.ip(
+                f"link del {client.netdev}", "rule add pref 0 table local",
+                *(f"rule del pref {pref}" for pref in (10, 10, 20, 20, 30)))
+            + "ip netns del initial")
+
+
 @dataclass
 class Nvme:
-    """A target that serves NVME_BACKING, and a host on the same link."""
+    """A target that serves NVME_BACKING, and the host that attaches it."""
 
     host: Host
+    initiator: Host
+    transport: str
 
     def listen(self) -> None:
         self.host.guest.run(f"ln -s {NVME_SUBSYSTEM} {NVME_PORT}/subsystems/")
@@ -49,7 +88,8 @@ class Nvme:
         """Returns the disk's path."""
         # One I/O queue, so that all of fio's depth is on one QP.
         return self.host.guest.run(f"""
-            nvme connect -t rdma -a {self.host.address()} -s 4420 -n {NQN} \
+            nvme connect -t {self.transport} -a {self.host.address()} \
+                -s 4420 -n {NQN} --host-traddr {self.initiator.address()} \
                 --nr-io-queues 1 --queue-size 128 --reconnect-delay 1 \
                 --keep-alive-tmo 60 > /dev/null
             until compgen -G '/dev/nvme*n1'; do sleep 0.1; done""").split()[-1]
@@ -64,9 +104,10 @@ class Nvme:
 
 
 @contextlib.contextmanager
-def nvme_target(host: Host, size: int) -> Iterator[Nvme]:
+def nvme_target(host: Host, size: int, initiator: Optional[Host] = None,
+                transport: str = "rdma") -> Iterator[Nvme]:
     host.guest.run(f"""
-        modprobe -a nvmet-rdma nvme-rdma
+        modprobe -a nvmet-{transport} nvme-{transport}
         mountpoint -q /sys/kernel/config ||
             mount -t configfs configfs /sys/kernel/config
         truncate -s {size} {NVME_BACKING}
@@ -77,11 +118,11 @@ def nvme_target(host: Host, size: int) -> Iterator[Nvme]:
         echo 1 > namespaces/1/buffered_io
         echo 1 > namespaces/1/enable
         cd {NVME_PORT}
-        echo rdma > addr_trtype
+        echo {transport} > addr_trtype
         echo ipv4 > addr_adrfam
         echo {host.address()} > addr_traddr
         echo 4420 > addr_trsvcid""")
-    nvme = Nvme(host)
+    nvme = Nvme(host, initiator or host, transport)
     try:
         nvme.listen()
         yield nvme

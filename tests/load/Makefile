@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(WERROR),-Werror) \
 	$(CFLAGS)
 
-PROGRAMS := $(OUT)/sroce-load $(OUT)/sroce-watch-queue
+PROGRAMS := $(OUT)/sroce-load $(OUT)/sroce-objects $(OUT)/sroce-watch-queue
 
 .PHONY: all install
 
@@ -17,6 +17,9 @@ install: $(PROGRAMS)
 	install -D -t $(DESTDIR)$(BINDIR) $^
 
 $(OUT)/sroce-load: $(addprefix $(OUT)/,main.o connect.o run.o)
+	$(CC) $(LDFLAGS) -o $@ $^ -libverbs
+
+$(OUT)/sroce-objects: $(addprefix $(OUT)/,objects.o connect.o)
 	$(CC) $(LDFLAGS) -o $@ $^ -libverbs
 
 $(OUT)/sroce-watch-queue: $(OUT)/watch_queue.o

@@ -5,15 +5,12 @@
 
 #include "load.h"
 
-#define ACCESS                                              \
-	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | \
-	 IBV_ACCESS_REMOTE_READ)
 #define GIDS_SEARCHED 16
 
 /* Twice the requests, so that a late refill causes no RNR NAK. */
 #define RECEIVES(depth) (2 * (depth))
 
-struct host hosts[MAX_FLOWS + 2];
+struct host hosts[MAX_SENDERS + 2];
 int host_count;
 
 static struct ibv_context *open_by_name(const char *name)
@@ -41,7 +38,7 @@ static void find_gid(struct host *host, const char *name)
 	errx(1, "%s has no IPv4 GID", name);
 }
 
-struct host *host_open(const char *name, int flows)
+struct host *host_open(const char *name, int flows, long size)
 {
 	struct host *host = &hosts[host_count++];
 	struct ibv_device_attr limits;
@@ -51,9 +48,8 @@ struct host *host_open(const char *name, int flows)
 	host->max_reads = limits.max_qp_rd_atom;
 	find_gid(host, name);
 	host->pd = made(ibv_alloc_pd(host->context), "making a PD");
-	host->mr = made(ibv_reg_mr(host->pd,
-				   made(calloc(1, options.size), "calloc"),
-				   options.size, ACCESS),
+	host->mr = made(ibv_reg_mr(host->pd, made(calloc(1, size), "calloc"),
+				   size, ACCESS),
 			"registering memory");
 	host->channel = made(ibv_create_comp_channel(host->context),
 			     "making a channel");

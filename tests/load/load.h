@@ -13,14 +13,18 @@
 
 #include "clock.h"
 
-#define MAX_FLOWS 64
+#define MAX_SENDERS 64
+#define MAX_SENDER_QPS 4096
 #define MAX_DEPTH 128
+#define ACCESS                                              \
+	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | \
+	 IBV_ACCESS_REMOTE_READ)
 
 struct options {
 	enum ibv_wr_opcode opcode;
 	enum ibv_mtu mtu;
-	long size, depth;
-	long duration_ms, interval_ms;
+	long size, depth, qps;
+	long duration_ms, interval_ms, drain_ms;
 	long burst_gap_ms; /* 0 for streams */
 	long traffic_class, ack_timeout;
 	const char *probe;
@@ -60,14 +64,14 @@ struct flow {
  * depth at once, and the next round begins a gap after the last has finished.
  */
 struct group {
-	struct flow flows[MAX_FLOWS];
+	struct flow *flows;
 	int count;
 	long gap_us; /* 0 for streams */
 	long next_round_us; /* 0 during a round */
 };
 
 extern struct options options;
-extern struct host hosts[MAX_FLOWS + 2];
+extern struct host hosts[MAX_SENDERS + 2];
 extern int host_count;
 extern struct group load, probe;
 
@@ -90,7 +94,7 @@ static inline void done(int error, const char *what)
 }
 
 /* connect.c */
-struct host *host_open(const char *name, int flows);
+struct host *host_open(const char *name, int flows, long size);
 void flow_connect(struct flow *flow, struct host *from, struct host *to);
 void flow_post_request(struct flow *flow);
 void flow_post_receive(struct flow *flow);

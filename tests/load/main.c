@@ -13,9 +13,11 @@ static const char usage[] =
 	"Moves data from each SENDER to RECEIVER, which are RDMA devices.\n"
 	"  --op send|write|read  (send)\n"
 	"  --size BYTES          of a message (65536)\n"
-	"  --depth N             messages in flight for each sender (16)\n"
+	"  --depth N             messages in flight for each QP (16)\n"
+	"  --qps N               for each sender (1)\n"
 	"  --mtu BYTES           the path MTU (1024)\n"
 	"  --duration MS         for which new messages are posted (2000)\n"
+	"  --drain MS            the longest wait for the last ones (20000)\n"
 	"  --interval MS         over which bytes are summed (100)\n"
 	"  --bursts MS           post in timed rounds, this far apart\n"
 	"  --probe DEVICE        time small SENDs from it to RECEIVER\n"
@@ -27,6 +29,8 @@ struct options options = {
 	.mtu = IBV_MTU_1024,
 	.size = 65536,
 	.depth = 16,
+	.qps = 1,
+	.drain_ms = 20000,
 	.duration_ms = 2000,
 	.interval_ms = 100,
 	.ack_timeout = 14,
@@ -69,6 +73,8 @@ static void parse_options(int argc, char **argv)
 		{ "op", required_argument, NULL, 'o' },
 		{ "size", required_argument, NULL, 's' },
 		{ "depth", required_argument, NULL, 'q' },
+		{ "qps", required_argument, NULL, 'n' },
+		{ "drain", required_argument, NULL, 'w' },
 		{ "mtu", required_argument, NULL, 'm' },
 		{ "duration", required_argument, NULL, 'd' },
 		{ "interval", required_argument, NULL, 'i' },
@@ -91,6 +97,12 @@ static void parse_options(int argc, char **argv)
 			break;
 		case 'q':
 			options.depth = parse_number(1, MAX_DEPTH);
+			break;
+		case 'n':
+			options.qps = parse_number(1, MAX_SENDER_QPS);
+			break;
+		case 'w':
+			options.drain_ms = parse_number(0, 600000);
 			break;
 		case 'm':
 			options.mtu = parse_mtu();
@@ -118,22 +130,26 @@ static void parse_options(int argc, char **argv)
 			exit(option == 'h' ? 0 : 2);
 		}
 	}
-	if (argc - optind < 2 || argc - optind > MAX_FLOWS + 1)
+	if (argc - optind < 2 || argc - optind > MAX_SENDERS + 1)
 		errx(2, "name a receiver and 1 to %d senders: see --help",
-		     MAX_FLOWS);
+		     MAX_SENDERS);
 	if (options.duration_ms % options.interval_ms)
 		errx(2, "the duration must be a multiple of the interval");
 }
 
-static void add_flow(struct group *group, struct flow settings,
-		     const char *sender, struct host *receiver)
+static void add_flows(struct group *group, int count, struct flow settings,
+		      const char *name, struct host *receiver)
 {
-	struct flow *flow = &group->flows[group->count++];
+	struct host *sender = host_open(name, count, settings.size);
 
-	*flow = settings;
-	flow->interval_bytes =
-		made(calloc(interval_count(), sizeof(long)), "calloc");
-	flow_connect(flow, host_open(sender, 1), receiver);
+	while (count--) {
+		struct flow *flow = &group->flows[group->count++];
+
+		*flow = settings;
+		flow->interval_bytes =
+			made(calloc(interval_count(), sizeof(long)), "calloc");
+		flow_connect(flow, sender, receiver);
+	}
 }
 
 static void print_list(const char *name, const long *values, long count)
@@ -169,28 +185,33 @@ static void print_group(const char *name, const struct group *group)
 
 int main(int argc, char **argv)
 {
-	struct flow settings = {};
+	struct flow settings = {}, probe_flow;
 	struct host *receiver;
+	long flows;
 
 	parse_options(argc, argv);
-	receiver = host_open(argv[optind], argc - optind);
+	flows = (argc - optind - 1) * options.qps;
+	load.flows = made(calloc(flows, sizeof(*load.flows)), "calloc");
+	receiver = host_open(argv[optind], flows + 1, options.size);
 
 	settings.opcode = options.opcode;
 	settings.size = options.size;
 	settings.depth = options.depth;
 	load.gap_us = options.burst_gap_ms * 1000;
 	while (++optind < argc)
-		add_flow(&load, settings, argv[optind], receiver);
+		add_flows(&load, options.qps, settings, argv[optind], receiver);
 
 	if (options.probe) {
 		settings.opcode = IBV_WR_SEND;
 		settings.size = PROBE_SIZE;
 		settings.depth = 1;
 		probe.gap_us = PROBE_GAP_US;
-		add_flow(&probe, settings, options.probe, receiver);
+		probe.flows = &probe_flow;
+		add_flows(&probe, 1, settings, options.probe, receiver);
 	}
 
 	printf("{\"began_us\": %ld", run());
+	printf(", \"ended_us\": %ld", now_us());
 	print_group("flows", &load);
 	print_group("probes", &probe);
 	puts("}");

@@ -6,7 +6,6 @@
 
 #include "load.h"
 
-#define DRAIN_US (20 * 1000000L)
 #define POLL_BATCH 32
 
 static long began_us, end_us;
@@ -98,8 +97,8 @@ static void serve(struct host *host)
 
 static void serve_or_sleep(int epoll, long us)
 {
-	struct epoll_event events[MAX_FLOWS];
-	int count = epoll_wait(epoll, events, MAX_FLOWS, howmany(us, 1000));
+	struct epoll_event events[MAX_SENDERS];
+	int count = epoll_wait(epoll, events, MAX_SENDERS, howmany(us, 1000));
 
 	if (count < 0 && errno != EINTR)
 		err(1, "epoll_wait");
@@ -132,7 +131,7 @@ long run(void)
 	}
 	/* Leaving a slow round or a half-sent message out would flatter. */
 	while (group_busy(&load) || group_busy(&probe)) {
-		long left = end_us + DRAIN_US - now_us();
+		long left = end_us + options.drain_ms * 1000 - now_us();
 
 		if (left <= 0)
 			break;

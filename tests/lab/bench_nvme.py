@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The benchmark's rows for the kernel's NVMe over Fabrics."""
+
+import json
+
+from .bench_report import BANDWIDTH, MIB, TCP, Figures
+from .bench_rig import Rig, Row, Table, add_links, counted, end_of
+from .bench_work import TIMEOUT
+from .storage import NVME_BACKING, initial_pair, nvme_target
+
+DISK = 16 * MIB
+
+
+def _row(operation: str, kibibytes: int, payload: int) -> Row:
+    def measure(rig: Rig, column: str) -> Figures:
+        # The drivers cannot share the one namespace, so nothing is kept.
+        with initial_pair(rig.network(column)) as pair:
+            initiator, target = add_links(pair, column)
+            receiver = end_of(initiator if operation == "read" else target,
+                              column)
+            with nvme_target(target, DISK, initiator,
+                             "tcp" if column == TCP else "rdma") as nvme:
+                disk = nvme.connect()
+                before = receiver.received()
+                output = rig.guest.run(f"""
+                    dd if=/dev/zero of={NVME_BACKING} bs={DISK} count=1 \
+                        conv=notrunc status=none
+                    fio --name bench --filename {disk} --direct 1 \
+                        --ioengine libaio --iodepth 32 --rw rand{operation} \
+                        --bs {kibibytes}k --io_size {payload} --norandommap \
+                        --clocksource clock_gettime --output-format json
+                    """, TIMEOUT)
+                receiver.check_received(before, payload)
+        job, = json.loads(output[output.index("{"):])["jobs"]
+        return {BANDWIDTH: job[operation]["bw_bytes"] / MIB}
+
+    return Row(f"nvme-{operation}-{kibibytes}k", measure)
+
+
+TABLE = Table("fio on NVMe-oF over a veth, by instruction count", counted, [
+    _row(operation, kibibytes, payload)
+    for kibibytes, payload in ((4, 8 * MIB), (128, 48 * MIB))
+    for operation in ("read", "write")])
