@@ -22,8 +22,8 @@ make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: 7.3 6.12 debian12 debug
   ARGS=              options for pytest, the benchmark or the script's guest
 
-Between two machines that have links, over ssh:
-make bench HOSTS='A B'
+Between two real machines, over ssh:
+make bench HOSTS='MACHINE:NETDEV MACHINE:NETDEV'
 endef
 
 KVER ?= $(shell uname -r)
@@ -126,8 +126,9 @@ test:
 test-long:
 	@$(PYTEST) -m long $(ARGS)
 
+# A HOSTS that happens to be in the environment is not meant for us.
 bench:
-ifdef HOSTS
+ifeq ($(origin HOSTS),command line)
 	@$(LAB).bench_ssh $(HOSTS) $(ARGS)
 else
 	@$(LAB) --guests 7.3 python3 -m lab.bench $(ARGS)

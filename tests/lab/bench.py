@@ -15,7 +15,8 @@ from typing import List, Sequence
 
 from . import (bench_nvme, bench_paths, bench_plot, bench_scale, bench_veth,
                bench_virtio, bench_wall, paths)
-from .bench_report import RDMA, RXE, SROCE, TCP, Figures, Report
+from .bench_report import (RDMA, RXE, SROCE, TCP, Figures, Report, add_options,
+                           is_chosen)
 from .bench_rig import Rig, Row, Table, counted
 from .network import MODULES, Network
 
@@ -47,7 +48,7 @@ def _paths_table(args: argparse.Namespace) -> Table:
 
 def _chosen_tables(args: argparse.Namespace) -> List[Table]:
     def wanted(row: Row) -> bool:
-        return (any(word in row.name for word in args.words or [""])
+        return (is_chosen(row.name, args)
                 and any(column in row.columns for column in args.driver))
 
     tables = [dataclasses.replace(table, rows=list(filter(wanted, table.rows)))
@@ -72,26 +73,18 @@ def _run_table(report: Report, rig: Rig, table: Table, columns: Sequence[str],
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="make bench ARGS=",
                                      description=__doc__)
-    parser.add_argument("words", nargs="*", metavar="WORD",
-                        help="run only the rows whose name has one of these")
-    parser.add_argument("--list", action="store_true",
-                        help="name the rows, and run nothing")
-    parser.add_argument("--driver", choices=COLUMNS, action="append",
-                        help="measure only this column; may be repeated")
+    add_options(parser, COLUMNS)
     parser.add_argument("--senders", choices=MODULES,
                         help="their driver, if it is not the receiver's")
     parser.add_argument("--seconds", type=int, choices=range(1, 61),
                         metavar="1..60",
                         help="guest time for each row through the switch")
-    parser.add_argument("--runs", type=int, choices=range(1, 16), default=3,
-                        metavar="1..15", help="of each row by wall clock; "
-                        "the median counts (default: %(default)s)")
     return parser
 
 
 def main() -> int:
     parser = _parser()
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     args.driver = args.driver or COLUMNS
     tables = _chosen_tables(args)
     if not tables:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Prints the benchmark's figures, and keeps them as JSON and as a plot."""
 
+import argparse
 import json
 import statistics
 import sys
@@ -23,6 +24,24 @@ MIB = 1 << 20
 
 Value = Union[float, str]  # a figure, or why there is none
 Figures = Dict[str, Value]  # of one column, by their names
+
+
+def add_options(parser: argparse.ArgumentParser,
+                columns: Sequence[str]) -> None:
+    """Those that choose what is in the report."""
+    parser.add_argument("words", nargs="*", metavar="WORD",
+                        help="run only the rows whose name has one of these")
+    parser.add_argument("--list", action="store_true",
+                        help="name the rows, and run nothing")
+    parser.add_argument("--driver", choices=columns, action="append",
+                        help="measure only this column; may be repeated")
+    parser.add_argument("--runs", type=int, choices=range(1, 16), default=3,
+                        metavar="1..15", help="of each row by wall clock; "
+                        "the median counts (default: %(default)s)")
+
+
+def is_chosen(row: str, args: argparse.Namespace) -> bool:
+    return any(word in row for word in args.words or [""])
 
 
 class Point(NamedTuple):

@@ -86,6 +86,7 @@ class Work:
     figure: str = BANDWIDTH
     mtu: Optional[int] = None
     options: str = ""
+    seconds: Optional[int] = None  # in place of the iterations
 
     @property
     def point(self) -> Point:
@@ -119,7 +120,8 @@ def over_rdma(ends: Ends, work: Work, sleep: bool = True) -> Figures:
     """With sleep, perftest waits for events where it can, and spins less."""
     program = (f"ib_{work.operation}_lat" if work.figure == LATENCY else
                f"ib_{work.operation}_bw --noPeak")
-    options = f"-F -s {work.size} -n {work.iterations} {work.options}"
+    length = f"-D {work.seconds}" if work.seconds else f"-n {work.iterations}"
+    options = f"-F -s {work.size} {length} {work.options}"
     if work.mtu:
         options += f" -m {work.mtu}"
     if sleep and work.operation != "write":
@@ -130,7 +132,7 @@ def over_rdma(ends: Ends, work: Work, sleep: bool = True) -> Figures:
     before = receiver.received()
     row = perftest_row(
         ends.meet(serve, f"{ask} {ends.server.address}", PERFTEST_PORT))
-    receiver.check_received(before, work.size * work.iterations)
+    receiver.check_received(before, work.size * row[1])
     return {work.figure: {BANDWIDTH: row[3], MESSAGE_RATE: row[4] * 1000,
                           LATENCY: row[4]}[work.figure]}
 
