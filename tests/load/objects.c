@@ -7,6 +7,7 @@
  * that took, as JSON. The memory is the whole machine's, so it must be idle.
  */
 
+#include <glob.h>
 #include <unistd.h>
 
 #include "load.h"
@@ -31,19 +32,51 @@ static long sum_in(const char *path, const char *format)
 	return sum;
 }
 
+/* Empties the CPUs' own lists, whose objects would count as in use. */
+static void shrink_slabs(void)
+{
+	glob_t found;
+
+	if (glob("/sys/kernel/slab/*/shrink", 0, NULL, &found))
+		errx(1, "sysfs shows no slab caches");
+	for (char **path = found.gl_pathv; *path; path++) {
+		FILE *file = made(fopen(*path, "w"), *path);
+
+		fputc('1', file);
+		done(fclose(file), *path);
+	}
+	globfree(&found);
+}
+
+/* New objects fill these holes before they take any page. */
+static long free_slab_bytes(void)
+{
+	FILE *file = made(fopen("/proc/slabinfo", "r"), "slabinfo");
+	long used, all, size, sum = 0;
+	char line[256];
+
+	while (fgets(line, sizeof(line), file))
+		if (sscanf(line, "%*s %ld %ld %ld", &used, &all, &size) == 3)
+			sum += (all - used) * size;
+	fclose(file);
+	return sum;
+}
+
 /* Memory that is not free, a program's or a file's, less a constant. */
 static long kernel_bytes(void)
 {
 	long pages;
 
-	/* Let deferred frees happen; then reading this folds the counters. */
+	/* Let deferred frees happen. */
 	sleep(2);
+	shrink_slabs();
+	/* Reading this folds the CPUs' counts into the totals. */
 	sum_in("/proc/sys/vm/stat_refresh", "%ld");
 	pages = sum_in("/proc/vmstat", "nr_free_pages %ld") +
 		sum_in("/proc/zoneinfo", " count: %ld") +
 		sum_in("/proc/vmstat", "nr_anon_pages %ld") +
 		sum_in("/proc/vmstat", "nr_file_pages %ld");
-	return -pages * getpagesize();
+	return -pages * getpagesize() - free_slab_bytes();
 }
 
 static long ring_bytes(void)
