@@ -11,7 +11,7 @@ from .storage import NVME_BACKING, initial_pair, nvme_target
 DISK = 16 * MIB
 
 
-def _row(operation: str, kibibytes: int, payload: int) -> Row:
+def _row(operation: str, kibibytes: int) -> Row:
     def measure(rig: Rig, column: str) -> Figures:
         # The drivers cannot share the one namespace, so nothing is kept.
         with initial_pair(rig.network(column)) as pair:
@@ -27,17 +27,17 @@ def _row(operation: str, kibibytes: int, payload: int) -> Row:
                         conv=notrunc status=none
                     fio --name bench --filename {disk} --direct 1 \
                         --ioengine libaio --iodepth 32 --rw rand{operation} \
-                        --bs {kibibytes}k --io_size {payload} --norandommap \
+                        --bs {kibibytes}k --norandommap --time_based \
+                        --ramp_time 60ms --runtime 200ms --gtod_reduce 1 \
                         --clocksource clock_gettime --output-format json
                     """, TIMEOUT)
-                receiver.check_received(before, payload)
-        job, = json.loads(output[output.index("{"):])["jobs"]
+                job, = json.loads(output[output.index("{"):])["jobs"]
+                receiver.check_received(before, job[operation]["io_bytes"])
         return {BANDWIDTH: job[operation]["bw_bytes"] / MIB}
 
     return Row(f"nvme-{operation}-{kibibytes}k", measure)
 
 
 TABLE = Table("fio on NVMe-oF over a veth, by instruction count", counted, [
-    _row(operation, kibibytes, payload)
-    for kibibytes, payload in ((4, 8 * MIB), (128, 48 * MIB))
-    for operation in ("read", "write")])
+    _row(operation, kibibytes)
+    for kibibytes in (4, 128) for operation in ("read", "write")])

@@ -13,9 +13,9 @@ BUSY_QPS = 1024
 def _busy_row(operation: str) -> Row:
     def measure(rig: Rig, column: str) -> Figures:
         options = f"--op {operation} --mtu 4096"
-        one = stream(rig, column, 50, f"{options} --depth 16")
+        one = stream(rig, column, 100, f"{options} --depth 16")
         many = stream(rig, column, 200,
-                      f"{options} --depth 2 --qps {BUSY_QPS}")
+                      f"{options} --depth 1 --qps {BUSY_QPS}")
         return {BANDWIDTH: many, "% of one QP's": 100 * many / one}
 
     return Row(f"scale-busy{BUSY_QPS}-{operation}", measure, (SROCE, RXE))
