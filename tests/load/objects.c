@@ -112,21 +112,34 @@ static void create_mrs(void **objects, long count)
 				  "registering memory");
 }
 
+static void destroy(bool qps, void **objects, long count)
+{
+	for (long i = 0; i < count; i++)
+		done(qps ? ibv_destroy_qp(objects[i]) :
+			   ibv_dereg_mr(objects[i]),
+		     "destroying");
+}
+
 static void measure(bool qps, long count)
 {
+	void (*create)(void **objects, long count) = qps ? create_qps :
+							   create_mrs;
 	void **objects = made(calloc(count, sizeof(*objects)), "calloc");
-	long rings = ring_bytes(), kernel = kernel_bytes(), began = now_us();
+	long rings = ring_bytes(), kernel, began;
 
-	(qps ? create_qps : create_mrs)(objects, count);
+	/* The first ones pay for reading code from the disk. */
+	create(objects, 2);
+	destroy(qps, objects, 2);
+
+	kernel = kernel_bytes();
+	began = now_us();
+	create(objects, count);
 	printf("{\"create_us\": %ld", now_us() - began);
 	printf(", \"kernel_bytes\": %ld", kernel_bytes() - kernel);
 	printf(", \"ring_bytes\": %ld", ring_bytes() - rings);
 
 	began = now_us();
-	for (long i = 0; i < count; i++)
-		done(qps ? ibv_destroy_qp(objects[i]) :
-			   ibv_dereg_mr(objects[i]),
-		     "destroying");
+	destroy(qps, objects, count);
 	printf(", \"destroy_us\": %ld}\n", now_us() - began);
 	free(objects);
 }
