@@ -60,9 +60,12 @@ static int __init sroce_init(void)
 	int err;
 
 	sroce_crc_init();
-	err = sroce_workers_init();
+	err = sroce_qps_init();
 	if (err)
 		return err;
+	err = sroce_workers_init();
+	if (err)
+		goto exit_qps;
 	err = sroce_namespaces_init();
 	if (err)
 		goto exit_workers;
@@ -81,6 +84,8 @@ exit_namespaces:
 	sroce_namespaces_exit();
 exit_workers:
 	sroce_workers_exit();
+exit_qps:
+	sroce_qps_exit();
 	return err;
 }
 
@@ -91,6 +96,7 @@ static void __exit sroce_exit(void)
 	sroce_devices_exit();
 	sroce_namespaces_exit();
 	sroce_workers_exit();
+	sroce_qps_exit();
 	sroce_pages_exit();
 }
 

@@ -6,8 +6,27 @@
 #include "copy.h"
 #include "runner.h"
 
+/* kmalloc() would round a QP up by half its size. */
+static struct kmem_cache *qp_cache;
+
+int sroce_qps_init(void)
+{
+	qp_cache = kmem_cache_create(KBUILD_MODNAME "_qp",
+				     sizeof(struct sroce_qp), 0,
+				     SLAB_ACCOUNT | SLAB_HWCACHE_ALIGN, NULL);
+	return qp_cache ? 0 : -ENOMEM;
+}
+
+void sroce_qps_exit(void)
+{
+	/* For the QPs that are still to be freed. */
+	rcu_barrier();
+	kmem_cache_destroy(qp_cache);
+}
+
 static void free_queues(struct sroce_qp *qp)
 {
+	kfree(qp->req.read_ends);
 	kfree(qp->resp.replies.slots);
 	kfree(qp->receive.wqe);
 	sroce_rq_destroy(&qp->rq);
@@ -76,7 +95,7 @@ static int publish(struct sroce_qp *qp)
 struct sroce_qp *sroce_qp_create(struct sroce_port *port, struct ib_qp *ibqp,
 				 struct ib_qp_init_attr *init, bool user)
 {
-	struct sroce_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	struct sroce_qp *qp = kmem_cache_zalloc(qp_cache, GFP_KERNEL);
 	int err;
 
 	if (!qp)
@@ -105,7 +124,7 @@ stop:
 	sroce_runner_stop(qp);
 free:
 	free_queues(qp);
-	kfree(qp);
+	kmem_cache_free(qp_cache, qp);
 	return ERR_PTR(err);
 }
 
@@ -114,7 +133,7 @@ static void free_after_readers(struct rcu_head *rcu)
 	struct sroce_qp *qp = container_of(rcu, struct sroce_qp, rcu);
 
 	skb_queue_purge(&qp->inbox);
-	kfree(qp);
+	kmem_cache_free(qp_cache, qp);
 }
 
 /*
@@ -160,6 +179,7 @@ static void reset(struct sroce_qp *qp)
 		.qkey = qp->type == IB_QPT_GSI ? IB_QP1_QKEY : 0,
 	};
 	sroce_qp_discard_early(qp);
+	kfree(qp->req.read_ends);
 	memset(&qp->req, 0, sizeof(qp->req));
 	memset(&qp->recovery, 0, sizeof(qp->recovery));
 	memset(&qp->congestion, 0, sizeof(qp->congestion));

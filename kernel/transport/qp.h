@@ -117,6 +117,9 @@ static inline u32 sroce_qp_mtu(const struct sroce_qp *qp)
 	return 1U << qp->mtu_shift;
 }
 
+int sroce_qps_init(void);
+void sroce_qps_exit(void);
+
 /* The QP is in the reset state. Raises init->cap to what it can take. */
 struct sroce_qp *sroce_qp_create(struct sroce_port *port, struct ib_qp *ibqp,
 				 struct ib_qp_init_attr *init, bool user);

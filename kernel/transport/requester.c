@@ -310,7 +310,7 @@ static u32 ask(struct sroce_pass *pass, struct sroce_work *work,
 	if (req->reads >= qp->attr.max_reads_out ||
 	    !send_answered(pass, work, req->sent, end, style))
 		return req->sent;
-	req->read_ends[(req->oldest_read + req->reads++) % SROCE_MAX_RD_ATOMIC] =
+	req->read_ends[(req->oldest_read + req->reads++) & req->read_mask] =
 		end;
 	if (!qp->recovery.timed_at && !qp->recovery.repairing)
 		sroce_recovery_time(qp, req->sent);

@@ -32,13 +32,14 @@ struct sroce_requester {
 	 */
 	u8 oldest_read;
 	u8 reads;
-	u32 read_ends[SROCE_MAX_RD_ATOMIC];
+	u8 read_mask; /* the ring has room for attr.max_reads_out */
+	u32 *read_ends;
 };
 
 static inline u32 sroce_requester_read_end(const struct sroce_requester *req,
 					   u32 nth)
 {
-	return req->read_ends[(req->oldest_read + nth) % SROCE_MAX_RD_ATOMIC];
+	return req->read_ends[(req->oldest_read + nth) & req->read_mask];
 }
 
 void sroce_requester_start(struct sroce_qp *qp, u32 psn);

@@ -13,6 +13,8 @@ struct prepared {
 	struct sroce_path path;
 	struct sroce_reply *replies;
 	u32 reply_slots;
+	u32 *read_ends;
+	u32 read_slots;
 };
 
 static int check_values(const struct sroce_qp *qp,
@@ -58,6 +60,15 @@ static int prepare(struct prepared *ready, const struct ib_qp_attr *attr,
 					 sizeof(*ready->replies),
 					 GFP_KERNEL_ACCOUNT);
 		if (!ready->replies)
+			return -ENOMEM;
+	}
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
+		ready->read_slots =
+			roundup_pow_of_two(attr->max_rd_atomic ?: 1);
+		ready->read_ends = kcalloc(ready->read_slots,
+					   sizeof(*ready->read_ends),
+					   GFP_KERNEL_ACCOUNT);
+		if (!ready->read_ends)
 			return -ENOMEM;
 	}
 	return 0;
@@ -130,6 +141,11 @@ static void apply_prepared(struct sroce_verbs_qp *vqp, struct prepared *ready,
 		ready->replies = sroce_replies_grow(
 			&qp->resp.replies, ready->replies, ready->reply_slots);
 	}
+	/* This is set only while no request awaits its response. */
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
+		swap(qp->req.read_ends, ready->read_ends);
+		qp->req.read_mask = ready->read_slots - 1;
+	}
 }
 
 static int transition(struct sroce_verbs_qp *vqp, struct prepared *ready,
@@ -171,13 +187,13 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	err = sroce_udata_check(udata, 0)		?:
 		      check_values(vqp->qp, attr, mask) ?:
 		      prepare(&ready, attr, mask);
-	if (err)
-		return err;
-
-	sroce_runner_pause(vqp->qp);
-	err = transition(vqp, &ready, attr, mask);
-	sroce_runner_resume(vqp->qp);
+	if (!err) {
+		sroce_runner_pause(vqp->qp);
+		err = transition(vqp, &ready, attr, mask);
+		sroce_runner_resume(vqp->qp);
+	}
 	kfree(ready.replies);
+	kfree(ready.read_ends);
 
 	if (!err && mask & IB_QP_STATE && attr->qp_state == IB_QPS_RESET)
 		sroce_qp_forget_completions(ibqp);

@@ -107,10 +107,15 @@ int host_connect(struct host *host, const struct host *peer)
 {
 	u32 count = roundup_pow_of_two(peer->settings.attr.max_reads_out);
 	struct sroce_reply *slots = kcalloc(count, sizeof(*slots), GFP_KERNEL);
+	u32 reads = roundup_pow_of_two(host->settings.attr.max_reads_out);
 	struct sroce_qp *qp = host->end->qp;
 
-	if (!slots)
+	qp->req.read_ends = kcalloc(reads, sizeof(u32), GFP_KERNEL);
+	qp->req.read_mask = reads - 1;
+	if (!slots || !qp->req.read_ends) {
+		kfree(slots);
 		return -ENOMEM;
+	}
 	sroce_runner_pause(qp);
 	qp->attr = host->settings.attr;
 	qp->attr.access = ACCESS;

@@ -4,17 +4,18 @@
 #include <linux/module.h>
 
 #include "net/pages.h"
+#include "transport/qp.h"
 #include "wire/crc.h"
 
 static int __init sroce_kunit_init(void)
 {
 	sroce_crc_init();
-	return 0;
+	return sroce_qps_init();
 }
 
 static void __exit sroce_kunit_exit(void)
 {
-	rcu_barrier();
+	sroce_qps_exit();
 	sroce_pages_exit();
 }
 
