@@ -26,12 +26,16 @@ static void commit(struct sroce_ring *ring)
 	sroce_ring_set_head(ring, ring->header->head + 1);
 }
 
+/*
+ * Storage posts a request at a time. Running the QP for each would send them
+ * one by one; a worker finds several, and they share a batch and an ACK.
+ */
 static void ring_if_wanted(struct sroce_qp *qp, struct sroce_ring *ring)
 {
 	/* Pairs with sroce_ring_set_flag(). */
 	smp_mb();
 	if (READ_ONCE(ring->header->flags) & SROCE_RING_WANTS_DOORBELL)
-		sroce_runner_doorbell(qp);
+		sroce_schedule_soon(qp);
 }
 
 static int put_inline(const struct sroce_send_queue *sq,
