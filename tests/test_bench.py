@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The benchmark for real machines works, with two hosts of a guest as those."""
+"""The benchmark for real machines works between two hosts of a guest."""
 
 import json
 

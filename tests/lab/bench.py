@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Measures sroce, rxe and TCP side by side in guests.
 
-By instruction count, a guest's clock advances a nanosecond for each instruction
-of its one CPU, so those figures do not depend on this machine's load. The rows
-wall-* and virtio-* do depend on it.
+By instruction count, a guest's clock advances a nanosecond for each
+instruction of its one CPU, so those figures do not depend on this machine's
+load. The rows wall-* and virtio-* do depend on it.
 """
 
 import argparse
 import dataclasses
 import functools
 import itertools
+import os
 import sys
 from typing import List, Sequence
 
@@ -19,6 +20,7 @@ from .bench_report import (RDMA, RXE, SROCE, TCP, Figures, Report, add_options,
                            is_chosen)
 from .bench_rig import Rig, Row, Table, counted
 from .network import MODULES, Network
+from .shell import LabError
 
 COLUMNS = (*RDMA, TCP)
 
@@ -68,6 +70,9 @@ def _run_table(report: Report, rig: Rig, table: Table, columns: Sequence[str],
             row.name, lambda column: (
                 row.measure(rig, column) if column in row.columns else {}),
             1 if table.rig is counted else runs, row.point)
+    if table.rig is not counted:
+        print(f"This machine's load: {os.getloadavg()[0]:.1f} on "
+              f"{os.cpu_count()} CPUs, the guests' two included")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -97,9 +102,12 @@ def main() -> int:
           "hardware.", flush=True)
     report = Report()
     for make_rig, group in itertools.groupby(tables, lambda table: table.rig):
-        with make_rig() as rig:
-            for table in group:
-                _run_table(report, rig, table, args.driver, args.runs)
+        try:
+            with make_rig() as rig:
+                for table in group:
+                    _run_table(report, rig, table, args.driver, args.runs)
+        except LabError as error:
+            report.add_failure(str(error))
     return report.finish()
 
 

@@ -75,8 +75,10 @@ def _times_rxe(figure: str, values: Dict[str, Value]) -> Dict[str, float]:
 
 def _median(values: Sequence[Value]) -> Value:
     """One failed run is enough to spoil the figure."""
-    return next((value for value in values if isinstance(value, str)),
-                None) or statistics.median(map(float, values))
+    for value in values:
+        if isinstance(value, str):
+            return value
+    return statistics.median(map(float, values))
 
 
 def _cell(value: Value) -> str:
@@ -117,9 +119,8 @@ class Report:
             try:
                 figures = {} if column in failed else measure(column)
             except LabError as error:
-                print(f"{row}, {column}: {error}", file=sys.stderr)
+                self.add_failure(f"{row}, {column}: {error}")
                 failed[column], figures = "failed", {}
-                self.failures += 1
             for figure, value in figures.items():
                 samples.setdefault(figure, {}).setdefault(
                     column, []).append(value)
@@ -128,6 +129,10 @@ class Report:
                       in samples.get(figure, {}).items()} | failed
             self._add(Result(row, figure, self._method, values,
                              _times_rxe(figure, values), point), not number)
+
+    def add_failure(self, message: str) -> None:
+        print(message, file=sys.stderr)
+        self.failures += 1
 
     def _add(self, result: Result, first: bool) -> None:
         _print_line(result.row if first else "", result.figure, [

@@ -3,13 +3,13 @@
 
 import contextlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import (Any, Callable, ContextManager, Dict, Iterator, Optional,
                     Sequence, Tuple)
 
-from .bench_report import MIB, RDMA, RXE, TCP, UNBATCHED, Figures, Point
-from .bench_work import TIMEOUT, End, Ends, Work, over_rdma, over_tcp
-from .guest import Guest
+from .bench_report import MIB, RDMA, RXE, SROCE, TCP, UNBATCHED, Figures, Point
+from .bench_work import STREAMS, TIMEOUT, End, Ends, Work, over_rdma, over_tcp
+from .guest import KEEP_TSC, Guest
 from .network import Host, Network, Pair
 from .programs import Session
 from .shell import LabError
@@ -79,7 +79,8 @@ class Rig:
 
 @contextlib.contextmanager
 def _one_guest(count_instructions: bool) -> Iterator[Rig]:
-    with Guest("7.3", count_instructions) as guest:
+    options = [] if count_instructions else [KEEP_TSC]
+    with Guest("7.3", count_instructions, boot_options=options) as guest:
         yield Rig(guest, count_instructions)
         guest.check_console()
 
@@ -110,6 +111,14 @@ class Table:
 def work_row(prefix: str, work: Work, columns: Sequence[str]) -> Row:
     return Row(f"{prefix}-{work.name}",
                lambda rig, column: rig.measure(column, work), columns)
+
+
+def timed_row(prefix: str, work: Work) -> Row:
+    """Short, for it is repeated. One row of a kind is enough for TCP."""
+    if work not in STREAMS:
+        return work_row(prefix, work, (SROCE, RXE, TCP))
+    return work_row(prefix, replace(work, iterations=256),
+                    (SROCE, RXE, TCP) if work is STREAMS[0] else (SROCE, RXE))
 
 
 def load_command(sender: Host, receiver: Host, milliseconds: int,

@@ -7,7 +7,7 @@ from typing import Dict, Iterator, Sequence
 
 from . import virtio
 from .bench_report import RXE, SROCE, TCP, Figures
-from .bench_rig import Rig, Row, Table, add_links
+from .bench_rig import Rig, Row, Table, add_links, timed_row
 from .bench_work import STREAMS, Work
 from .network import Pair
 
@@ -38,12 +38,14 @@ def _two_guests() -> Iterator[Rig]:
 
 
 def _row(state: str, offloads: Sequence[str], work: Work) -> Row:
+    row = timed_row(f"virtio-{state}", work)
+
     def measure(rig: Rig, column: str) -> Figures:
         assert isinstance(rig, TwoGuests)
         rig.set_offloads(column, offloads)
-        return rig.measure(column, dataclasses.replace(work, iterations=256))
+        return row.measure(rig, column)
 
-    return Row(f"virtio-{state}-{work.name}", measure, COLUMNS)
+    return dataclasses.replace(row, measure=measure)
 
 
 TABLE = Table(

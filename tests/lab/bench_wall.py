@@ -5,13 +5,13 @@ import json
 import statistics
 from typing import List, Sequence
 
-from .bench_report import BANDWIDTH, LATENCY, MIB, RXE, SROCE, TCP, Figures
+from .bench_report import BANDWIDTH, LATENCY, MIB, RXE, SROCE, Figures
 from .bench_rig import (Moved, Rig, Row, Table, load_command, stream, timed,
-                        work_row)
+                        timed_row)
 from .bench_work import SMALL, STREAMS, TIMEOUT, WRITE_LATENCY
 from .shell import LabError
 
-MILLISECONDS = 2000
+MILLISECONDS = 1500
 WRITES = "--op write --mtu 4096"
 IDLE_COLUMNS = (3, 4)  # of /proc/stat: idle, and waiting for I/O
 
@@ -69,7 +69,7 @@ def _beside_a_gibibyte(rig: Rig, column: str) -> Figures:
 
 
 TABLE = Table("Over a veth, by wall clock on two virtual CPUs", timed, [
-    *(work_row("wall", work, (SROCE, RXE, TCP))
-      for work in (*STREAMS, *SMALL, WRITE_LATENCY)),
+    *(timed_row("wall", work) for work in (*STREAMS, *SMALL, WRITE_LATENCY)),
     Row("wall-two-qps", _two_qps, (SROCE, RXE)),
-    Row("wall-beside-1g", _beside_a_gibibyte, (SROCE, RXE))])
+    # rxe cannot register so much.
+    Row("wall-beside-1g", _beside_a_gibibyte, [SROCE])])

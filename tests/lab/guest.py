@@ -19,6 +19,8 @@ HERE = Path(__file__).parent
 BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p",
                 "overlay"]
 BOOT_SECONDS = 600
+# Or a busy host makes the guest take the HPET, which is slow to read.
+KEEP_TSC = "tsc=reliable"
 
 KERNEL_COMPLAINT = re.compile(
     r"WARNING:|BUG:|Oops|Call Trace:|Kernel panic|UBSAN:|ODEBUG:|"

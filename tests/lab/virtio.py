@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 from typing import Dict, Iterator, List, Sequence
 
-from .guest import Guest
+from .guest import KEEP_TSC, Guest
 from .network import MTU, Host, Network, Pair
 from .shell import LabError, run
 
@@ -98,7 +98,8 @@ def two_guests(flavour: str, nics: int = 1) -> Iterator[Wire]:
                     "-device", f"virtio-net-pci,netdev={tap},romfile=,"
                     "rx_queue_size=1024"]
             guests.append(stack.enter_context(
-                Guest(flavour, memory="1G", qemu_options=options)))
+                Guest(flavour, memory="1G", boot_options=[KEEP_TSC],
+                      qemu_options=options)))
         yield Wire(guests)
         for guest in guests:
             guest.check_console()
