@@ -53,4 +53,4 @@ TABLE = Table(
     + ", ".join(virtio.OFFLOADS), _two_guests,
     [_row(state, offloads, work)
      for state, offloads in (("on", virtio.OFFLOADS), ("off", ()))
-     for work in STREAMS])
+     for work in STREAMS if work.mtu == 4096 or work.operation == "send"])
