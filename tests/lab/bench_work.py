@@ -3,7 +3,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Optional, Protocol
+from typing import List, Optional, Protocol
 
 from .bench_report import (BANDWIDTH, LATENCY, MESSAGE_RATE, MIB, Figures,
                            Point)
@@ -109,11 +109,22 @@ SMALL = [
     Work("read-8-latency", "read", 8, 1000, LATENCY),
 ]
 # Both its ends spin, so each needs a CPU.
-WRITE_LATENCY = Work("write-8-latency", "write", 8, 300, LATENCY)
+WRITE_LATENCY = Work("write-8-latency", "write", 8, 1000, LATENCY)
 # At 4,097 bytes a message ends in a packet of one byte, which ends its batch.
 SWEEP = [_stream(operation, size, mtu)
          for mtu in MTUS for operation in OPERATIONS
          for size in (4096, 4097, 10001, 16384, 65536, MIB)]
+
+
+def _perftest(ends: Ends, serve: str, ask: str) -> List[float]:
+    """On a busy machine it may fail to time its clock, and still succeed."""
+    for _ in range(3):
+        output = ends.meet(serve, ask, PERFTEST_PORT)
+        if "Correlation coefficient" not in output:
+            row = perftest_row(output)
+            if row[3]:
+                return row
+    raise LabError(f"perftest could not measure time:\n{output}")
 
 
 def over_rdma(ends: Ends, work: Work, sleep: bool = True) -> Figures:
@@ -130,8 +141,7 @@ def over_rdma(ends: Ends, work: Work, sleep: bool = True) -> Figures:
                   for end in (ends.server, ends.client))
     receiver = ends.client if work.operation == "read" else ends.server
     before = receiver.received()
-    row = perftest_row(
-        ends.meet(serve, f"{ask} {ends.server.address}", PERFTEST_PORT))
+    row = _perftest(ends, serve, f"{ask} {ends.server.address}")
     receiver.check_received(before, work.size * row[1])
     return {work.figure: {BANDWIDTH: row[3], MESSAGE_RATE: row[4] * 1000,
                           LATENCY: row[4]}[work.figure]}
