@@ -47,7 +47,8 @@ def bench(pair, arguments):
 
 def test_bench_over_ssh(machines):
     guest = machines.client.guest
-    rows = ["net-send-64k-mtu1024", "net-read-8-latency"]
+    rows = ["net-send-64k-mtu1024", "net-write-64-rate", "net-write-8-latency",
+            "sweep-read-1m-mtu4096"]
     assert bench(machines, " ".join(rows)).status == 0
     results = json.loads(guest.run("cat /src/build/bench/results.json"))
     assert [result["row"] for result in results] == rows
