@@ -22,6 +22,9 @@ make bench-dio       compare direct storage transfers with staged ones
 make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: 7.3 6.12 debian12 debug
   ARGS=              options for pytest, the benchmark or the script's guest
+
+Between two real machines, over ssh:
+make bench HOSTS='MACHINE:NETDEV MACHINE:NETDEV'
 endef
 
 KVER ?= $(shell uname -r)
@@ -128,8 +131,13 @@ test:
 test-long:
 	@$(PYTEST) -m long $(ARGS)
 
+# A HOSTS that happens to be in the environment is not meant for us.
 bench:
+ifeq ($(origin HOSTS),command line)
+	@$(LAB).bench_ssh $(HOSTS) $(ARGS)
+else
 	@$(LAB) --guests 7.3 python3 -m lab.bench $(ARGS)
+endif
 
 bench-crc:
 	@$(LAB) --guests '' make -s -C tests/crc bench OUT=/tmp/crc
