@@ -171,6 +171,22 @@ static bool run_pass(struct sroce_qp *qp)
 }
 
 /*
+ * Unlocks, and leaves any event to a worker. That may come before the lock is
+ * free, and go again: so look afterwards, as run_while_wanted() does.
+ */
+static void hand_over(struct sroce_qp *qp) __releases(&qp->lock)
+{
+	do {
+		if (test_bit(EVENT_RUN, &qp->events) &&
+		    test_and_clear_bit(EVENT_RUN, &qp->events) && !qp->dead)
+			sroce_schedule_soon(qp);
+		spin_unlock(&qp->lock);
+		/* See run_while_wanted(). */
+		smp_mb();
+	} while (test_bit(EVENT_RUN, &qp->events) && spin_trylock(&qp->lock));
+}
+
+/*
  * Softirqs are off. A caller that fails to get the lock has set EVENT_RUN
  * before trying, and the holder looks at it after unlocking, with a barrier on
  * both sides: so an event is never left unseen.
@@ -178,18 +194,16 @@ static bool run_pass(struct sroce_qp *qp)
 static void run_while_wanted(struct sroce_qp *qp)
 {
 	int passes = 0;
-	bool leave = false;
 
 	rcu_read_lock();
-	while (!leave && test_bit(EVENT_RUN, &qp->events) &&
-	       spin_trylock(&qp->lock)) {
+	while (test_bit(EVENT_RUN, &qp->events) && spin_trylock(&qp->lock)) {
 		clear_bit(EVENT_RUN, &qp->events);
 		/* What was left before the bit was set is seen by this pass. */
 		smp_mb__after_atomic();
-		leave = qp->dead;
-		if (!leave && (run_pass(qp) || ++passes == MAX_PASSES)) {
-			sroce_schedule_soon(qp);
-			leave = true;
+		if (qp->dead || run_pass(qp) || ++passes == MAX_PASSES) {
+			set_bit(EVENT_RUN, &qp->events);
+			hand_over(qp);
+			break;
 		}
 		spin_unlock(&qp->lock);
 		/* See above. */
@@ -217,17 +231,8 @@ void sroce_runner_run(struct sroce_qp *qp)
 
 void sroce_runner_doorbell(struct sroce_qp *qp)
 {
-	u64 began;
+	u64 began = sroce_now();
 
-	/*
-	 * A kernel consumer may post with interrupts off, or under a lock that
-	 * its completion handler takes, or from that handler.
-	 */
-	if (in_interrupt() || irqs_disabled()) {
-		sroce_schedule_soon(qp);
-		return;
-	}
-	began = sroce_now();
 	sroce_runner_run(qp);
 	if (sroce_burst_rang(&qp->burst, began, sroce_now()) &&
 	    !READ_ONCE(qp->same_host)) {
@@ -305,21 +310,12 @@ bool sroce_runner_enter_peer(struct sroce_qp *qp, struct sroce_qp *peer)
 	return true;
 }
 
-/* Events that were left for the lock's holder are passed on to a worker. */
 void sroce_runner_leave_peer(struct sroce_qp *qp, struct sroce_qp *peer)
 {
 	if (qp == peer)
 		return;
 	__acquire(&peer->lock);
-	do {
-		if (test_bit(EVENT_RUN, &peer->events) &&
-		    test_and_clear_bit(EVENT_RUN, &peer->events) && !peer->dead)
-			sroce_schedule_soon(peer);
-		spin_unlock(&peer->lock);
-		/* See run_while_wanted(). */
-		smp_mb();
-	} while (test_bit(EVENT_RUN, &peer->events) &&
-		 spin_trylock(&peer->lock));
+	hand_over(peer);
 }
 
 void sroce_runner_want_pass(struct sroce_qp *qp)

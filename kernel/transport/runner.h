@@ -33,7 +33,7 @@ void sroce_runner_init(struct sroce_qp *qp);
 /* When this returns, the runner is not running and will not run again. */
 void sroce_runner_stop(struct sroce_qp *qp);
 
-/* Work has been posted. From any context. */
+/* A process has posted work, and lends its CPU. */
 void sroce_runner_doorbell(struct sroce_qp *qp);
 /* Takes the skb. In softirq context, under RCU. */
 void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb);

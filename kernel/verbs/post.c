@@ -27,8 +27,9 @@ static void commit(struct sroce_ring *ring)
 }
 
 /*
- * Storage posts a request at a time. Running the QP for each would send them
- * one by one; a worker finds several, and they share a batch and an ACK.
+ * A kernel consumer may post with interrupts off, or under a lock that its
+ * completion handler takes. Storage also posts a request at a time, and a
+ * worker finds several, which then share a batch and an ACK.
  */
 static void ring_if_wanted(struct sroce_qp *qp, struct sroce_ring *ring)
 {

@@ -30,7 +30,10 @@ void sroce_schedule_soon(struct sroce_qp *qp)
 {
 	struct wire_end *end = wire_end_of(&qp->port->link);
 
-	if (!end->worker_at)
+	/* On another CPU, the worker may come while the QP is still held. */
+	if (spin_is_locked(&qp->lock) && (end->early_worker ^= 1))
+		sroce_runner_run(qp);
+	else if (!end->worker_at)
 		end->worker_at = wire_clock + WAKE_NS;
 }
 

@@ -44,6 +44,7 @@ struct wire_end {
 
 	u64 outage_until;
 	bool waits_for_room;
+	bool early_worker; /* every other one is */
 };
 
 struct wire {
