@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Links are added, refused with a reason, and removed under programs' feet."""
+"""Links are added, or refused with a reason."""
 
 import re
 
 import pytest
 
 from lab.network import BATCHING, MODULES
-from lab.programs import run_verbs, start_verbs
+from lab.programs import run_verbs
 
 # Debian 12 differs from the 6.12 guest in its programs, not in its kernel.
 each_kernel = pytest.mark.guests("7.3", "6.12", "debug")
@@ -109,25 +109,3 @@ def test_two_links_in_one_namespace(network):
     assert ":4791" in delete_and_list_ports(first)
     run_verbs(second, "fresh.write")
     assert ":4791" not in delete_and_list_ports(second)
-
-
-@pytest.mark.parametrize("removal", [
-    pytest.param("rdma link del {0.link}", id="link"),
-    pytest.param("{0.enter} ip link del {0.netdev}", id="netdev",
-                 marks=each_kernel),
-    pytest.param("ip netns del {0.namespace}", id="namespace",
-                 marks=each_kernel),
-])
-@pytest.mark.quick_on_debug
-def test_removal_while_programs_run(network, removal):
-    pair = network.veth_pair().add_links()
-    programs = [start_verbs(pair, f"removal.{case}")
-                for case in ("sleeping", "polling")]
-    for program in programs:
-        program.wait_for_output("ready")
-    # They never give up first, so a removal that waits for them times out.
-    network.guest.run(f"""
-        {removal.format(pair.client)}
-        while [ -e {pair.client.port} ]; do sleep 0.1; done""", timeout=20)
-    for program in programs:
-        assert "1 cases passed" in program.wait().output

@@ -74,14 +74,14 @@ void sroce_port_close(struct sroce_port *port)
 	sroce_id_table_destroy(&port->qps);
 }
 
-void sroce_port_fail_user_qps(struct sroce_port *port)
+void sroce_port_fail_qps(struct sroce_port *port, bool kernel_too)
 {
 	struct sroce_qp *qp;
 	unsigned long index;
 
 	mutex_lock(&port->qp_list_lock);
 	xa_for_each(&port->qp_list, index, qp) {
-		if (!qp->user)
+		if (qp->type == IB_QPT_GSI || !(qp->user || kernel_too))
 			continue;
 		sroce_runner_pause(qp);
 		sroce_qp_set_state(qp, IB_QPS_ERR);

@@ -45,7 +45,7 @@ int sroce_port_open(struct sroce_port *port, struct net *net,
 		    enum sroce_batching_mode batching);
 void sroce_port_close(struct sroce_port *port);
 
-/* Move the processes' QPs to the error state, and flush their work. */
-void sroce_port_fail_user_qps(struct sroce_port *port);
+/* Moves QPs, but for the GSI QP, to the error state, and flushes their work. */
+void sroce_port_fail_qps(struct sroce_port *port, bool kernel_too);
 
 #endif

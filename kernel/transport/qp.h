@@ -92,6 +92,12 @@ static inline bool sroce_qp_is_reliable(const struct sroce_qp *qp)
 	       qp->service == SROCE_SERVICE_XRC;
 }
 
+/* For its rate or for room. A device cannot go until its MADs have left. */
+static inline bool sroce_qp_never_waits(const struct sroce_qp *qp)
+{
+	return qp->type == IB_QPT_GSI;
+}
+
 /* In the SQD state, only work that has been begun. */
 static inline bool sroce_qp_can_send(const struct sroce_qp *qp)
 {

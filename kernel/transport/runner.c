@@ -58,7 +58,9 @@ static u32 send_step(struct sroce_pass *pass, s32 allowance,
 static u32 send_steps(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
-	s32 allowance = sroce_congestion_allowance(qp);
+	s32 allowance = sroce_qp_never_waits(qp) ?
+				S32_MAX :
+				sroce_congestion_allowance(qp);
 	u32 bytes = 0;
 
 	if (unlikely(qp->congestion.cnp_due))

@@ -94,7 +94,7 @@ static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
 	if (!sroce_pass_spend(pass))
 		return false;
 	if (!sroce_flow_has_room(pass->tx.flow) &&
-	    sroce_flow_wait(pass->tx.flow))
+	    !sroce_qp_never_waits(pass->qp) && sroce_flow_wait(pass->tx.flow))
 		return false;
 	if (!sroce_tx_start(&pass->tx, pkt, style)) {
 		pass->out_of_memory = true;

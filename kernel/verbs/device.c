@@ -157,7 +157,7 @@ static int client_add(struct ib_device *ibdev)
 
 static void client_remove(struct ib_device *ibdev, void *data)
 {
-	sroce_port_fail_user_qps(&to_sroce(ibdev)->port);
+	sroce_port_fail_qps(&to_sroce(ibdev)->port, false);
 }
 
 /*

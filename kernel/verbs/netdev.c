@@ -136,6 +136,16 @@ static void announce(struct sroce_device *dev)
 	ib_dispatch_event(&event);
 }
 
+/*
+ * Kernel consumers say goodbye to their peers when a device goes, and NVMe waits
+ * minutes for the answer. With no netdev none can come, so fail them first.
+ */
+static void remove_orphan(struct sroce_device *dev)
+{
+	sroce_port_fail_qps(&dev->port, true);
+	ib_unregister_device_queued(&dev->ibdev);
+}
+
 /* The PCI function under a netdev, or under the first that it is stacked on. */
 static struct pci_dev *find_nic(struct net_device *netdev)
 {
@@ -192,7 +202,7 @@ int sroce_netdev_start(struct ib_device *ibdev)
 	if (!netdev && !dev->started)
 		return -ENODEV;
 	if (!netdev)
-		ib_unregister_device_queued(ibdev);
+		remove_orphan(dev);
 	dev->started = true;
 	return 0;
 }
@@ -213,7 +223,7 @@ static int netdev_event(struct notifier_block *block, unsigned long event,
 
 	switch (event) {
 	case NETDEV_UNREGISTER: /* also on a move to another namespace */
-		ib_unregister_device_queued(&dev->ibdev);
+		remove_orphan(dev);
 		break;
 	case NETDEV_UP:
 	case NETDEV_DOWN:

@@ -63,8 +63,9 @@ def initial_pair(network: Network) -> Iterator[Pair]:
     finally:
         guest.run("".join(
             f"[ ! -e {host.port} ] || rdma link del {host.link}\n"
-            for host in pair) + client.ip(
-                f"link del {client.netdev}", "rule add pref 0 table local",
+            for host in pair) + f"ip link del {client.netdev} || true\n"
+            + client.ip(
+                "rule add pref 0 table local",
                 *(f"rule del pref {pref}" for pref in (10, 10, 20, 20, 30)))
             + "ip netns del initial")
 
