@@ -52,10 +52,15 @@ void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
 /* Returns false if there is no need to wait after all. */
 bool sroce_flow_wait(struct sroce_flow *flow);
 
+/* Waiters are woken at half, so the other flows must let it drain that far. */
 static inline bool sroce_flow_has_room(const struct sroce_flow *flow)
 {
-	return refcount_read(&flow->sk->sk_wmem_alloc) <
-	       READ_ONCE(flow->sk->sk_sndbuf);
+	struct sock *sk = flow->sk;
+
+	/* sroce_flow_wait() has the barrier that its caller needs. */
+	return sock_writeable(sk) ||
+	       (!waitqueue_active(sk_sleep(sk)) &&
+		refcount_read(&sk->sk_wmem_alloc) < READ_ONCE(sk->sk_sndbuf));
 }
 
 /* A qdisc may drop part of a batch and not say so: it must fit with ease. */

@@ -92,6 +92,8 @@ int sroce_link_open(struct sroce_link *link, struct net *net,
 	struct wire_end *end = wire_end_of(link);
 
 	end->sk.sk_sndbuf = end->wire->shape.local_queue;
+	init_waitqueue_head(&end->sk_waiters.wait);
+	RCU_INIT_POINTER(end->sk.sk_wq, &end->sk_waiters);
 	link->counters = alloc_percpu(struct sroce_counters);
 	return link->counters ? 0 : -ENOMEM;
 }

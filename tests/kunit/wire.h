@@ -35,6 +35,7 @@ struct wire_end {
 	struct wire *wire;
 	struct wire_end *peer;
 	struct sock sk; /* only counts what is queued locally */
+	struct socket_wq sk_waiters; /* stays empty */
 	struct sk_buff_head arriving; /* by tstamp */
 
 	/* 0 if there is no such event. */
