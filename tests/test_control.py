@@ -11,6 +11,8 @@ from lab.flows import Flows, rc_qps, show
 newest = pytest.mark.guests("7.3")
 stock_kernels = pytest.mark.guests("7.3", "6.12")
 
+NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
+
 
 @pytest.fixture
 def host(network):
@@ -97,13 +99,12 @@ def test_usage_errors(host):
 @stock_kernels
 def test_changes_need_net_admin(host):
     before = settings(host)
-    nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups"
     # The last has the capability, but not over the link's namespace.
-    for user in (nobody, "setpriv --bounding-set -net_admin", "unshare -Ur"):
+    for user in (NOBODY, "setpriv --bounding-set -net_admin", "unshare -Ur"):
         for words in (f"link set {host.link} rate 1mbit",
                       f"cc set {host.link} rp_enable 0"):
             assert "CAP_NET_ADMIN" in refusal(host, f"{user} sroce {words}")
-    assert json.loads(host.run(f"{nobody} sroce -j link")) == before[:1]
+    assert json.loads(host.run(f"{NOBODY} sroce -j link")) == before[:1]
     assert settings(host) == before
 
 
@@ -119,6 +120,7 @@ def test_links_of_other_namespaces_are_invisible(pair):
             client, f"sroce {words.format(server.link)}")
     everywhere = json.loads(client.guest.run("sroce -j link"))
     assert {link["link"] for link in everywhere} >= {client.link, server.link}
+    assert client.link not in client.guest.run(f"{NOBODY} sroce qp")
 
 
 @newest

@@ -3,9 +3,9 @@
  * The module's generic netlink family. It grows by new commands and attributes:
  * a reader skips those that it does not know.
  *
- * A caller sees the links of its own network namespace; one in the initial
- * namespace sees all. Changes need CAP_NET_ADMIN over the link's namespace,
- * and are made whole or not at all. An error comes with a message.
+ * A caller sees the links of its own network namespace. Changes need
+ * CAP_NET_ADMIN over the link's namespace, and so does seeing it from the
+ * initial one. A change is made whole or not at all. Errors come with messages.
  */
 #ifndef SROCE_NETLINK_H
 #define SROCE_NETLINK_H

@@ -5,13 +5,31 @@
 
 static struct genl_family family;
 
+/* The host's administrator sees its containers' links too. */
+static bool is_visible(struct sroce_device *dev, const struct sk_buff *request)
+{
+	const struct net *ours = dev->port.link.net;
+	const struct net *theirs = sock_net(request->sk);
+
+	return net_eq(theirs, ours) ||
+	       (net_eq(theirs, &init_net) &&
+		netlink_ns_capable(request, ours->user_ns, CAP_NET_ADMIN));
+}
+
+/* Renaming frees the string that dev_name() returns, but only rewrites this. */
+static const char *name_of(struct sroce_device *dev, char *copy)
+{
+	strscpy(copy, dev->ibdev.name, IB_DEVICE_NAME_MAX);
+	return copy;
+}
+
 static bool is_wanted(struct sroce_device *dev, const struct sk_buff *request,
 		      const struct nlattr *name)
 {
-	const struct net *net = sock_net(request->sk);
+	char copy[IB_DEVICE_NAME_MAX];
 
-	return (net_eq(net, &init_net) || net_eq(net, dev->port.link.net)) &&
-	       (!name || !nla_strcmp(name, dev_name(&dev->ibdev.dev)));
+	return is_visible(dev, request) &&
+	       (!name || !nla_strcmp(name, name_of(dev, copy)));
 }
 
 /* The next such link from *@index on, with a reference. */
@@ -49,9 +67,9 @@ void *sroce_dump_begin(struct sk_buff *skb, struct netlink_callback *cb,
 	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid,
 				   cb->nlh->nlmsg_seq, &family, NLM_F_MULTI,
 				   request->cmd);
+	char name[IB_DEVICE_NAME_MAX];
 
-	if (header &&
-	    nla_put_string(skb, SROCE_A_LINK, dev_name(&dev->ibdev.dev))) {
+	if (header && nla_put_string(skb, SROCE_A_LINK, name_of(dev, name))) {
 		genlmsg_cancel(skb, header);
 		return NULL;
 	}
