@@ -16,6 +16,8 @@ In QEMU guests, which leave this machine's kernel alone:
 make demo            show rping and ib_write_bw between two namespaces
 make test            run the linters and all but the long tests
 make test-long       run the long tests
+make soak            run 100,000 connections, and an hour of traffic with faults
+make coverage        count the lines of kernel/ that the debug guest's tests run
 make bench           compare the speed with rxe's
 make bench-crc       time the copy-and-CRC routines on this machine's CPU
 make bench-dio       compare direct storage transfers with staged ones
@@ -58,8 +60,8 @@ oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 depmod = $(if $(DESTDIR),,depmod $(KVER))
 
 .PHONY: all module provider tools module-sources install install-tests \
-	uninstall clean help sim demo test test-long bench bench-crc \
-	bench-dio guest-script
+	uninstall clean help sim demo test test-long soak bench bench-crc \
+	bench-dio coverage guest-script
 
 all: module provider tools
 
@@ -126,12 +128,18 @@ demo:
 	@$(LAB) --guests 7.3 python3 -m lab.demo
 
 test:
-	@$(PYTEST) -m 'not long' $(ARGS)
+	@$(PYTEST) -m 'not long and not soak' $(ARGS)
 
 test-long:
-	@$(PYTEST) -m long $(ARGS)
+	@$(PYTEST) -m 'long and not soak' $(ARGS)
+
+soak:
+	@$(PYTEST) -m soak -rP $(ARGS)
 
 # A HOSTS that happens to be in the environment is not meant for us.
+coverage:
+	@$(LAB) --guests debug --coverage python3 -m lab.coverage $(ARGS)
+
 bench:
 ifeq ($(origin HOSTS),command line)
 	@$(LAB).bench_ssh $(HOSTS) $(ARGS)

@@ -5,9 +5,12 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from lab.flavours import kernel_version
 
 CHECKOUT = Path(__file__).parents[1]
+NVCC = Path("/usr/local/cuda/bin/nvcc")
 
 
 def make(*arguments):
@@ -32,6 +35,14 @@ def test_install_and_uninstall(tmp_path):
                     "lib/libsroce-dio.so.1", "lib/pkgconfig/sroce-dio.pc"):
         assert any(path.match(pattern) for path in installed), installed
     assert files_after("uninstall") == []
+
+
+@pytest.mark.skipif(not NVCC.exists(), reason=f"the host has no {NVCC}")
+def test_cuda_example_compiles(tmp_path):
+    done = make("-sC", "Documentation/examples", f"OUT={tmp_path}",
+                f"NVCC={NVCC}")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert (tmp_path / "cuda-dmabuf").exists()
 
 
 def test_help():

@@ -18,12 +18,13 @@ import tempfile
 from pathlib import Path
 from typing import Iterator, List
 
-from .flavours import FLAVOURS, GUEST_ROOTS, kernel_version
+from .flavours import COVERED_OBJECTS, FLAVOURS, GUEST_ROOTS, kernel_version
 from .images import CACHE, TRIXIE, debug_kernel_image, root_image
 from .shell import LabError, chroot, mounted, overlay, run, step
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PUBLIC_DATA = CHECKOUT.parent / "shared" / "data"
+CUDA = Path("/usr/local/cuda")
 OUTPUT = Path("build/bench")
 
 
@@ -55,27 +56,30 @@ def _root_with_checkout(layers: List[Path], scratch: Path) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def _guest_root(name: str, scratch: Path) -> Iterator[Path]:
+def _guest_root(name: str, scratch: Path, coverage: bool) -> Iterator[Path]:
     flavour = FLAVOURS[name]
     layers = [debug_kernel_image()] if flavour.debug else []
     layers.append(root_image(flavour.root))
     key = hashlib.sha256(f"{CHECKOUT}{layers}".encode()).hexdigest()[:12]
-    objects = CACHE / "objects" / f"{name}-{key}"
+    objects = CACHE / "objects" / f"{name}-{key}{'-gcov' * coverage}"
     objects.mkdir(parents=True, exist_ok=True)
 
     with _root_with_checkout(layers, scratch) as root:
         make = (f"make -C /src -j{os.cpu_count()} BUILD=/build WERROR=1 "
-                f"KVER={kernel_version(root, name)}")
+                f"KVER={kernel_version(root, name)}"
+                + " GCOV_PROFILE=y" * coverage)
         with open(objects / "lock", "w") as lock, \
                 mounted(root / "build", "--bind", objects):
             fcntl.flock(lock, fcntl.LOCK_EX)
             step(f"building and installing sroce for the {name} guest",
                  chroot(root, f"{make}; {make} install install-tests"))
         run("umount", "--lazy", root / "dev", root / "proc")
+        if coverage:
+            _bind(objects, root / COVERED_OBJECTS, "bind,ro")
         yield root
 
 
-def _run_in_lab(guests: List[str], command: List[str]) -> int:
+def _run_in_lab(guests: List[str], command: List[str], coverage: bool) -> int:
     tools_image = root_image(TRIXIE)
     with contextlib.ExitStack() as stack:
         # A private tmpfs leaves nothing behind, however the run ends.
@@ -85,10 +89,13 @@ def _run_in_lab(guests: List[str], command: List[str]) -> int:
             _root_with_checkout([tools_image], scratch / "tools"))
         _bind(CHECKOUT / OUTPUT, tools / "src" / OUTPUT, "bind")
         for name in guests:
-            root = stack.enter_context(_guest_root(name, scratch / name))
+            root = stack.enter_context(
+                _guest_root(name, scratch / name, coverage))
             _bind(root, tools / GUEST_ROOTS.name / name)
         if PUBLIC_DATA.is_dir():
             _bind(PUBLIC_DATA, tools / "shared" / "data", "bind,ro")
+        if CUDA.is_dir():
+            _bind(CUDA, tools / CUDA.relative_to("/"), "bind,ro")
         script = ("cd /src; export PYTHONPATH=/src/tests PYTHONUNBUFFERED=1; "
                   f"exec {shlex.join(command)}")
         return subprocess.call(["unshare", "--net", *chroot(tools, script)])
@@ -98,6 +105,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="lab", description=__doc__)
     parser.add_argument("--guests", default=",".join(FLAVOURS),
                         help="which to set up (default: %(default)s)")
+    parser.add_argument("--coverage", action="store_true",
+                        help="build the module for gcov")
     parser.add_argument("command", nargs=argparse.REMAINDER)
     args = parser.parse_args()
     guests = args.guests.replace(",", " ").split()
@@ -110,7 +119,7 @@ def main() -> int:
     (CHECKOUT / OUTPUT).mkdir(parents=True, exist_ok=True)
     _become_root_with_private_mounts()
     try:
-        return _run_in_lab(guests, args.command)
+        return _run_in_lab(guests, args.command, args.coverage)
     except LabError as error:
         print(f"lab: {error}", file=sys.stderr)
         return 1

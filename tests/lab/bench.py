@@ -16,8 +16,8 @@ from typing import List, Sequence
 
 from . import (bench_nvme, bench_paths, bench_plot, bench_scale, bench_veth,
                bench_virtio, bench_wall, paths)
-from .bench_report import (RDMA, RXE, SROCE, TCP, Figures, Report, add_options,
-                           is_chosen)
+from .bench_report import (RDMA, RXE, SROCE, TCP, TIMED_RUNS, Figures, Report,
+                           add_options, is_chosen)
 from .bench_rig import Rig, Row, Table, counted
 from .network import MODULES, Network
 from .shell import LabError
@@ -69,7 +69,7 @@ def _run_table(report: Report, rig: Rig, table: Table, columns: Sequence[str],
         report.add_row(
             row.name, lambda column: (
                 row.measure(rig, column) if column in row.columns else {}),
-            1 if table.rig is counted else runs, row.point)
+            runs or (1 if table.rig is counted else TIMED_RUNS), row.point)
     if table.rig is not counted:
         print(f"This machine's load: {os.getloadavg()[0]:.1f} on "
               f"{os.cpu_count()} CPUs, the guests' two included")

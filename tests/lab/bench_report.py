@@ -21,6 +21,7 @@ RDMA = (SROCE, UNBATCHED, RXE)
 # The figures that are compared with rxe's.
 BANDWIDTH, MESSAGE_RATE, LATENCY = "MiB/s", "kmsg/s", "us"
 MIB = 1 << 20
+TIMED_RUNS = 3
 
 Value = Union[float, str]  # a figure, or why there is none
 Figures = Dict[str, Value]  # of one column, by their names
@@ -35,9 +36,9 @@ def add_options(parser: argparse.ArgumentParser,
                         help="name the rows, and run nothing")
     parser.add_argument("--driver", choices=columns, action="append",
                         help="measure only this column; may be repeated")
-    parser.add_argument("--runs", type=int, choices=range(1, 16), default=3,
-                        metavar="1..15", help="of each row by wall clock; "
-                        "the median counts (default: %(default)s)")
+    parser.add_argument("--runs", type=int, choices=range(1, 16),
+                        metavar="1..15", help="of each row; the median counts "
+                        f"(default: {TIMED_RUNS} by wall clock, or else 1)")
 
 
 def is_chosen(row: str, args: argparse.Namespace) -> bool:

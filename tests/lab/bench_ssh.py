@@ -19,8 +19,8 @@ import time
 from typing import List, Optional, Sequence, Tuple
 
 from . import ssh
-from .bench_report import (LATENCY, RXE, SROCE, TCP, Figures, Report,
-                           add_options, is_chosen)
+from .bench_report import (LATENCY, RXE, SROCE, TCP, TIMED_RUNS, Figures,
+                           Report, add_options, is_chosen)
 from .bench_work import (MTUS, SMALL, STREAMS, SWEEP, WRITE_LATENCY, End, Ends,
                          Work, over_rdma, over_tcp)
 from .network import MODULES
@@ -161,7 +161,7 @@ def _run(args: argparse.Namespace) -> int:
                            if column in (args.driver or COLUMNS)])
         for name, work in rows:
             report.add_row(name, functools.partial(machines.measure, work),
-                           args.runs,
+                           args.runs or TIMED_RUNS,
                            work.point if name.startswith("sweep") else None)
         return report.finish()
 

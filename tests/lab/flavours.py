@@ -9,6 +9,10 @@ from .images import BOOKWORM, TRIXIE, Root
 
 # Where a command in the lab finds each guest's root, with sroce installed.
 GUEST_ROOTS = Path("/guests")
+# In a root whose module was built for gcov.
+COVERED_OBJECTS = "covered"
+# Beside the guests: what each had counted when it was closed.
+COVERAGE_COUNTS = Path("/tmp/counts")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Boots one guest and runs shell scripts in it. No network leads out of it."""
 
+import contextlib
 import lzma
 import re
 import shutil
@@ -12,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Dict, List, Sequence
 
-from .flavours import FLAVOURS, GUEST_ROOTS, NO_LEAK_CHECKS, kernel_version
+from .flavours import (COVERAGE_COUNTS, COVERED_OBJECTS, FLAVOURS, GUEST_ROOTS,
+                       NO_LEAK_CHECKS, kernel_version)
 from .shell import LabError, run
 
 HERE = Path(__file__).parent
@@ -164,7 +166,16 @@ class Guest:
             self.close()
             raise LabError(f"{self.flavour} did not boot:\n{console}")
 
+    def _save_counts(self) -> None:
+        with contextlib.suppress(LabError, OSError):
+            self.run("cd /sys/kernel/debug/gcov/build; mkdir /io/counts; "
+                     "find . -name '*.gcda' | xargs cp --parents -t /io/counts")
+            shutil.copytree(self.io / "counts",
+                            COVERAGE_COUNTS / self._work.name)
+
     def close(self) -> None:
+        if (self.root / COVERED_OBJECTS).exists() and 0 in self.statuses:
+            self._save_counts()
         self._qemu.kill()
         self._qemu.wait()
         self._port.close()

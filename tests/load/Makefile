@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Builds the programs that the benchmark runs. Writes only under $(OUT).
+# Builds the programs that put load on a link. Writes only under $(OUT).
 
 OUT ?= $(abspath ../../build/tests/load)
 BINDIR ?= /usr/local/bin
@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(WERROR),-Werror) \
 	$(CFLAGS)
 
-PROGRAMS := $(OUT)/sroce-load $(OUT)/sroce-objects $(OUT)/sroce-watch-queue
+PROGRAMS := $(addprefix $(OUT)/sroce-,load objects cycles watch-queue)
 
 .PHONY: all install
 
@@ -21,6 +21,9 @@ $(OUT)/sroce-load: $(addprefix $(OUT)/,main.o connect.o run.o)
 
 $(OUT)/sroce-objects: $(addprefix $(OUT)/,objects.o connect.o)
 	$(CC) $(LDFLAGS) -o $@ $^ -libverbs
+
+$(OUT)/sroce-cycles: $(OUT)/cycles.o
+	$(CC) $(LDFLAGS) -o $@ $^ -lrdmacm -libverbs
 
 $(OUT)/sroce-watch-queue: $(OUT)/watch_queue.o
 	$(CC) $(LDFLAGS) -o $@ $^

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Finds kernel memory that is lost, and memory that only grows."""
+
+import re
+from typing import NamedTuple
+
+from .guest import Guest
+
+KMEMLEAK = "/sys/kernel/debug/kmemleak"
+
+
+class KernelMemory(NamedTuple):
+    """In KiB. Files and programs are not counted."""
+
+    objects: int
+    pages: int  # all others, less a constant
+
+
+def kernel_memory(guest: Guest) -> KernelMemory:
+    # Shrinking empties the CPUs' own lists, and KASAN's quarantine.
+    text = guest.run("""
+        sleep 2
+        echo 2 > /proc/sys/vm/drop_caches
+        for file in /sys/kernel/slab/*/shrink; do echo 1 > $file; done
+        echo 1 > /proc/sys/vm/stat_refresh
+        cat /proc/slabinfo /proc/meminfo /proc/zoneinfo""", timeout=600)
+
+    def total(pattern: str) -> int:
+        return sum(map(int, re.findall(pattern, text, re.M)))
+
+    slabs = re.findall(r"^\S+ +(\d+) +\d+ +(\d+) .* : slabdata", text, re.M)
+    return KernelMemory(
+        sum(int(used) * int(size) for used, size in slabs) // 1024,
+        -total(r"^(?:MemFree|Cached|AnonPages|Slab): +(\d+)")
+        - 4 * total(r"^ +count: +(\d+)"))
+
+
+def lost_memory(guest: Guest) -> str:
+    """kmemleak's report, of what is five seconds old and stays unchanged."""
+    return guest.run(f"""
+        echo scan > {KMEMLEAK}
+        sleep 5
+        echo scan > {KMEMLEAK}
+        cat {KMEMLEAK}""", timeout=600)
