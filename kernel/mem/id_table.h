@@ -8,6 +8,7 @@
 #define SROCE_MEM_ID_TABLE_H
 
 #include <linux/rhashtable.h>
+#include <linux/siphash.h>
 
 /* Numbers outside this range have meanings of their own as QP numbers. */
 #define SROCE_ID_MIN 2
@@ -20,6 +21,8 @@ struct sroce_id {
 
 struct sroce_id_table {
 	struct rhashtable hash;
+	siphash_key_t secret;
+	atomic64_t draws;
 };
 
 int sroce_id_table_init(struct sroce_id_table *table);

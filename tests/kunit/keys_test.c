@@ -160,12 +160,29 @@ static void keys_follow_no_pattern(struct kunit *test)
 	KUNIT_EXPECT_LT(test, close, 5);
 }
 
+/* Chance would repeat about four of these. */
+static void numbers_are_not_reused(struct kunit *test)
+{
+	unsigned long *seen = kunit_kzalloc(test, SZ_16M / 8, GFP_KERNEL);
+	struct fixture *f = test->priv;
+	struct sroce_id id;
+	int i;
+
+	KUNIT_ASSERT_NOT_NULL(test, seen);
+	for (i = 0; i < 12000; i++) {
+		KUNIT_ASSERT_EQ(test, sroce_id_add_random(&f->keys, &id), 0);
+		sroce_id_remove(&f->keys, &id);
+		KUNIT_ASSERT_FALSE(test, __test_and_set_bit(id.value, seen));
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(translates_every_offset),
 	KUNIT_CASE(refuses_other_ranges),
 	KUNIT_CASE(refuses_other_keys_rights_and_domains),
 	KUNIT_CASE(refuses_after_revocation),
 	KUNIT_CASE(keys_follow_no_pattern),
+	KUNIT_CASE(numbers_are_not_reused),
 	{},
 };
 
