@@ -17,7 +17,6 @@ void sroce_requester_start(struct sroce_qp *qp, u32 psn)
 	qp->req.acked = psn;
 	qp->req.peer_has = psn;
 	qp->req.sent = psn;
-	qp->req.assigned = psn;
 	qp->batching.last_end = psn;
 	sroce_recovery_start(qp);
 }
@@ -290,11 +289,12 @@ static struct sroce_work *next_work(struct sroce_pass *pass)
 
 	work = sroce_sq_fetch(pass);
 	if (work) {
-		work->first_psn = qp->req.assigned;
+		/* Earlier work has all been sent, or has failed short of its end. */
+		work->first_psn = qp->req.sent;
+		work->end_psn = qp->req.sent;
 		if (work->verb->kind != SROCE_VERB_LOCAL)
-			qp->req.assigned +=
+			work->end_psn +=
 				sroce_psn_count(work->length, qp->mtu_shift);
-		work->end_psn = qp->req.assigned;
 	}
 	return work;
 }

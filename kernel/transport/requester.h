@@ -16,11 +16,10 @@ struct sroce_qp;
 struct sroce_work;
 
 struct sroce_requester {
-	/* acked <= peer_has <= sent <= assigned */
+	/* acked <= peer_has <= sent */
 	u32 acked; /* the oldest PSN that is not settled */
 	u32 peer_has; /* the first that the peer is not known to have executed */
 	u32 sent; /* the first that has never been sent */
-	u32 assigned; /* the first that no work has been given */
 	bool peer_lacks; /* a NAK has named peer_has */
 	bool detour; /* the next PSN may not take the shortcut of same_host.h */
 	u32 in_flight; /* the bytes from acked to sent, headers included */
