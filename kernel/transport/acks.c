@@ -69,7 +69,7 @@ static enum ib_wc_status nak_status(u8 syndrome)
 	case SROCE_NAK_REMOTE_OPERATION:
 		return IB_WC_REM_OP_ERR;
 	default:
-		return IB_WC_BAD_RESP_ERR;
+		return IB_WC_REM_INV_RD_REQ_ERR;
 	}
 }
 
@@ -175,6 +175,22 @@ static void receive_response(struct sroce_pass *pass, struct sroce_rx *rx,
 	catch_up(qp, settle(qp, work, psn));
 }
 
+/* Some syndromes are reserved, and only a packet of its own carries a NAK. */
+static bool syndrome_is_valid(const struct sroce_packet *pkt)
+{
+	u8 kind;
+
+	if (!(pkt->info.traits & SROCE_HAS_AETH))
+		return true;
+	kind = pkt->syndrome & SROCE_AETH_KIND;
+	if (likely(kind == SROCE_AETH_ACK))
+		return true;
+	return pkt->info.operation == SROCE_OP_ACK &&
+	       (kind == SROCE_AETH_RNR ||
+		(kind == SROCE_AETH_NAK &&
+		 pkt->syndrome <= SROCE_NAK_INVALID_RD_REQUEST));
+}
+
 void sroce_acks_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 			const struct sroce_packet *pkt)
 {
@@ -183,6 +199,10 @@ void sroce_acks_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 	bool ack = pkt->info.operation == SROCE_OP_ACK;
 
 	lockdep_assert_held(&qp->lock);
+	if (!syndrome_is_valid(pkt)) {
+		sroce_qp_count(qp, malformed_packets);
+		return;
+	}
 	/* Past this check, the PSN belongs to work that is in the queue. */
 	if (psn - qp->req.acked >= qp->req.sent - qp->req.acked) {
 		sroce_qp_count(qp, unexpected_responses);

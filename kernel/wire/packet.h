@@ -40,6 +40,7 @@ enum sroce_syndrome {
 	SROCE_NAK_INVALID_REQUEST = SROCE_AETH_NAK | 1,
 	SROCE_NAK_REMOTE_ACCESS = SROCE_AETH_NAK | 2,
 	SROCE_NAK_REMOTE_OPERATION = SROCE_AETH_NAK | 3,
+	SROCE_NAK_INVALID_RD_REQUEST = SROCE_AETH_NAK | 4,
 };
 
 /* Fields of a header that the opcode lacks are neither written nor read. */
