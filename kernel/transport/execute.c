@@ -202,12 +202,13 @@ static bool continues_message(const struct sroce_qp *qp,
 					      pkt->info.operation);
 }
 
-/* All of a message's packets but its last are full. */
+/* All of a message's packets but its last are full, and that adds something. */
 static bool fits_mtu(const struct sroce_qp *qp, const struct sroce_packet *pkt)
 {
-	return pkt->info.traits & SROCE_LAST ?
-		       pkt->payload_len <= sroce_qp_mtu(qp) :
-		       pkt->payload_len == sroce_qp_mtu(qp);
+	if (!(pkt->info.traits & SROCE_LAST))
+		return pkt->payload_len == sroce_qp_mtu(qp);
+	return pkt->payload_len <= sroce_qp_mtu(qp) &&
+	       (pkt->payload_len || pkt->info.traits & SROCE_FIRST);
 }
 
 /* A message keeps to the SRQ that its first packet names. */
