@@ -142,6 +142,15 @@ void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 	}
 }
 
+/* Forgets those after the one that is being sent. */
+static void drop_later(struct sroce_replies *replies)
+{
+	u32 later = replies->end - replies->unsent - 1;
+
+	replies->end -= later;
+	replies->count -= later;
+}
+
 /* The key was revoked after the request was accepted. */
 static void source_lost(struct sroce_qp *qp, struct sroce_reply *reply)
 {
@@ -154,9 +163,10 @@ static void source_lost(struct sroce_qp *qp, struct sroce_reply *reply)
 			sroce_qp_event(qp, IB_EVENT_QP_ACCESS_ERR);
 		resp->failed = true;
 		resp->expected = reply->next_psn;
+		resp->msn = reply->msn - 1;
 		resp->syndrome = SROCE_NAK_REMOTE_ACCESS;
 		resp->ack_due = true;
-		resp->replies.end = resp->replies.unsent + 1;
+		drop_later(&resp->replies);
 	}
 	reply->next_psn = reply->end_psn;
 }
