@@ -2,6 +2,8 @@
 #ifndef NATIVE_LINUX_LIMITS_H
 #define NATIVE_LINUX_LIMITS_H
 
+#include_next <linux/limits.h>
+
 #define U32_MAX 0xffffffffU
 
 #endif

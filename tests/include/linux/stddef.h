@@ -3,5 +3,6 @@
 #define NATIVE_LINUX_STDDEF_H
 
 #include <stddef.h>
+#include_next <linux/stddef.h>
 
 #endif

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* libFuzzer's target: what must hold of the parser, whatever it is given. */
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "wire/packet.h"
+
+/* The parser never sees a payload, so the input only names its length. */
+struct input {
+	u16 len;
+	u8 head[SROCE_MAX_HEADER_LEN];
+	u8 next_bth[SROCE_BTH_LEN];
+};
+
+static bool accepted[256];
+static unsigned long followers;
+
+static u32 header_len(u8 opcode)
+{
+	return sroce_opcodes[opcode].header_len ?: SROCE_BTH_LEN;
+}
+
+/* From a buffer with no byte to spare, into a packet that is full of @fill. */
+static bool parse(struct sroce_packet *pkt, const u8 *head, u32 len, u8 fill)
+{
+	u32 size = len < header_len(head[0]) ? len : header_len(head[0]);
+	u8 *exact = malloc(size);
+	bool parsed;
+
+	memcpy(exact, head, size);
+	memset(pkt, fill, sizeof(*pkt));
+	parsed = sroce_packet_parse(pkt, exact, len);
+	free(exact);
+	return parsed;
+}
+
+static bool is_well_formed(const u8 *head, u32 len)
+{
+	const struct sroce_opcode_info *info = &sroce_opcodes[head[0]];
+	int pad = head[1] >> 4 & 3, version = head[1] & 15;
+	int payload = (int)len - info->header_len - pad - SROCE_ICRC_LEN;
+
+	if (len < SROCE_MIN_PACKET_LEN || len % 4 || version)
+		return false;
+	if (info->operation == SROCE_OP_UNSUPPORTED || !payload)
+		return true;
+	return payload > 0 && payload <= SROCE_MAX_PAYLOAD &&
+	       info->traits & SROCE_HAS_PAYLOAD;
+}
+
+/* Clears the bits that are reserved, or that the builder chooses itself. */
+static void keep_meaning(u8 *head)
+{
+	u16 traits = sroce_opcodes[head[0]].traits;
+	u8 *next = head + SROCE_BTH_LEN;
+
+	head[1] &= ~0x40;
+	memset(head + 2, 0, 3);
+	head[8] &= 0x80;
+	if (traits & SROCE_HAS_DETH)
+		next[4] = 0;
+	if (traits & SROCE_HAS_XRCETH) {
+		next[0] = 0;
+		next += SROCE_XRCETH_LEN;
+	}
+	if (traits & SROCE_HAS_FETH) {
+		memset(next, 0, 3);
+		next[3] &= 0x3f;
+	}
+}
+
+static void check_round_trip(const struct input *in, u8 fill)
+{
+	u32 size = header_len(in->head[0]);
+	u8 *built = malloc(size), head[SROCE_MAX_HEADER_LEN];
+	struct sroce_packet pkt;
+
+	assert(parse(&pkt, in->head, in->len, fill));
+	assert(sroce_packet_len(&pkt) == in->len);
+	memset(built, fill, size);
+	sroce_packet_build(&pkt, built);
+	memcpy(head, in->head, size);
+	keep_meaning(head);
+	keep_meaning(built);
+	assert(!memcmp(head, built, size));
+	free(built);
+}
+
+/* The shortcut for a train's packets must agree with the parser. */
+static void check_advance(const struct input *in, struct sroce_packet first)
+{
+	struct sroce_packet advanced, parsed;
+	bool follows;
+
+	memcpy(&advanced, &first, sizeof(first));
+	follows = sroce_packet_advance(&advanced, in->head, in->next_bth);
+	if (!follows) {
+		assert(!memcmp(&advanced, &first, sizeof(first)));
+		return;
+	}
+	assert(parse(&parsed, in->next_bth, in->len, 0));
+	assert(sroce_psn_expand(parsed.psn, first.psn) == first.psn + 1);
+	parsed.ack_request |= first.ack_request;
+	assert(!memcmp(&advanced, &parsed, sizeof(parsed)));
+	followers++;
+}
+
+static void report(void)
+{
+	int missed = 0;
+
+	for (int opcode = 0; opcode < 256; opcode++)
+		missed += sroce_opcodes[opcode].operation && !accepted[opcode];
+	printf("%d opcodes missed, %lu followers\n", missed, followers);
+}
+
+int LLVMFuzzerInitialize(void)
+{
+	return atexit(report);
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct sroce_packet pkt;
+	struct input in = {};
+	bool parsed;
+
+	memcpy(&in, data, size < sizeof(in) ? size : sizeof(in));
+	/* These are differences from what would fit, so they often nearly do. */
+	in.len += header_len(in.head[0]) + SROCE_ICRC_LEN;
+	for (int i = 0; i < SROCE_BTH_LEN; i++)
+		in.next_bth[i] ^= in.head[i];
+
+	parsed = parse(&pkt, in.head, in.len, 0);
+	assert(parsed == is_well_formed(in.head, in.len));
+	if (!parsed)
+		return 0;
+	assert(pkt.qpn <= SROCE_QPN_MASK && pkt.psn <= SROCE_PSN_MASK);
+	assert(pkt.pkey == (in.head[2] << 8 | in.head[3]));
+	if (pkt.info.operation == SROCE_OP_UNSUPPORTED) {
+		assert(!pkt.payload_len && !pkt.info.traits);
+		return 0;
+	}
+	accepted[pkt.opcode] = true;
+	/* A field that the parser leaves unset would differ between these. */
+	check_round_trip(&in, 0);
+	check_round_trip(&in, 0xff);
+	if (pkt.info.header_len == SROCE_BTH_LEN)
+		check_advance(&in, pkt);
+	return 0;
+}
