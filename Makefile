@@ -101,6 +101,7 @@ install-tests: install
 	+@$(call part,tests/apps) install
 	+@$(call part,tests/load) install
 	+@$(call part,tests/flows) install
+	+@$(call part,tests/packets) install
 	+@$(call part,tests/dio) install
 	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/peer/*.ko \
 		$(if $(has_kunit),$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko)
