@@ -65,6 +65,25 @@ static void no_read(void)
 	check_equal(transfer_try_send(&t), EINVAL);
 }
 
+/* The failed request must leave no hole among the PSNs of later ones. */
+static void after_send_error(int send_flags)
+{
+	struct transfer t;
+
+	setup.cap.max_inline_data = 100;
+	connect_uc();
+	transfer_init(&t, IBV_WR_SEND, 3000);
+	t.local[0].lkey ^= 1;
+	transfer_post_send(&t);
+	transfer_send_ends(&t, IBV_WC_LOC_PROT_ERR);
+	check_equal(qp_state(&client), IBV_QPS_SQE);
+	qp_move(&client, IBV_QPS_RTS);
+	transfer_init(&t, IBV_WR_SEND, 100);
+	t.send.send_flags |= send_flags;
+	transfer_finish(&t);
+	transfer_run(IBV_WR_SEND, 3000);
+}
+
 const struct test_case uc_cases[] = {
 	CASE_WITH("send", sizes, IBV_WR_SEND),
 	CASE_WITH("send_imm", sizes, IBV_WR_SEND_WITH_IMM),
@@ -73,5 +92,7 @@ const struct test_case uc_cases[] = {
 	CASE(no_receive),
 	CASE(wrong_rkey),
 	CASE(no_read),
+	CASE_WITH("after_send_error", after_send_error, 0),
+	CASE_WITH("inline_after_send_error", after_send_error, IBV_SEND_INLINE),
 	{},
 };
