@@ -54,8 +54,10 @@ int sroce_cq_resize(struct ibv_cq *ibv, int entries)
 
 	pthread_spin_lock(&cq->ring.lock);
 	pthread_mutex_lock(&cq->arm_lock);
-	err = ibv_cmd_resize_cq(ibv, entries, &cmd, sizeof(cmd), &resp,
-				sizeof(resp));
+	err = entries < 1 ? EINVAL : sroce_ring_check_room(&cq->ring, entries);
+	if (!err)
+		err = ibv_cmd_resize_cq(ibv, entries, &cmd, sizeof(cmd), &resp,
+					sizeof(resp));
 	if (!err)
 		err = sroce_ring_replace(&cq->ring, ibv->context,
 					 &resp.module.ring, true);

@@ -7,6 +7,8 @@
 
 #include "ring.h"
 
+#define SROCE_MAP_ATTEMPTS 8
+
 static int sroce_ring_attach(struct sroce_ring *ring,
 			     struct ibv_context *context,
 			     const struct sroce_ring_info *info)
@@ -40,12 +42,30 @@ void sroce_ring_unmap(struct sroce_ring *ring)
 	munmap(ring->header, ring->mapped_size);
 }
 
+int sroce_ring_check_room(const struct sroce_ring *ring, uint32_t entries)
+{
+	size_t size = ring->entries - (char *)ring->header;
+	size_t slots = 1;
+	void *trial;
+
+	while (slots < entries)
+		slots *= 2;
+	size += slots * ring->stride;
+	trial = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (trial == MAP_FAILED)
+		return errno;
+	munmap(trial, size);
+	return 0;
+}
+
 int sroce_ring_replace(struct sroce_ring *ring, struct ibv_context *context,
 		       const struct sroce_ring_info *info, bool move_entries)
 {
 	struct sroce_ring old = *ring;
-	int err = sroce_ring_attach(ring, context, info);
+	int err = ENOMEM;
 
+	for (int i = 0; err == ENOMEM && i < SROCE_MAP_ATTEMPTS; i++)
+		err = sroce_ring_attach(ring, context, info);
 	if (err)
 		return err;
 	for (uint32_t i = sroce_ring_tail(&old);

@@ -2,16 +2,16 @@
 /* Builds and searches extent tables. */
 
 #include <linux/bsearch.h>
-#include <linux/slab.h>
 
+#include "alloc.h"
 #include "extents.h"
 
 int sroce_extents_init(struct sroce_extents *extents, u32 capacity)
 {
 	extents->count = 0;
 	extents->capacity = capacity;
-	extents->table = kvcalloc((size_t)capacity + 1, sizeof(*extents->table),
-				  GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	extents->table = sroce_alloc_array((size_t)capacity + 1,
+					   sizeof(*extents->table));
 	return extents->table ? 0 : -ENOMEM;
 }
 

@@ -5,9 +5,13 @@
  */
 
 #include <linux/hmm.h>
+#include <linux/memcontrol.h>
 #include <linux/mmu_notifier.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/uaccess.h>
 
+#include "alloc.h"
 #include "on_demand.h"
 
 #define PAGES_AT_ONCE 64
@@ -82,6 +86,18 @@ static const struct mmu_interval_notifier_ops notifier_ops = {
 	.invalidate = invalidate,
 };
 
+/*
+ * Pinning refuses pages that the kernel's own map lacks, such as those of
+ * memfd_secret() and of devices. HMM does not.
+ */
+static bool is_reachable(struct page *page)
+{
+	u8 byte;
+
+	return !is_pci_p2pdma_page(page) &&
+	       !copy_from_kernel_nofault(&byte, page_address(page), 1);
+}
+
 /* Returns -EBUSY if the mapping changed meanwhile. */
 static int try_fetch(struct mirror *mirror, struct hmm_range *range)
 {
@@ -101,8 +117,7 @@ static int try_fetch(struct mirror *mirror, struct hmm_range *range)
 	if (mmu_interval_read_retry(&mirror->notifier, range->notifier_seq))
 		err = -EBUSY;
 	for (i = 0; !err && i < pages; i++) {
-		/* A device's memory may be absent from the kernel's map. */
-		if (is_pci_p2pdma_page(hmm_pfn_to_page(range->hmm_pfns[i])))
+		if (!is_reachable(hmm_pfn_to_page(range->hmm_pfns[i])))
 			err = -EFAULT;
 		else
 			WRITE_ONCE(entries[i], entries[i] | range->hmm_pfns[i]);
@@ -125,10 +140,14 @@ static int fetch(struct sroce_pager *pager, u64 offset, u32 length, bool write)
 		.default_flags = HMM_PFN_REQ_FAULT |
 				 (write ? HMM_PFN_REQ_WRITE : 0),
 	};
+	struct mem_cgroup *owner, *previous;
 	int err = 0;
 
 	if (!mmget_not_zero(mirror->notifier.mm))
 		return -EFAULT;
+	/* Or a worker would make the process's page tables at nobody's cost. */
+	owner = get_mem_cgroup_from_mm(mirror->notifier.mm);
+	previous = set_active_memcg(owner);
 	while (!err && range.start < end) {
 		range.end = min(end, range.start + PAGES_AT_ONCE * PAGE_SIZE);
 		err = try_fetch(mirror, &range);
@@ -136,8 +155,12 @@ static int fetch(struct sroce_pager *pager, u64 offset, u32 length, bool write)
 			range.start = range.end;
 		else if (err == -EBUSY && time_before(jiffies, limit))
 			err = 0;
+		if (fatal_signal_pending(current))
+			err = -EINTR;
 		cond_resched();
 	}
+	set_active_memcg(previous);
+	mem_cgroup_put(owner);
 	/* The last reference would close the process's files, ours too. */
 	mmput_async(mirror->notifier.mm);
 	return err;
@@ -178,8 +201,8 @@ struct sroce_pager *sroce_on_demand_create(u64 start, u64 length)
 	sroce_pager_init(&mirror->pager, &mirror_ops);
 	mutex_init(&mirror->lock);
 	mirror->start = start;
-	mirror->table = kvcalloc(PFN_DOWN(size), sizeof(*mirror->table),
-				 GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	mirror->table =
+		sroce_alloc_array(PFN_DOWN(size), sizeof(*mirror->table));
 	if (mirror->table)
 		err = mmu_interval_notifier_insert(&mirror->notifier,
 						   current->mm,

@@ -6,8 +6,8 @@
  */
 
 #include <linux/mm.h>
-#include <linux/vmalloc.h>
 
+#include "alloc.h"
 #include "ring.h"
 
 struct sroce_ring_mapping {
@@ -24,10 +24,8 @@ static size_t ring_size(const struct sroce_ring *ring)
 /* vmalloc_user() would escape the memory cgroup. */
 static void *allocate(size_t size)
 {
-	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN;
-
-	return size == PAGE_SIZE ? (void *)__get_free_page(gfp) :
-				   __vmalloc(size, gfp);
+	return size == PAGE_SIZE ? (void *)__get_free_page(SROCE_GFP_SIZED) :
+				   __vmalloc(size, SROCE_GFP_SIZED);
 }
 
 static void release(void *memory)

@@ -4,6 +4,7 @@
 #include <linux/nospec.h>
 
 #include "../limits.h"
+#include "../mem/alloc.h"
 #include "copy.h"
 #include "runner.h"
 
@@ -75,9 +76,8 @@ int sroce_sq_init(struct sroce_send_queue *sq, struct ib_qp_cap *cap)
 			      sizeof(struct sroce_send_wqe) + room);
 	if (err)
 		return err;
-	sq->work = kvmalloc_array(sq->ring.slots,
-				  sizeof(struct sroce_work) + sq->ring.stride,
-				  GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	sq->work = sroce_alloc_array(sq->ring.slots, sizeof(struct sroce_work) +
+							     sq->ring.stride);
 	if (!sq->work)
 		return -ENOMEM;
 

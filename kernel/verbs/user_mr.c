@@ -191,8 +191,10 @@ static struct sroce_pager *get_pager(struct ib_pd *pd, const struct ib_sge *sge,
 	if (region) {
 		const struct sroce_grant *grant = &region->grant;
 
-		if (grant->pd != pd ||
-		    (write && !(grant->access & IB_ACCESS_LOCAL_WRITE))) {
+		if (grant->pd != pd) {
+			/* A stranger does not learn that it has hit on a key. */
+			pager = ERR_PTR(-ENOENT);
+		} else if (write && !(grant->access & IB_ACCESS_LOCAL_WRITE)) {
 			pager = ERR_PTR(-EPERM);
 		} else if (!(grant->access & IB_ACCESS_ON_DEMAND)) {
 			pager = ERR_PTR(-EINVAL);
