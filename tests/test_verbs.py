@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from lab.network import Pair
 from lab.programs import run_verbs
 
 CASES = Path(__file__).parent / "verbs" / "cases"
 GROUPS = sorted({path.stem for path in CASES.glob("*.c")}
                 - {"counts", "data", "huge", "lossy", "paging", "removal",
-                   "mappings", "peer", "probes", "revocation"})
+                   "mappings", "peer", "probes", "revocation",
+                   "allocations", "blocked", "quotas"})
 
 # netem's parameters, and a counter that proves that they took effect.
 FAULTS = {
@@ -34,6 +36,16 @@ def test_paging(pair):
     before = pair.counters()
     run_verbs(pair, "paging")
     assert (pair.counters() - before)["page_faults"]
+
+
+@pytest.mark.long
+@pytest.mark.guests("7.3", "debug")
+@pytest.mark.parametrize("hosts", ["two_hosts", "one_host"])
+def test_rings_with_more_seeds(guest, pair, hosts):
+    if hosts == "one_host":
+        pair = Pair(pair.client, pair.client)
+    for seed in range(2, 2 + 30 // guest.slowness):
+        run_verbs(pair, f"--seed {seed} rings")
 
 
 @pytest.mark.long

@@ -8,7 +8,7 @@ CFLAGS ?= -O2 -g
 HAVE_FLUSH := $(shell $(CC) -E -include infiniband/verbs.h - < /dev/null | \
 	grep -c -m 1 IBV_WR_FLUSH)
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(WERROR),-Werror) \
-	-I. -DHAVE_FLUSH=$(HAVE_FLUSH) $(CFLAGS)
+	-I. -I../../uapi -DHAVE_FLUSH=$(HAVE_FLUSH) $(CFLAGS)
 
 SOURCES := $(filter-out inject.c,$(wildcard *.c cases/*.c))
 PROGRAMS := $(OUT)/sroce-verbs-test $(OUT)/sroce-inject
@@ -21,11 +21,12 @@ install: $(PROGRAMS)
 	install -D -t $(DESTDIR)$(BINDIR) $^
 
 $(OUT)/sroce-verbs-test: $(SOURCES:%.c=$(OUT)/%.o)
-	$(CC) $(LDFLAGS) -o $@ $^ -libverbs
+	$(CC) $(LDFLAGS) -o $@ $^ -libverbs -pthread
 
 $(OUT)/sroce-inject: $(OUT)/inject.o
 	$(CC) $(LDFLAGS) -o $@ $^
 
-$(OUT)/%.o: %.c $(wildcard *.h) ../peer/ioctl.h Makefile
+$(OUT)/%.o: %.c $(wildcard *.h) ../peer/ioctl.h Makefile \
+	$(wildcard ../../uapi/*.h ../../provider/*.h ../../provider/abi/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -c -o $@ $<

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Failing with a message, waiting with a limit, and repeatable chance. */
+/* Failing with a message, waiting with a limit, files, and repeatable chance. */
 
+#include <fcntl.h>
 #include <poll.h>
 #include <time.h>
 #include <unistd.h>
@@ -65,6 +66,28 @@ bool becomes_readable(int fd)
 bool stays_quiet(int fd)
 {
 	return poll_one(fd, QUIET_MS) == 0;
+}
+
+/* The number after the label that starts a line. */
+long long file_number(const char *path, const char *label)
+{
+	FILE *file = check_made(fopen(path, "r"));
+	char line[256];
+
+	do {
+		check(fgets(line, sizeof(line), file), "no '%s' in %s", label,
+		      path);
+	} while (strncmp(line, label, strlen(label)));
+	fclose(file);
+	return atoll(line + strlen(label));
+}
+
+void file_write(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+
+	check(fd >= 0 && write(fd, text, strlen(text)) > 0, "%s: %m", path);
+	close(fd);
 }
 
 void random_seed(__u64 seed)

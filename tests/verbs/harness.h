@@ -23,12 +23,15 @@
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
 
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+
 #define PAGE 4096
 #define MAX_PIECES 64
 #define GRH_BYTES 40
 #define QKEY 0x1badcafe
 #define PSN_MASK 0xffffff
 #define RNR_RETRY_FOREVER 7
+#define NOBODY 65534
 #define FULL_ACCESS                                         \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | \
 	 IBV_ACCESS_REMOTE_READ)
@@ -40,6 +43,7 @@ struct test_case {
 	void (*run)(void);
 	void (*run_with)(int argument);
 	int argument;
+	void (*around)(void (*run)(void)); /* if set, it calls run */
 };
 
 #define CASE(function) { .name = #function, .run = (function) }
@@ -54,6 +58,8 @@ extern const struct test_case atomics_cases[], counts_cases[], cq_cases[],
 	peer_cases[], mappings_cases[], probes_cases[], revocation_cases[],
 	regions_cases[], removal_cases[], srq_cases[], states_cases[],
 	uc_cases[], ud_cases[], windows_cases[], wr_cases[], xrc_cases[];
+extern const struct test_case allocations_cases[], blocked_cases[],
+	commands_cases[], isolation_cases[], quotas_cases[], rings_cases[];
 
 struct options {
 	bool ipv6;
@@ -66,7 +72,7 @@ extern struct options options;
 /* Ends a case that this kernel or rdma-core cannot run. */
 _Noreturn void skip(const char *why);
 
-/* check.c: failing, waiting and chance */
+/* check.c: failing, waiting, the kernel's files, and chance */
 
 /* What the case is doing, for the message if it fails. */
 extern char activity[128];
@@ -84,6 +90,13 @@ extern char activity[128];
 /* Yields the object that a call has made. */
 #define check_made(call) check_made_at(__FILE__, __LINE__, #call, (call))
 
+/* For a call that should make an object, and must not. */
+#define check_refused(call, error)                     \
+	do {                                           \
+		check(!(call), "%s succeeded", #call); \
+		check_equal(errno, error);             \
+	} while (0)
+
 void check_equal_at(const char *file, int line, const char *text,
 		    long long actual, long long expected);
 void *check_made_at(const char *file, int line, const char *text, void *object);
@@ -93,6 +106,9 @@ void keep_waiting(double since, const char *what);
 void let_stragglers_arrive(void);
 bool becomes_readable(int fd);
 bool stays_quiet(int fd);
+
+long long file_number(const char *path, const char *label);
+void file_write(const char *path, const char *text);
 
 void random_seed(__u64 seed);
 __u32 random_below(__u32 bound);
@@ -139,6 +155,8 @@ extern struct host client, server;
 
 void host_open(struct host *host);
 void host_close(struct host *host);
+void hosts_swap(void);
+bool host_pages_on_demand(const struct host *host);
 long long host_counter(const struct host *host, const char *name);
 void host_await_count(const struct host *host, const char *name,
 		      long long since);

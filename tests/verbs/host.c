@@ -58,20 +58,48 @@ void host_close(struct host *host)
 	check_equal(ibv_close_device(host->context), 0);
 }
 
+static void host_swap(struct host *host, struct host *other)
+{
+	struct host own = *host;
+
+	if (!other->device) {
+		other->device = host->device;
+		other->memory.kind = &ram_kind;
+		host_open(other);
+	}
+	*host = *other;
+	*other = own;
+}
+
+/*
+ * Turns to a second context on each device, or back. To the devices, those are
+ * another program's. What they hold is left for the end of the process.
+ */
+void hosts_swap(void)
+{
+	static struct host other_client, other_server;
+
+	host_swap(&client, &other_client);
+	host_swap(&server, &other_server);
+}
+
+bool host_pages_on_demand(const struct host *host)
+{
+	struct ibv_device_attr_ex attr;
+
+	check_equal(ibv_query_device_ex(host->context, NULL, &attr), 0);
+	return attr.odp_caps.general_caps & IBV_ODP_SUPPORT;
+}
+
 long long host_counter(const struct host *host, const char *name)
 {
 	char path[IBV_SYSFS_PATH_MAX + 64];
-	long long value;
-	FILE *file;
 
 	/* The core reads the device's counters at most once in a jiffy. */
 	usleep(11000);
 	snprintf(path, sizeof(path), "%s/ports/1/hw_counters/%s",
 		 host->device->ibdev_path, name);
-	file = check_made(fopen(path, "r"));
-	check_equal(fscanf(file, "%lld", &value), 1);
-	fclose(file);
-	return value;
+	return file_number(path, "");
 }
 
 /* Waits until a counter is no longer what it was. */

@@ -34,6 +34,12 @@ static const struct group {
 	{ "xrc", xrc_cases, false },
 	{ "paging", paging_cases, false },
 	{ "limits", limits_cases, false },
+	{ "isolation", isolation_cases, false },
+	{ "commands", commands_cases, false },
+	{ "rings", rings_cases, false },
+	{ "allocations", allocations_cases, true },
+	{ "quotas", quotas_cases, true },
+	{ "blocked", blocked_cases, true },
 	{ "counts", counts_cases, true },
 	{ "lossy", lossy_cases, true },
 	{ "huge", huge_cases, true },
@@ -164,7 +170,9 @@ static void run_in_child(const struct test_case *c)
 	setup.psn = random_below(PSN_MASK + 1);
 	host_open(&client);
 	host_open(&server);
-	if (c->run)
+	if (c->around)
+		c->around(c->run);
+	else if (c->run)
 		c->run();
 	else
 		c->run_with(c->argument);

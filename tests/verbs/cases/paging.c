@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Explicit on-demand paging: both hosts' memory is registered unpinned. */
 
+#include <signal.h>
 #include <unistd.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "harness.h"
 
@@ -11,10 +14,7 @@
 
 static void connect_on_demand(enum ibv_qp_type type)
 {
-	struct ibv_device_attr_ex attr;
-
-	check_equal(ibv_query_device_ex(server.context, NULL, &attr), 0);
-	if (!(attr.odp_caps.general_caps & IBV_ODP_SUPPORT))
+	if (!host_pages_on_demand(&server))
 		skip("this kernel has no on-demand paging");
 	setup.type = type;
 	setup.mr_access = FULL_ACCESS | IBV_ACCESS_REMOTE_ATOMIC |
@@ -183,6 +183,22 @@ static void unusable(int protection)
 	expect_error(IBV_WR_SEND, &client, protection, IBV_WC_LOC_PROT_ERR);
 }
 
+/* Such pages are absent from the kernel's own map. */
+static void secret_memory(void)
+{
+	int fd = syscall(SYS_memfd_secret, 0);
+	struct transfer t;
+
+	if (fd < 0)
+		skip("this kernel has no secret memory");
+	connect_on_demand(IBV_QPT_RC);
+	check_equal(ftruncate(fd, server.memory.size), 0);
+	transfer_init(&t, IBV_WR_RDMA_READ, LENGTH);
+	remap(&server, fd);
+	memcpy(server.memory.bytes, server.memory.model, server.memory.size);
+	transfer_refused(&t, IBV_WC_REM_ACCESS_ERR);
+}
+
 static int advise(struct host *host, bool write, struct ibv_sge piece)
 {
 	return ibv_advise_mr(host->pd,
@@ -211,6 +227,37 @@ static void prefetch(void)
 	check(advise(&server, false, t.remote[0]), "a wrong key was accepted");
 }
 
+static _Noreturn void prefetch_for_hours(void)
+{
+	static struct ibv_sge list[4000];
+	struct ibv_mr *mr;
+
+	hosts_swap();
+	mr = check_made(ibv_reg_mr(client.pd, memory_map(GIB), GIB,
+				   IBV_ACCESS_ON_DEMAND));
+	for (size_t i = 0; i < ARRAY_SIZE(list); i++)
+		list[i] =
+			(struct ibv_sge){ (uintptr_t)mr->addr, GIB, mr->lkey };
+	ualarm(100000, 0);
+	exit(ibv_advise_mr(client.pd, IBV_ADVISE_MR_ADVICE_PREFETCH,
+			   IBV_ADVISE_MR_FLAG_FLUSH, list, ARRAY_SIZE(list)));
+}
+
+static void prefetch_can_be_killed(void)
+{
+	double since = seconds_now();
+	pid_t child;
+	int status;
+
+	connect_on_demand(IBV_QPT_RC);
+	child = fork();
+	if (!child)
+		prefetch_for_hours();
+	while (waitpid(child, &status, WNOHANG) != child)
+		keep_waiting(since, "the prefetch to end");
+	check_equal(status, SIGALRM);
+}
+
 static void implicit_is_refused(void)
 {
 	connect_on_demand(IBV_QPT_RC);
@@ -228,7 +275,9 @@ const struct test_case paging_cases[] = {
 	CASE(unmapped_under_traffic),
 	CASE_WITH("unmapped", unusable, PROT_NONE),
 	CASE_WITH("read_only", unusable, PROT_READ),
+	CASE(secret_memory),
 	CASE(prefetch),
+	CASE(prefetch_can_be_killed),
 	CASE(implicit_is_refused),
 	{},
 };

@@ -6,15 +6,7 @@
 
 #include "kinds.h"
 
-#define NOBODY 65534
-
 static struct memory *const memory = &server.memory;
-
-#define check_refused(call, error)                     \
-	do {                                           \
-		check(!(call), "%s succeeded", #call); \
-		check_equal(errno, error);             \
-	} while (0)
 
 static struct ibv_mr *try_all(int access)
 {
@@ -80,16 +72,7 @@ static void past_the_end(void)
 
 static long pinned_bytes(void)
 {
-	FILE *status = check_made(fopen("/proc/self/status", "r"));
-	char line[256];
-	long kib = -1;
-
-	while (fgets(line, sizeof(line), status))
-		if (sscanf(line, "VmPin: %ld", &kib) == 1)
-			break;
-	fclose(status);
-	check(kib >= 0, "no VmPin");
-	return kib * KIB;
+	return file_number("/proc/self/status", "VmPin:") * KIB;
 }
 
 static void accounting(void)
