@@ -31,14 +31,21 @@ static bool disarm(int error)
 	return !error;
 }
 
+static void *disarm_with(void *object)
+{
+	disarm(object ? 0 : errno ?: EIO);
+	return object;
+}
+
 #define works(call) (arm(), disarm(call))
-#define made(call) works((call) ? 0 : errno ?: EIO)
+#define made(call) (arm(), disarm_with(call))
 
 static void cq(void)
 {
 	struct ibv_cq *cq;
 
-	if (made(cq = ibv_create_cq(client.context, ENTRIES, NULL, NULL, 0)))
+	cq = made(ibv_create_cq(client.context, ENTRIES, NULL, NULL, 0));
+	if (cq)
 		check_equal(ibv_destroy_cq(cq), 0);
 }
 
@@ -46,7 +53,8 @@ static void srq(void)
 {
 	struct ibv_srq *srq;
 
-	if (made(srq = srq_try_create(client.pd, ENTRIES, 1)))
+	srq = made(srq_try_create(client.pd, ENTRIES, 1));
+	if (srq)
 		check_equal(ibv_destroy_srq(srq), 0);
 }
 
@@ -67,7 +75,8 @@ static void create_qp(enum ibv_qp_type type)
 		attr.comp_mask = IBV_QP_INIT_ATTR_XRCD;
 		attr.xrcd = client.xrcd;
 	}
-	if (made(qp = ibv_create_qp_ex(client.context, &attr)))
+	qp = made(ibv_create_qp_ex(client.context, &attr));
+	if (qp)
 		check_equal(ibv_destroy_qp(qp), 0);
 }
 
@@ -86,7 +95,8 @@ static void ah(void)
 	struct ibv_ah_attr path = host_path(&client, server.gid);
 	struct ibv_ah *ah;
 
-	if (made(ah = ibv_create_ah(client.pd, &path)))
+	ah = made(ibv_create_ah(client.pd, &path));
+	if (ah)
 		check_equal(ibv_destroy_ah(ah), 0);
 }
 
@@ -94,7 +104,8 @@ static void window(void)
 {
 	struct ibv_mw *mw;
 
-	if (made(mw = ibv_alloc_mw(client.pd, IBV_MW_TYPE_2)))
+	mw = made(ibv_alloc_mw(client.pd, IBV_MW_TYPE_2));
+	if (mw)
 		check_equal(ibv_dealloc_mw(mw), 0);
 }
 
@@ -117,8 +128,9 @@ static void register_with(int access)
 	struct ibv_mr *mr;
 
 	transfer_init(&t, IBV_WR_RDMA_WRITE, 3 * PAGE);
-	if (made(mr = memory_try_register(server.pd, t.remote[0].addr, t.length,
-					  access))) {
+	mr = made(memory_try_register(server.pd, t.remote[0].addr, t.length,
+				      access));
+	if (mr) {
 		t.remote[0].lkey = mr->rkey;
 		transfer_finish(&t);
 		check_equal(ibv_dereg_mr(mr), 0);
