@@ -27,6 +27,7 @@
 
 /* The memory that received packets may hold: waiting for the runner, or early. */
 #define SROCE_MAX_INBOX_BYTES SZ_8M
+#define SROCE_MAX_STALLED_BYTES SZ_128M
 #define SROCE_MAX_EARLY_BYTES_PER_QP SZ_8M
 #define SROCE_MAX_EARLY_BYTES SZ_128M
 

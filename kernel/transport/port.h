@@ -24,9 +24,10 @@ struct sroce_port {
 	struct sroce_cc_params cc;
 	u32 rate_limit; /* for all QPs together, in kb/s; 0 for none */
 
-	/* Written by QPs that have a limit, or have lost packets. */
+	/* Written by QPs that have a limit, lost packets or a page fault. */
 	atomic64_t due ____cacheline_aligned_in_smp; /* the limit's next burst */
 	atomic_t early_bytes;
+	atomic_long_t stalled_bytes; /* see inbox.h */
 
 	struct mutex qp_list_lock; /* keeps the QPs in qp_list alive */
 	struct xarray qp_list;

@@ -132,7 +132,7 @@ static void free_after_readers(struct rcu_head *rcu)
 {
 	struct sroce_qp *qp = container_of(rcu, struct sroce_qp, rcu);
 
-	skb_queue_purge(&qp->inbox);
+	skb_queue_purge(&qp->inbox.runs);
 	kmem_cache_free(qp_cache, qp);
 }
 

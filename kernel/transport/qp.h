@@ -10,6 +10,7 @@
 #include "batching.h"
 #include "burst.h"
 #include "congestion.h"
+#include "inbox.h"
 #include "port.h"
 #include "recovery.h"
 #include "recv_queue.h"
@@ -43,15 +44,17 @@ struct sroce_qp {
 
 	/* How work is left for the runner (runner.c). */
 	unsigned long events;
-	struct sk_buff_head inbox;
-	u32 inbox_bytes; /* under the inbox's lock */
+	struct sroce_inbox inbox;
 	struct sroce_schedule schedule;
 
 	/* Whoever holds this is the runner. It guards all below. */
 	spinlock_t lock;
-	bool dead;
 	enum ib_qp_state state;
+	bool dead;
 	bool announce_drain; /* when the SQD state has done its work */
+	bool same_host; /* its peer is on this device */
+	u8 mtu_shift;
+	u8 reviews_missed;
 	const struct ib_pd *pd; /* an XRC target borrows that of an SRQ */
 	struct sroce_fault fault;
 	/* The last byte that this pass wrote to a device, and by which key. */
@@ -59,9 +62,6 @@ struct sroce_qp {
 		void __iomem *last;
 		u32 key;
 	} posted;
-	bool same_host; /* its peer is on this device */
-	u8 mtu_shift;
-	u8 reviews_missed;
 	u64 timer_expiry; /* 0 if the timer is not started */
 	struct sroce_qp_attr attr;
 	struct sroce_send_queue sq;

@@ -47,41 +47,6 @@ static void receive_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 		sroce_responder_receive(pass, rx, pkt);
 }
 
-bool sroce_inbox_add(struct sroce_qp *qp, struct sk_buff *skb)
-{
-	bool room;
-
-	spin_lock(&qp->inbox.lock);
-	room = qp->inbox_bytes < SROCE_MAX_INBOX_BYTES;
-	if (room) {
-		qp->inbox_bytes += skb->truesize;
-		__skb_queue_tail(&qp->inbox, skb);
-	}
-	spin_unlock(&qp->inbox.lock);
-	return room;
-}
-
-static void return_to_inbox(struct sroce_qp *qp, struct sk_buff *skb)
-{
-	spin_lock(&qp->inbox.lock);
-	qp->inbox_bytes += skb->truesize;
-	__skb_queue_head(&qp->inbox, skb);
-	spin_unlock(&qp->inbox.lock);
-}
-
-static struct sk_buff *take_from_inbox(struct sroce_qp *qp)
-{
-	struct sk_buff *skb;
-
-	if (skb_queue_empty_lockless(&qp->inbox))
-		return NULL;
-	spin_lock(&qp->inbox.lock);
-	skb = __skb_dequeue(&qp->inbox);
-	qp->inbox_bytes -= skb->truesize;
-	spin_unlock(&qp->inbox.lock);
-	return skb;
-}
-
 static void receive_run(struct sroce_pass *pass, struct sk_buff *skb)
 {
 	struct sroce_qp *qp = pass->qp;
@@ -105,7 +70,7 @@ static void receive_run(struct sroce_pass *pass, struct sk_buff *skb)
 
 	if (sroce_qp_is_paging(qp)) {
 		sroce_rx_keep_rest(&rx);
-		return_to_inbox(qp, skb);
+		sroce_inbox_put_back(&qp->inbox, skb);
 	} else {
 		consume_skb(skb);
 	}
@@ -148,7 +113,7 @@ bool sroce_receive_step(struct sroce_pass *pass)
 		    receive_kept(pass, &qp->req.early, &qp->req.acked,
 				 &packets))
 			continue;
-		skb = take_from_inbox(qp);
+		skb = sroce_inbox_take(&qp->inbox);
 		if (!skb)
 			return true;
 		packets += sroce_run(skb)->packets;

@@ -20,8 +20,6 @@ struct sroce_requester {
 	u32 acked; /* the oldest PSN that is not settled */
 	u32 peer_has; /* the first that the peer is not known to have executed */
 	u32 sent; /* the first that has never been sent */
-	bool peer_lacks; /* a NAK has named peer_has */
-	bool detour; /* the next PSN may not take the shortcut of same_host.h */
 	u32 in_flight; /* the bytes from acked to sent, headers included */
 	struct sroce_early early; /* responses */
 
@@ -29,10 +27,13 @@ struct sroce_requester {
 	 * Where each request that awaits its response ends. A READ longer than
 	 * the window is several, and a repair must keep to the same bounds.
 	 */
+	u32 *read_ends;
 	u8 oldest_read;
 	u8 reads;
 	u8 read_mask; /* the ring has room for attr.max_reads_out */
-	u32 *read_ends;
+
+	bool peer_lacks; /* a NAK has named peer_has */
+	bool detour; /* the next PSN may not take the shortcut of same_host.h */
 };
 
 static inline u32 sroce_requester_read_end(const struct sroce_requester *req,

@@ -29,17 +29,17 @@ enum sroce_verdict {
  * atomic write and a flush are answered like an empty READ.
  */
 struct sroce_reply {
-	u8 operation;
-	u32 srqn;
 	u64 original; /* an atomic's result */
+	u32 srqn;
 	u32 request_psn; /* as first requested */
 	u32 request_end;
 	/* As last requested. */
-	struct sroce_sge source;
 	u32 first_psn;
+	struct sroce_sge source;
 	u32 next_psn;
 	u32 end_psn;
 	u32 msn;
+	u8 operation;
 	bool batched;
 	bool replayed;
 	bool start_replayed; /* as it is when all of a batch is refused */
@@ -60,20 +60,20 @@ struct sroce_replies {
 struct sroce_responder {
 	u32 expected; /* PSN */
 	u32 msn;
-	bool established; /* a request has come */
 
-	/* The message that is arriving; SROCE_OP_UNSUPPORTED between two. */
-	u8 operation;
+	/* The message that is arriving. */
+	struct sroce_sge target; /* of a WRITE */
 	u32 offset;
 	u32 srqn;
-	struct sroce_sge target; /* of a WRITE */
+	u8 operation; /* SROCE_OP_UNSUPPORTED between two */
 
+	bool established; /* a request has come */
 	bool ack_due;
 	u8 syndrome; /* of that ACK or NAK */
 	bool not_ready; /* an RNR NAK has named the expected PSN */
+	bool failed; /* the QP ends once its NAK has left */
 	__be16 peer_port; /* the UDP source port of its requests */
 	struct sroce_early early;
-	bool failed; /* the QP ends once its NAK has left */
 	struct sroce_replies replies;
 };
 

@@ -125,6 +125,7 @@ static void park(struct sroce_pass *pass, u32 bytes_sent)
 	if (bytes_sent)
 		sroce_congestion_sent(qp, now, bytes_sent);
 	if (sroce_qp_is_paging(qp)) {
+		sroce_inbox_stall(&qp->inbox, qp->port);
 		sroce_schedule_fault(qp);
 		return;
 	}
@@ -245,13 +246,9 @@ void sroce_runner_doorbell(struct sroce_qp *qp)
 
 void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb)
 {
-	if (!sroce_inbox_add(qp, skb)) {
-		sroce_count_add(&qp->port->link, rx_overruns,
-				sroce_run(skb)->packets);
-		kfree_skb(skb);
-	}
+	sroce_inbox_add(&qp->inbox, qp->port, skb);
 	/* An ACK costs as much as a batch, so one should answer several. */
-	if (READ_ONCE(qp->inbox_bytes) < INPUT_PER_PASS)
+	if (READ_ONCE(qp->inbox.bytes) < INPUT_PER_PASS)
 		sroce_schedule_after_input(qp);
 	else
 		run(qp);
@@ -270,6 +267,7 @@ void sroce_runner_resolve_fault(struct sroce_qp *qp)
 
 	sroce_runner_pause(qp);
 	sroce_qp_count(qp, page_faults);
+	sroce_inbox_unstall(&qp->inbox, qp->port);
 	qp->fault.pending = false;
 	qp->fault.failed = !resolved;
 	sroce_runner_want_pass(qp);
@@ -329,7 +327,7 @@ void sroce_runner_want_pass(struct sroce_qp *qp)
 void sroce_runner_init(struct sroce_qp *qp)
 {
 	spin_lock_init(&qp->lock);
-	skb_queue_head_init(&qp->inbox);
+	skb_queue_head_init(&qp->inbox.runs);
 	sroce_schedule_init(qp);
 	sroce_flow_init(&qp->flow, &qp->port->link, room_made);
 }

@@ -26,7 +26,6 @@ struct sroce_pass {
 };
 
 /* receive.c. The step returns whether it has seen all that has come. */
-bool sroce_inbox_add(struct sroce_qp *qp, struct sk_buff *skb);
 bool sroce_receive_step(struct sroce_pass *pass);
 
 void sroce_runner_init(struct sroce_qp *qp);

@@ -171,9 +171,6 @@ static int transition(struct sroce_verbs_qp *vqp, struct prepared *ready,
 	apply_prepared(vqp, ready, attr, mask);
 	/* What was posted before leaving the SQE state still fails. */
 	sroce_qp_flush(qp);
-	/* Failed work gives back its PSNs: offsets in messages follow from them. */
-	if (qp->state == IB_QPS_SQE)
-		sroce_requester_start(qp, qp->req.sent);
 	sroce_qp_set_state(qp, to);
 	sroce_qp_flush(qp);
 	sroce_runner_want_pass(qp);

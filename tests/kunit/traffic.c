@@ -283,7 +283,7 @@ static void check_end(struct traffic *t, struct traffic_side *side)
 
 	traffic_expect(t, side->completed == side->plan.count);
 	traffic_expect(t, !host_early_bytes(&side->host));
-	traffic_expect(t, !qp->inbox_bytes);
+	traffic_expect(t, !qp->inbox.bytes);
 	traffic_expect(t, !wire_counter(side->host.end, icrc_errors));
 	traffic_expect(t, !wire_counter(side->host.end, malformed_packets));
 	traffic_expect(t, qp->state == (side->error ? IB_QPS_ERR : IB_QPS_RTS));
