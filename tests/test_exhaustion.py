@@ -6,12 +6,11 @@ import itertools
 import pytest
 
 from lab.allocations import PAGES, SLAB, failing
-from lab.guest import Guest
-from lab.network import Network, Pair
+from lab.leaks import checked_for_leaks
+from lab.network import Pair
 from lab.programs import run_verbs
 
 CGROUPS = "/sys/fs/cgroup"
-KMEMLEAK = "/sys/kernel/debug/kmemleak"
 
 on_debug = pytest.mark.guests("debug")
 
@@ -75,22 +74,9 @@ def test_allocations_of_the_data_path(pair):
 
 @pytest.fixture
 def leakproof_network(guest_slot, flavour):
-    """In a guest of its own, where kmemleak has the last word."""
     guest_slot.empty()
-    with Guest(flavour, check_leaks=True) as guest:
-        guest.run(f"echo scan=off > {KMEMLEAK}")
-        network = Network(guest)
+    with checked_for_leaks(flavour) as network:
         yield network
-        network.close()
-        # It reports what is five seconds old and unchanged between scans.
-        leaks = guest.run(f"""
-            rmmod sroce
-            echo scan > {KMEMLEAK}
-            sleep 5
-            echo scan > {KMEMLEAK}
-            cat {KMEMLEAK}""", timeout=600)
-        assert not leaks, leaks
-        guest.check_console()
 
 
 @on_debug

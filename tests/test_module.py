@@ -5,11 +5,8 @@ import re
 
 import pytest
 
-from lab.guest import Guest
-from lab.network import Network
+from lab.leaks import checked_for_leaks
 from lab.programs import run_verbs
-
-KMEMLEAK = "/sys/kernel/debug/kmemleak"
 
 
 @pytest.mark.guests("debug")
@@ -41,19 +38,7 @@ def test_unload_and_reload(guest, network):
 @pytest.mark.guests("debug")
 def test_nothing_leaks(guest_slot, flavour):
     guest_slot.empty()
-    with Guest(flavour, check_leaks=True) as guest:
-        guest.run(f"echo scan=off > {KMEMLEAK}")
-        network = Network(guest)
+    with checked_for_leaks(flavour) as network:
         run_verbs(network.veth_pair().add_links(),
                   "fresh errors.reset_after_error ud.send srq.rc "
                   "xrc.largest_mtu atomics.swap_and_add", timeout=600)
-        network.close()
-        # It reports what is five seconds old and unchanged between scans.
-        leaks = guest.run(f"""
-            rmmod sroce
-            echo scan > {KMEMLEAK}
-            sleep 5
-            echo scan > {KMEMLEAK}
-            cat {KMEMLEAK}""", timeout=600)
-        assert not leaks, leaks
-        guest.check_console()

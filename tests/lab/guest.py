@@ -169,7 +169,7 @@ class Guest:
     def _save_counts(self) -> None:
         with contextlib.suppress(LabError, OSError):
             self.run("cd /sys/kernel/debug/gcov/build; mkdir /io/counts; "
-                     "find . -name '*.gcda' | xargs cp --parents -t /io/counts")
+                     "cp --parents -t /io/counts $(find . -name '*.gcda')")
             shutil.copytree(self.io / "counts",
                             COVERAGE_COUNTS / self._work.name)
 

@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Finds kernel memory that is lost, and memory that only grows."""
 
+import contextlib
 import re
-from typing import NamedTuple
+from typing import Iterator, NamedTuple
 
 from .guest import Guest
+from .network import Network
+from .shell import LabError
 
 KMEMLEAK = "/sys/kernel/debug/kmemleak"
 
@@ -42,3 +45,18 @@ def lost_memory(guest: Guest) -> str:
         sleep 5
         echo scan > {KMEMLEAK}
         cat {KMEMLEAK}""", timeout=600)
+
+
+@contextlib.contextmanager
+def checked_for_leaks(flavour: str) -> Iterator[Network]:
+    """A network in a guest of its own, where kmemleak has the last word."""
+    with Guest(flavour, check_leaks=True) as guest:
+        guest.run(f"echo scan=off > {KMEMLEAK}")
+        network = Network(guest)
+        yield network
+        network.close()
+        guest.run("rmmod sroce")
+        report = lost_memory(guest)
+        if report:
+            raise LabError(f"memory was lost:\n{report}")
+        guest.check_console()

@@ -29,7 +29,8 @@ def until_gone(host: Host) -> str:
 
 def remove(removal: str, host: Host) -> int:
     """Returns the guest's microseconds until the removal had taken effect."""
-    away = f"ip netns %s {host.namespace}-away" if removal == "move" else ": %s"
+    away = (f"ip netns %s {host.namespace}-away" if removal == "move"
+            else ": %s")
     return int(host.guest.run(f"""
         {away % "add"}
         began=${{EPOCHREALTIME/./}}
