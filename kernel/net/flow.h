@@ -57,10 +57,11 @@ static inline bool sroce_flow_has_room(const struct sroce_flow *flow)
 {
 	struct sock *sk = flow->sk;
 
+	if (sock_writeable(sk))
+		return true;
 	/* sroce_flow_wait() has the barrier that its caller needs. */
-	return sock_writeable(sk) ||
-	       (!waitqueue_active(sk_sleep(sk)) &&
-		refcount_read(&sk->sk_wmem_alloc) < READ_ONCE(sk->sk_sndbuf));
+	return !waitqueue_active(sk_sleep(sk)) &&
+	       refcount_read(&sk->sk_wmem_alloc) < READ_ONCE(sk->sk_sndbuf);
 }
 
 /* A qdisc may drop part of a batch and not say so: it must fit with ease. */

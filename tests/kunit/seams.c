@@ -29,9 +29,13 @@ void sroce_schedule_at(struct sroce_qp *qp, u64 when)
 void sroce_schedule_soon(struct sroce_qp *qp)
 {
 	struct wire_end *end = wire_end_of(&qp->port->link);
+	bool held = !spin_trylock(&qp->lock);
 
+	if (!held)
+		spin_unlock(&qp->lock);
 	/* On another CPU, the worker may come while the QP is still held. */
-	if (spin_is_locked(&qp->lock) && (end->early_worker ^= 1))
+	end->early_worker ^= held;
+	if (held && end->early_worker)
 		sroce_runner_run(qp);
 	else if (!end->worker_at)
 		end->worker_at = wire_clock + WAKE_NS;

@@ -21,7 +21,7 @@ static __u8 *reserve(__u8 *address, size_t size)
 		address, size, PROT_NONE,
 		MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED : 0), -1, 0);
 
-	check(start != MAP_FAILED, "cannot reserve %zu bytes", size);
+	check(start != MAP_FAILED, "no room for %zu bytes", size);
 	return start;
 }
 
@@ -84,7 +84,7 @@ static void export(struct memory *memory, unsigned int flags)
 {
 	allocate(memory, flags);
 	memory->dmabuf = ioctl(memory->gpu, GPU_EXPORT);
-	check(memory->dmabuf >= 0, "cannot export: %m");
+	check(memory->dmabuf >= 0, "no dma-buf: %m");
 }
 
 static void create_dmabuf(struct memory *memory)
