@@ -79,7 +79,9 @@ class Host(Namespace):
 
     @property
     def link(self) -> str:
-        return f"{self.driver}_{self.namespace}_{self.subnet}"
+        """UCX loses a device whose name is longer than 15 bytes."""
+        short = re.sub(r"(?<=.)\D", "", self.namespace)
+        return f"{self.driver}_{short}_{self.subnet}"
 
     @property
     def mac(self) -> str:
