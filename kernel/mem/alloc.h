@@ -10,6 +10,9 @@
 #define SROCE_GFP_SIZED \
 	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
+/* Contiguous only virtually. Free it with vfree(). */
+void *sroce_alloc_pages(size_t size);
+
 /* Free it with kvfree(). */
 static inline void *sroce_alloc_array(size_t count, size_t each)
 {
@@ -17,7 +20,7 @@ static inline void *sroce_alloc_array(size_t count, size_t each)
 
 	/* With these flags, kvmalloc() would reclaim hard for a large block. */
 	if (size > PAGE_SIZE << PAGE_ALLOC_COSTLY_ORDER)
-		return __vmalloc(size, SROCE_GFP_SIZED);
+		return sroce_alloc_pages(size);
 	return kvmalloc(size, SROCE_GFP_SIZED);
 }
 

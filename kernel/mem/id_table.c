@@ -94,6 +94,6 @@ void sroce_id_remove(struct sroce_id_table *table, struct sroce_id *id)
 
 struct sroce_id *sroce_id_find(struct sroce_id_table *table, u32 value)
 {
-	lockdep_assert_in_rcu_read_lock();
+	lockdep_assert(rcu_read_lock_held());
 	return rhashtable_lookup(&table->hash, &value, params);
 }

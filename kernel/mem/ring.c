@@ -7,6 +7,7 @@
 
 #include <linux/mm.h>
 
+#include "../compat/compat.h"
 #include "alloc.h"
 #include "ring.h"
 
@@ -25,7 +26,7 @@ static size_t ring_size(const struct sroce_ring *ring)
 static void *allocate(size_t size)
 {
 	return size == PAGE_SIZE ? (void *)__get_free_page(SROCE_GFP_SIZED) :
-				   __vmalloc(size, SROCE_GFP_SIZED);
+				   sroce_alloc_pages(size);
 }
 
 static void release(void *memory)

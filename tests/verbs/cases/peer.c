@@ -169,20 +169,29 @@ static long long count_on_both(const char *name)
 						 host_counter(&server, name));
 }
 
-/* A retransmission would count too, so the path must be clean. */
+static long long count_repeats(void)
+{
+	return count_on_both("retransmitted_packets") + count_on_both("probes");
+}
+
+/* On a busy machine a packet may be sent again, which reads it again. */
 static void copied_once(void)
 {
 	const long long length = 2 * GPU_CHUNK + 5;
 	long long written = count_on_both("io_bytes_written");
 	long long read = count_on_both("io_bytes_read");
+	long long repeats = count_repeats();
 	bool near = client.memory.kind->io, far = server.memory.kind->io;
 
 	pair_connect();
 	transfer_run_each_opcode(length);
 	check_equal(count_on_both("io_bytes_written") - written,
 		    length * (4 * far + near));
-	check_equal(count_on_both("io_bytes_read") - read,
-		    length * (4 * near + far));
+	read = count_on_both("io_bytes_read") - read -
+	       length * (4 * near + far);
+	repeats = count_repeats() - repeats;
+	check(read >= 0 && read <= repeats * length,
+	      "%lld more bytes were read, with %lld repeats", read, repeats);
 }
 
 static void show_chunks(const char *name, const struct memory *memory)

@@ -94,8 +94,13 @@ static void memory_cgroup(void)
 	join_cgroup(CGROUP "memory.max", "4M");
 	become_nobody();
 
-	check_refused(ibv_create_cq(server.context, 128 * KIB, NULL, NULL, 0),
-		      ENOMEM);
+	/* What a failure took is free at once, for the mapping after it. */
+	for (int i = 0; i < 8; i++) {
+		check_refused(ibv_create_cq(server.context, 128 * KIB, NULL,
+					    NULL, 0),
+			      ENOMEM);
+		munmap(memset(memory_map(MIB), 1, MIB), MIB);
+	}
 	check_equal(ibv_resize_cq(server.recv_cq, 128 * KIB), ENOMEM);
 	check_refused(srq_try_create(server.pd, larger.max_wr, most->max_sge),
 		      ENOMEM);
