@@ -4,5 +4,5 @@ obj-$(CONFIG_RDMA_SROCE) += kernel/
 obj-$(CONFIG_RDMA_SROCE_KUNIT_TEST) += tests/kunit/
 obj-$(CONFIG_RDMA_SROCE_MOCK_GPU) += tests/peer/
 
-# The mock GPU reads what the module's build has found out about the kernel.
-$(obj)/tests/peer: $(obj)/kernel
+# These read what the module's build has found out about the kernel.
+$(obj)/tests/kunit $(obj)/tests/peer: $(obj)/kernel

@@ -107,3 +107,5 @@ module_exit(sroce_exit);
 MODULE_DESCRIPTION("Software RoCEv2 device");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_ALIAS_RDMA_LINK("sroce");
+/* Most programs need it, and only rdma-core's udev rules would load it. */
+MODULE_SOFTDEP("pre: rdma_ucm");

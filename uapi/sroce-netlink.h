@@ -72,6 +72,8 @@ enum sroce_attribute {
 
 	/* u8: of a link, for QPs that connect from now on. */
 	SROCE_A_SAME_HOST,
+	/* A flag: the link's netdev is not in the caller's namespace. */
+	SROCE_A_ELSEWHERE,
 
 	__SROCE_A_COUNT,
 	SROCE_A_MAX = __SROCE_A_COUNT - 1

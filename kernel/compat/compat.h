@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Every difference between the supported kernels. The rest of the module is
- * written for the newest. SROCE_HAVE_* comes from compiling probes.c, since a
- * distribution's version number does not say what it has backported.
+ * This folder has every difference between the supported kernels. The rest of
+ * the module is written for the newest. SROCE_HAVE_* comes from compiling
+ * probes.c, since a version number does not say what has been backported.
  */
 #ifndef SROCE_COMPAT_H
 #define SROCE_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <net/ip6_fib.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
@@ -19,6 +20,56 @@
 
 #ifndef CONFIG_INFINIBAND_VIRT_DMA
 #error "sroce needs a kernel with CONFIG_INFINIBAND and without CONFIG_HIGHMEM"
+#endif
+
+#ifndef struct_size_t
+#define struct_size_t(type, member, count) \
+	struct_size((type *)NULL, member, count)
+#endif
+
+#ifndef dst_rt6_info
+#define dst_rt6_info(entry) container_of(entry, struct rt6_info, dst)
+#endif
+
+#ifndef SROCE_HAVE_VM_FLAGS_SET
+#define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
+#endif
+
+#ifndef SROCE_HAVE_VIRT_DMA_TO_PTR
+#define ib_virt_dma_to_ptr(address) ((void *)(uintptr_t)(address))
+#endif
+
+#ifndef SROCE_HAVE_REGISTERED_EVENT_HANDLER
+#define registered_event_handler event_handler
+#endif
+
+/* Such a core registers no memory for flushes, so we do not offer them. */
+#ifndef SROCE_HAVE_FLUSH
+#define IB_WR_FLUSH 14
+#define IB_WR_ATOMIC_WRITE 15
+#define IB_WC_FLUSH 8
+#define IB_WC_ATOMIC_WRITE 9
+#define IB_FLUSH_GLOBAL BIT(0)
+#define IB_FLUSH_PERSISTENT BIT(1)
+#define IB_FLUSH_MR 1
+#define IB_ACCESS_FLUSH_GLOBAL BIT(8)
+#define IB_ACCESS_FLUSH_PERSISTENT BIT(9)
+#define IB_DEVICE_FLUSH_GLOBAL 0
+#define IB_DEVICE_ATOMIC_WRITE BIT_ULL(40)
+#endif
+
+#ifdef SROCE_HAVE_CQ_BUNDLE
+#define SROCE_CQ_ATTRS struct uverbs_attr_bundle
+#define sroce_cq_udata(attrs) ((attrs) ? &(attrs)->driver_udata : NULL)
+#else
+#define SROCE_CQ_ATTRS struct ib_udata
+#define sroce_cq_udata(attrs) (attrs)
+#endif
+
+#ifdef SROCE_HAVE_DMABUF_UDATA
+#define SROCE_DMABUF_ATTRS struct ib_udata
+#else
+#define SROCE_DMABUF_ATTRS struct uverbs_attr_bundle
 #endif
 
 #ifndef SROCE_HAVE_HRTIMER_SETUP
@@ -67,6 +118,14 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #else
 #define SROCE_IMPORT_NS(name) MODULE_IMPORT_NS(name)
 #endif
+
+/* Or rdma-core's udev rule renames the link after the NIC's PCI address. */
+static inline void sroce_keep_name(struct ib_device *ibdev)
+{
+#ifdef SROCE_HAVE_NAME_ASSIGN_TYPE
+	ibdev->name_assign_type = RDMA_NAME_ASSIGN_TYPE_USER;
+#endif
+}
 
 /* A core that reports port events leaves them to a driver with this hook. */
 #ifdef SROCE_HAVE_REPORT_PORT_EVENT

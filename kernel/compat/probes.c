@@ -7,6 +7,7 @@
 #include <linux/dma-buf.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
+#include <net/genetlink.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
@@ -14,6 +15,36 @@ void probe(const struct ib_device_ops *ops);
 
 void probe(const struct ib_device_ops *ops)
 {
+#ifdef PROBE_FLUSH
+	(void)IB_WR_FLUSH;
+#endif
+#ifdef PROBE_VM_FLAGS_SET
+	(void)vm_flags_set;
+#endif
+#ifdef PROBE_VIRT_DMA_TO_PTR
+	(void)ib_virt_dma_to_ptr;
+#endif
+#ifdef PROBE_GENL_INFO_DUMP
+	(void)genl_info_dump;
+#endif
+#ifdef PROBE_DISABLE_WORK
+	(void)disable_work_sync;
+#endif
+#ifdef PROBE_FOLLOW_PTE_IN_VMA
+	follow_pte((struct vm_area_struct *)ops, 0, NULL, NULL);
+#endif
+#ifdef PROBE_FOLLOW_PFNMAP
+	(void)follow_pfnmap_start;
+#endif
+#ifdef PROBE_REGISTERED_EVENT_HANDLER
+	(void)offsetof(struct ib_qp, registered_event_handler);
+#endif
+#ifdef PROBE_CQ_BUNDLE
+	ops->create_cq(NULL, NULL, (struct uverbs_attr_bundle *)ops);
+#endif
+#ifdef PROBE_DMABUF_UDATA
+	ops->reg_user_mr_dmabuf(NULL, 0, 0, 0, 0, 0, (struct ib_udata *)ops);
+#endif
 #ifdef PROBE_HRTIMER_SETUP
 	(void)hrtimer_setup;
 #endif
@@ -34,6 +65,9 @@ void probe(const struct ib_device_ops *ops)
 #define MODULE_INFO(tag, text) \
 	static_assert(sizeof(text) == sizeof("NAME"), #tag)
 	MODULE_IMPORT_NS("NAME");
+#endif
+#ifdef PROBE_NAME_ASSIGN_TYPE
+	(void)offsetof(struct ib_device, name_assign_type);
 #endif
 #ifdef PROBE_REPORT_PORT_EVENT
 	(void)ops->report_port_event;

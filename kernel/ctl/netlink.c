@@ -107,14 +107,14 @@ static int dump(struct sk_buff *skb, struct netlink_callback *cb)
 		[SROCE_CMD_CC_GET] = sroce_dump_cc,
 		[SROCE_CMD_QP_GET] = sroce_dump_qps,
 	};
-	const struct genl_info *info = genl_info_dump(cb);
+	const struct nlattr *name = genl_info_dump(cb)->attrs[SROCE_A_LINK];
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
 	unsigned long index = cb->args[0], position = cb->args[1];
 	struct sroce_device *dev;
 	int err = 0;
 
-	while (!err &&
-	       (dev = find(&index, cb->skb, info->attrs[SROCE_A_LINK]))) {
-		err = dumpers[info->genlhdr->cmd](skb, cb, dev, &position);
+	while (!err && (dev = find(&index, cb->skb, name))) {
+		err = dumpers[request->cmd](skb, cb, dev, &position);
 		ib_device_put(&dev->ibdev);
 		if (!err) {
 			index++;

@@ -3,8 +3,7 @@
 #ifndef SROCE_CTL_NETLINK_H
 #define SROCE_CTL_NETLINK_H
 
-#include <net/genetlink.h>
-
+#include "../compat/netlink.h"
 #include "../verbs/device.h"
 
 int sroce_netlink_init(void);

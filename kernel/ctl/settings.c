@@ -4,7 +4,8 @@
 #include "../transport/runner.h"
 #include "netlink.h"
 
-static bool put_netdev(struct sk_buff *skb, const struct sroce_link *link)
+static bool put_netdev(struct sk_buff *skb, const struct sroce_link *link,
+		       const struct net *asking)
 {
 	struct net_device *netdev;
 	bool failed;
@@ -13,7 +14,8 @@ static bool put_netdev(struct sk_buff *skb, const struct sroce_link *link)
 	netdev = dev_get_by_index_rcu(link->net, link->ifindex);
 	failed = netdev && nla_put_string(skb, SROCE_A_NETDEV, netdev->name);
 	rcu_read_unlock();
-	return failed;
+	return failed || (!net_eq(link->net, asking) &&
+			  nla_put_flag(skb, SROCE_A_ELSEWHERE));
 }
 
 int sroce_dump_link(struct sk_buff *skb, struct netlink_callback *cb,
@@ -26,7 +28,7 @@ int sroce_dump_link(struct sk_buff *skb, struct netlink_callback *cb,
 		return -EMSGSIZE;
 	return sroce_dump_end(
 		skb, header,
-		put_netdev(skb, &port->link) ||
+		put_netdev(skb, &port->link, sock_net(cb->skb->sk)) ||
 			nla_put_u8(skb, SROCE_A_ACTIVE,
 				   READ_ONCE(dev->active)) ||
 			nla_put_u32(skb, SROCE_A_MTU,
@@ -126,15 +128,17 @@ static int parse_param(struct sroce_cc_params *values,
 		if (nla_strcmp(attrs[SROCE_A_PARAM_NAME], param->name))
 			continue;
 		if (value < param->min || value > param->max) {
-			NL_SET_ERR_MSG_FMT(extack, "%s must be from %u to %u",
-					   param->name, param->min, param->max);
+			SROCE_SET_ERR_MSG_OR(extack, "a value is out of range",
+					     "%s must be from %u to %u",
+					     param->name, param->min,
+					     param->max);
 			return -ERANGE;
 		}
 		*sroce_cc_param_value(values, param) = value;
 		return 0;
 	}
-	NL_SET_ERR_MSG_FMT(extack, "no parameter %.40s",
-			   (char *)nla_data(attrs[SROCE_A_PARAM_NAME]));
+	SROCE_SET_ERR_MSG_OR(extack, "no such parameter", "no parameter %.40s",
+			     (char *)nla_data(attrs[SROCE_A_PARAM_NAME]));
 	return -EINVAL;
 }
 

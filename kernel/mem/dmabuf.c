@@ -96,6 +96,7 @@ static void release(struct sroce_pager *pager)
 }
 
 static const struct sroce_pager_ops import_ops = {
+	.kind = "dma-buf",
 	.find = sroce_peer_find,
 	.fetch = fetch,
 	.release = release,

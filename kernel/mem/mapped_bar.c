@@ -7,6 +7,7 @@
 #include <linux/mm.h>
 #include <linux/mmu_notifier.h>
 
+#include "../compat/pfnmap.h"
 #include "peer.h"
 
 struct mapped_bar {
@@ -56,6 +57,7 @@ static void release(struct sroce_pager *pager)
 }
 
 static const struct sroce_pager_ops mapped_bar_ops = {
+	.kind = "bar",
 	.find = sroce_peer_find,
 	.fetch = sroce_peer_fetch_nothing,
 	.release = release,

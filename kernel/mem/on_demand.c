@@ -180,6 +180,7 @@ static void release(struct sroce_pager *pager)
 }
 
 static const struct sroce_pager_ops mirror_ops = {
+	.kind = "on-demand",
 	.find = find,
 	.fetch = fetch,
 	.release = release,

@@ -13,6 +13,7 @@
 #include "extents.h"
 
 struct sroce_pager_ops {
+	const char *kind; /* as "sroce mr" shows it */
 	/*
 	 * The length of the piece at @offset, at most @want, or 0 if it is
 	 * absent. The piece is used until the end of the caller's RCU section.

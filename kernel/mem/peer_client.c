@@ -136,6 +136,7 @@ static void release(struct sroce_pager *pager)
 }
 
 static const struct sroce_pager_ops loan_ops = {
+	.kind = "peer",
 	.find = sroce_peer_find,
 	.fetch = sroce_peer_fetch_nothing,
 	.release = release,

@@ -6,6 +6,7 @@
 #include <net/ip6_route.h>
 #include <net/route.h>
 
+#include "../compat/compat.h"
 #include "../wire/packet.h"
 #include "flow.h"
 #include "namespace.h"
@@ -149,7 +150,7 @@ static struct dst_entry *look_up_route(struct sroce_flow *flow)
 /* A dst_cache would keep a route for each CPU, and a QP runs on one. */
 static struct dst_entry *current_route(struct sroce_flow *flow)
 {
-	lockdep_assert_in_rcu_read_lock();
+	lockdep_assert(rcu_read_lock_held());
 	/* A route to a group does not notice that this host has joined it. */
 	if (flow->route && (!dst_check(flow->route, flow->route_cookie) ||
 			    sroce_address_is_group(&flow->path.dst)))

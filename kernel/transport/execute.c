@@ -4,6 +4,7 @@
  * and 9.7.4). It may be run again if it stopped for absent memory.
  */
 
+#include "../compat/compat.h"
 #include "../limits.h"
 #include "copy.h"
 #include "runner.h"

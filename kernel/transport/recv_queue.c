@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A ring is read here, once for each WQE, and nowhere else. */
 
+#include "../compat/compat.h"
 #include "../limits.h"
 #include "copy.h"
 #include "qp.h"

@@ -4,6 +4,7 @@
  * a repair and new work are built alike.
  */
 
+#include "../compat/compat.h"
 #include "../wire/psn.h"
 #include "copy.h"
 #include "same_host.h"

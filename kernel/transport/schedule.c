@@ -23,7 +23,7 @@ static void worker(struct work_struct *work)
 	sroce_runner_run(container_of(work, struct sroce_qp, schedule.work));
 }
 
-static void input_worker(struct work_struct *work)
+static void input_worker(struct sroce_bh_work *work)
 {
 	sroce_runner_run(
 		container_of(work, struct sroce_qp, schedule.input_work));
@@ -47,7 +47,7 @@ void sroce_schedule_soon(struct sroce_qp *qp)
 
 void sroce_schedule_after_input(struct sroce_qp *qp)
 {
-	queue_work(system_bh_wq, &qp->schedule.input_work);
+	sroce_bh_work_queue(&qp->schedule.input_work);
 }
 
 void sroce_schedule_fault(struct sroce_qp *qp)
@@ -60,7 +60,7 @@ void sroce_schedule_init(struct sroce_qp *qp)
 	hrtimer_setup(&qp->schedule.timer, timer_fired, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_ABS_SOFT);
 	INIT_WORK(&qp->schedule.work, worker);
-	INIT_WORK(&qp->schedule.input_work, input_worker);
+	sroce_bh_work_init(&qp->schedule.input_work, input_worker);
 	INIT_WORK(&qp->schedule.fault_work, fault_worker);
 }
 
@@ -68,7 +68,7 @@ void sroce_schedule_stop(struct sroce_qp *qp)
 {
 	hrtimer_cancel(&qp->schedule.timer);
 	cancel_work_sync(&qp->schedule.work);
-	disable_work_sync(&qp->schedule.input_work);
+	sroce_bh_work_disable(&qp->schedule.input_work);
 	/* It holds a reference, so it must run. */
 	flush_work(&qp->schedule.fault_work);
 }

@@ -7,14 +7,15 @@
 #define SROCE_TRANSPORT_SCHEDULE_H
 
 #include <linux/hrtimer.h>
-#include <linux/workqueue.h>
+
+#include "../compat/bh_work.h"
 
 struct sroce_qp;
 
 struct sroce_schedule {
 	struct hrtimer timer;
 	struct work_struct work;
-	struct work_struct input_work;
+	struct sroce_bh_work input_work;
 	struct work_struct fault_work;
 };
 

@@ -3,6 +3,7 @@
 
 #include <linux/nospec.h>
 
+#include "../compat/compat.h"
 #include "../limits.h"
 #include "../mem/alloc.h"
 #include "copy.h"

@@ -24,9 +24,9 @@ static int share(struct sroce_cq *cq, struct ib_udata *udata)
 }
 
 static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		     struct uverbs_attr_bundle *attrs)
+		     SROCE_CQ_ATTRS *attrs)
 {
-	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct ib_udata *udata = sroce_cq_udata(attrs);
 	struct sroce_cq *cq = to_sroce_cq(ibcq);
 	int err;
 

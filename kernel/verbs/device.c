@@ -81,8 +81,9 @@ static void describe(struct ib_device *ibdev, struct net_device *netdev)
 
 	for (i = 0; i < ARRAY_SIZE(all_ops); i++)
 		ib_set_device_ops(ibdev, all_ops[i]);
-	strscpy(ibdev->node_desc, "sroce");
+	strscpy(ibdev->node_desc, "sroce", sizeof(ibdev->node_desc));
 	addrconf_addr_eui48((u8 *)&ibdev->node_guid, netdev->dev_addr);
+	sroce_keep_name(ibdev);
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = num_possible_cpus();

@@ -157,7 +157,36 @@ static int map_mr_sg(struct ib_mr *ibmr, struct scatterlist *list, int count,
 	return mapped;
 }
 
+static const char *kind_of(const struct sroce_mr *mr)
+{
+	if (mr->extents.pager)
+		return mr->extents.pager->ops->kind;
+	return mr->user ? "pinned" : "kernel";
+}
+
+/* For "sroce mr" and "rdma -dd resource show mr". */
+static int describe_mr(struct sk_buff *skb, struct ib_mr *ibmr)
+{
+	const struct sroce_mr *mr = to_sroce_mr(ibmr);
+	u32 access = READ_ONCE(mr->region->grant.access);
+	const char remote[] = { access & IB_ACCESS_REMOTE_READ ? 'r' : '-',
+				access & IB_ACCESS_REMOTE_WRITE ? 'w' : '-',
+				access & IB_ACCESS_REMOTE_ATOMIC ? 'a' : '-',
+				'\0' };
+	struct nlattr *nest =
+		nla_nest_start_noflag(skb, RDMA_NLDEV_ATTR_DRIVER);
+
+	if (!nest || rdma_nl_put_driver_string(skb, "memory", kind_of(mr)) ||
+	    rdma_nl_put_driver_string(skb, "remote", remote)) {
+		nla_nest_cancel(skb, nest);
+		return -EMSGSIZE;
+	}
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
 const struct ib_device_ops sroce_mr_ops = {
+	.fill_res_mr_entry = describe_mr,
 	.get_dma_mr = get_dma_mr,
 	.alloc_mr = alloc_fast_mr,
 	.map_mr_sg = map_mr_sg,

@@ -4,6 +4,7 @@
  * write them here. For a process, post_send is only the doorbell.
  */
 
+#include "../compat/compat.h"
 #include "ah.h"
 #include "qp.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creates, queries and destroys QPs. */
 
+#include "../compat/compat.h"
 #include "../wire/psn.h"
 #include "cq.h"
 #include "qp.h"

@@ -3,6 +3,7 @@
 
 #include <rdma/ib_mad.h>
 
+#include "../compat/compat.h"
 #include "../mem/on_demand.h"
 #include "../wire/packet.h"
 #include "device.h"

@@ -12,6 +12,17 @@ enum variant {
 };
 
 #if HAVE_FLUSH
+/* The kernel's capability, which libibverbs passes on without a name. */
+#define BIT_FLUSH_GLOBAL (1ULL << 38)
+
+static bool offers_flush(void)
+{
+	struct ibv_device_attr_ex attr;
+
+	check_equal(ibv_query_device_ex(server.context, NULL, &attr), 0);
+	return attr.device_cap_flags_ex & BIT_FLUSH_GLOBAL;
+}
+
 static void flush(int variant)
 {
 	struct ibv_qp_ex *qp;
@@ -19,6 +30,8 @@ static void flush(int variant)
 	struct ibv_mr *mr;
 	struct ibv_wc wc;
 
+	if (!offers_flush())
+		skip("this kernel's RDMA core has no flush");
 	setup.wr_api = true;
 	setup.access |= IBV_ACCESS_FLUSH_GLOBAL | IBV_ACCESS_FLUSH_PERSISTENT;
 	pair_connect();
