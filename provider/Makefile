@@ -2,17 +2,15 @@
 # Builds and installs the libibverbs provider. Writes only under $(OUT).
 #   make OUT=/absolute/folder [WERROR=1] [DESTDIR=] all | install | uninstall
 
-include abi/releases.mk
-
 OUT ?= $(abspath ../build/provider)
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
 ibverbs = $(shell $(PKG_CONFIG) $(1) libibverbs 2>/dev/null)
 
-# The library's version, such as 1.14.56.1, has the release in third place.
-RELEASE := $(word 3,$(subst ., ,$(call ibverbs,--modversion)))
-PRIVATE_ABI := $(call private_abi,$(RELEASE))
+# One file serves every release. Each looks for it under its private ABI's number.
+PRIVATE_ABIS := 34 57 59 64 65
+OLDEST_HEADERS := 1.14.44
 LIBDIR := $(call ibverbs,--variable=libdir)
 PROVIDER_DIR ?= $(if $(LIBDIR),$(LIBDIR)/libibverbs)
 CONFIG_DIR ?= /etc/libibverbs.d
@@ -20,15 +18,14 @@ CONFIG_DIR ?= /etc/libibverbs.d
 ifneq ($(MAKECMDGOALS),uninstall)
 ifeq ($(shell command -v $(PKG_CONFIG)),)
 $(error $(PKG_CONFIG) is missing: install pkgconf and libibverbs-dev)
-else ifeq ($(RELEASE),)
+else ifeq ($(LIBDIR),)
 $(error libibverbs' headers are missing: install libibverbs-dev)
-else ifeq ($(PRIVATE_ABI),)
-$(error rdma-core $(RELEASE) is not supported: install libibverbs-dev \
-	$(OLDEST_RELEASE) to $(NEWEST_RELEASE))
+else ifeq ($(shell $(PKG_CONFIG) 'libibverbs >= $(OLDEST_HEADERS)' && echo y),)
+$(error libibverbs is too old: install libibverbs-dev from rdma-core 44 or later)
 endif
 endif
 
-LIBRARY := $(OUT)/libsroce-rdmav$(PRIVATE_ABI).so
+LIBRARY := $(OUT)/libsroce-provider.so
 OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard *.c abi/*.c)))
 
 # Nothing is exported: a constructor registers the provider.
@@ -36,7 +33,6 @@ SROCE_CFLAGS := -std=gnu11 -fPIC -fno-plt -fvisibility=hidden -pthread \
 	-Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes \
 	$(if $(filter 1,$(WERROR)),-Werror) \
 	-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-DSROCE_LIB_RELEASE=$(RELEASE) -DSROCE_LIB_PRIVATE_ABI=$(PRIVATE_ABI) \
 	-I../uapi $(call ibverbs,--cflags)
 
 Q := $(if $(filter 1,$(V)),,@)
@@ -46,30 +42,32 @@ Q := $(if $(filter 1,$(V)),,@)
 
 all: $(LIBRARY)
 
-$(LIBRARY): $(OBJECTS)
+$(LIBRARY): $(OBJECTS) $(OUT)/empty.so
 	@echo "  LD      provider/$(@F)"
-	$(Q)$(CC) -shared -pthread -Wl,-z,defs $(CFLAGS) $(LDFLAGS) -o $@ $^ \
-		$(call ibverbs,--libs) -ldl
+	$(Q)$(CC) -shared -pthread $(CFLAGS) $(LDFLAGS) -o $@ \
+		-Wl,--push-state,--no-as-needed $^ -Wl,--pop-state -ldl
 
-$(OUT)/%.o: %.c Makefile abi/releases.mk $(OUT)/release-$(RELEASE)
+# Linking with the real library would tie us to its private ABI's number.
+$(OUT)/empty.so:
+	@mkdir -p $(@D)
+	$(Q)$(CC) -shared -nostdlib -Wl,-soname,libibverbs.so.1 -o $@ \
+		-x assembler -Wa,--noexecstack /dev/null
+
+$(OUT)/%.o: %.c Makefile
 	@echo "  CC      provider/$<"
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(SROCE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
-# A package's headers keep their old dates, so an upgrade needs its own mark.
-$(OUT)/release-$(RELEASE):
-	@mkdir -p $(@D)
-	@rm -f $(OUT)/release-*
-	@touch $@
-
 install: $(LIBRARY)
 	install -D -m 644 -t "$(DESTDIR)$(PROVIDER_DIR)" $(LIBRARY)
+	$(foreach abi,$(PRIVATE_ABIS),ln -sf $(notdir $(LIBRARY)) \
+		"$(DESTDIR)$(PROVIDER_DIR)/libsroce-rdmav$(abi).so" &&) true
 	install -D -m 644 -t "$(DESTDIR)$(CONFIG_DIR)" sroce.driver
 
 # libibverbs-dev may be gone by now: then look in the usual places.
 uninstall:
 	rm -f "$(DESTDIR)$(CONFIG_DIR)/sroce.driver" $(foreach folder,\
 		$(or $(PROVIDER_DIR),/usr/lib*/libibverbs /usr/lib/*/libibverbs),\
-		"$(DESTDIR)"$(folder)/libsroce-rdmav*.so)
+		"$(DESTDIR)"$(folder)/libsroce-*.so)
 
 -include $(OBJECTS:.o=.d)

@@ -11,15 +11,13 @@ struct sroce_cq *sroce_cq_alloc(struct ibv_context *context,
 				const struct ibv_cq_init_attr_ex *init)
 {
 	struct sroce_lib_ex_create_cq_resp resp = {};
-	struct sroce_lib_ex_create_cq_cmd cmd = {};
 	struct sroce_cq *cq = calloc(1, sizeof(*cq));
 	int err;
 
 	if (!cq)
 		return NULL;
 
-	err = ibv_cmd_create_cq_ex(context, init, &cq->lib, &cmd, sizeof(cmd),
-				   &resp, sizeof(resp), 0);
+	err = sroce_lib_create_cq(context, init, &cq->lib, &resp);
 	if (err)
 		return sroce_create_fail(cq, err);
 

@@ -42,7 +42,7 @@ static int sroce_port_query(struct ibv_context *context, uint8_t port,
 
 static void sroce_context_close(struct ibv_context *ibv)
 {
-	sroce_lib_context_free(verbs_get_ctx(ibv));
+	sroce_lib_context_free(sroce_lib_context_of(ibv));
 }
 
 static const struct sroce_verbs sroce_verbs = {
@@ -99,7 +99,6 @@ static struct verbs_context *sroce_context_open(struct ibv_device *device,
 						int cmd_fd, void *private_data)
 {
 	struct sroce_lib_get_context_resp resp = {};
-	struct sroce_lib_get_context_cmd cmd = {};
 	struct verbs_context *context;
 	int err;
 
@@ -107,8 +106,7 @@ static struct verbs_context *sroce_context_open(struct ibv_device *device,
 	if (!context)
 		return NULL;
 
-	err = ibv_cmd_get_context(context, &cmd, sizeof(cmd), &resp,
-				  sizeof(resp));
+	err = sroce_lib_get_context(context, &resp);
 	if (err) {
 		sroce_lib_context_free(context);
 		errno = err;

@@ -58,7 +58,7 @@ struct ibv_mr *sroce_mr_import(struct ibv_pd *pd, uint64_t offset,
 	if (!mr)
 		return NULL;
 
-	err = ibv_cmd_reg_dmabuf_mr(pd, offset, length, iova, fd, access, mr);
+	err = sroce_lib_reg_dmabuf_mr(pd, offset, length, iova, fd, access, mr);
 	return err ? sroce_create_fail(mr, err) : &mr->ibv;
 }
 

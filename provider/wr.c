@@ -4,6 +4,7 @@
  * kept, and ibv_wr_complete() then reports it and posts none of the batch.
  */
 
+#include "abi/driver.h"
 #include "post.h"
 #include "wqe.h"
 
@@ -128,7 +129,6 @@ static void sroce_wr_atomic_write(struct ibv_qp_ex *ex, uint32_t rkey,
 	sroce_wr_atomic(ex, SROCE_WR_ATOMIC_WRITE, rkey, addr, value, 0);
 }
 
-#if SROCE_LIB_RELEASE >= 45
 static void sroce_wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t addr,
 			   size_t length, uint8_t type, uint8_t level)
 {
@@ -140,10 +140,9 @@ static void sroce_wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t addr,
 	wqe->rdma.flush_length = length;
 	wqe->rdma.flush_type = type;
 	wqe->rdma.flush_level = level;
-	if (level == IBV_FLUSH_RANGE && length > UINT32_MAX)
+	if (level == SROCE_FLUSH_RANGE && length > UINT32_MAX)
 		sroce_wr_note(sroce_wr_sq(ex), EINVAL);
 }
-#endif
 
 static void sroce_wr_bind(struct ibv_qp_ex *ex, struct ibv_mw *mw,
 			  uint32_t rkey, const struct ibv_mw_bind_info *info)
@@ -239,7 +238,7 @@ void sroce_wr_enable(struct sroce_qp *qp)
 {
 	struct ibv_qp_ex *ex = &qp->lib.ibv_ex;
 
-	qp->lib.extensions |= SROCE_LIB_QP_EX;
+	sroce_lib_qp_extend(&qp->lib, sroce_wr_flush);
 	ex->wr_start = sroce_wr_start;
 	ex->wr_complete = sroce_wr_complete;
 	ex->wr_abort = sroce_wr_abort;
@@ -253,9 +252,6 @@ void sroce_wr_enable(struct sroce_qp *qp)
 	ex->wr_atomic_cmp_swp = sroce_wr_compare_swap;
 	ex->wr_atomic_fetch_add = sroce_wr_fetch_add;
 	ex->wr_atomic_write = sroce_wr_atomic_write;
-#if SROCE_LIB_RELEASE >= 45
-	ex->wr_flush = sroce_wr_flush;
-#endif
 	ex->wr_local_inv = sroce_wr_local_inv;
 	ex->wr_bind_mw = sroce_wr_bind;
 

@@ -63,8 +63,17 @@ SROCE_LIB_RESPONSE(resize_cq, struct sroce_resize_cq_resp);
 SROCE_LIB_RESPONSE(create_srq, struct sroce_create_srq_resp);
 SROCE_LIB_RESPONSE(create_qp, struct sroce_create_qp_resp);
 
-int ibv_cmd_get_context(struct verbs_context *context, void *cmd,
-			size_t cmd_size, void *resp, size_t resp_size);
+/* These three are commands.c's, since releases differ in them. */
+int sroce_lib_get_context(struct verbs_context *context,
+			  struct sroce_lib_get_context_resp *resp);
+int sroce_lib_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
+			    uint64_t iova, int fd, int access,
+			    struct sroce_lib_mr *mr);
+int sroce_lib_create_cq(struct ibv_context *context,
+			const struct ibv_cq_init_attr_ex *init,
+			struct sroce_lib_cq *cq,
+			struct sroce_lib_ex_create_cq_resp *resp);
+
 int ibv_cmd_query_device_any(struct ibv_context *context,
 			     const struct ibv_query_device_ex_input *input,
 			     struct ibv_device_attr_ex *attr, size_t attr_size,
@@ -79,16 +88,6 @@ int ibv_cmd_dealloc_pd(struct ibv_pd *pd);
 int ibv_cmd_reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
 		   int access, struct sroce_lib_mr *mr, void *cmd,
 		   size_t cmd_size, void *resp, size_t resp_size);
-#if SROCE_LIB_RELEASE >= 54
-int ibv_cmd_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
-			  uint64_t iova, int fd, int access,
-			  struct sroce_lib_mr *mr, void *driver_attrs);
-#define ibv_cmd_reg_dmabuf_mr(...) ibv_cmd_reg_dmabuf_mr(__VA_ARGS__, NULL)
-#else
-int ibv_cmd_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
-			  uint64_t iova, int fd, int access,
-			  struct sroce_lib_mr *mr);
-#endif
 int ibv_cmd_rereg_mr(struct sroce_lib_mr *mr, uint32_t flags, void *addr,
 		     size_t length, uint64_t iova, int access,
 		     struct ibv_pd *pd, void *cmd, size_t cmd_size, void *resp,
@@ -111,10 +110,6 @@ int ibv_cmd_create_ah(struct ibv_pd *pd, struct ibv_ah *ah,
 		      struct ibv_ah_attr *attr, void *resp, size_t resp_size);
 int ibv_cmd_destroy_ah(struct ibv_ah *ah);
 
-int ibv_cmd_create_cq_ex(struct ibv_context *context,
-			 const struct ibv_cq_init_attr_ex *init,
-			 struct sroce_lib_cq *cq, void *cmd, size_t cmd_size,
-			 void *resp, size_t resp_size, uint32_t options);
 int ibv_cmd_resize_cq(struct ibv_cq *cq, int entries, void *cmd,
 		      size_t cmd_size, void *resp, size_t resp_size);
 int ibv_cmd_destroy_cq(struct ibv_cq *cq);

@@ -12,8 +12,33 @@
 #include "plugin.h"
 #include "release.h"
 
-/* The library's table of operations is this many pointers. */
-#define SROCE_LIB_SLOTS 76
+/* The library's table of operations is at most this many pointers. */
+#define SROCE_LIB_SLOTS 128
+/* Its context is at most this much larger than the oldest release's. */
+#define SROCE_LIB_CONTEXT_GROWTH (32 * sizeof(void *))
+
+#define SROCE_LIB_QP_EX 0x2
+
+/* The table is alphabetical, so a new verb moves all that come after it. */
+static const struct {
+	unsigned char release;
+	unsigned char before; /* this slot of the oldest release */
+} sroce_lib_insertions[] = {
+	{ 59, 2 },  { 59, 25 }, { 59, 69 }, { 62, 39 }, { 62, 61 }, { 64, 1 },
+	{ 64, 39 }, { 65, 14 }, { 65, 30 }, { 65, 45 }, { 65, 45 }, { 65, 58 },
+	{ 65, 58 }, { 65, 65 }, { 65, 66 }, { 65, 72 }, { 65, 73 }, {},
+};
+
+/* Where this release has what the oldest had in that slot. */
+static unsigned int slot(unsigned int oldest)
+{
+	unsigned int moved = oldest;
+
+	for (size_t i = 0; sroce_lib_insertions[i].release; i++)
+		moved += sroce_lib_insertions[i].release <= sroce_lib_release &&
+			 sroce_lib_insertions[i].before <= oldest;
+	return moved;
+}
 
 /* The library copies the slots that are set. */
 static void sroce_lib_context_set_verbs(struct verbs_context *context,
@@ -21,48 +46,48 @@ static void sroce_lib_context_set_verbs(struct verbs_context *context,
 {
 	void *slots[SROCE_LIB_SLOTS] = {};
 
-	slots[0] = verbs->advise_mr;
-	slots[2] = verbs->alloc_mw;
-	slots[5] = verbs->alloc_pd;
-	slots[9] = verbs->attach_mcast;
-	slots[10] = verbs->bind_mw;
-	slots[11] = verbs->close_xrcd;
-	slots[13] = verbs->create_ah;
-	slots[15] = verbs->create_cq;
-	slots[16] = verbs->create_cq_ex;
-	slots[19] = verbs->create_qp;
-	slots[20] = verbs->create_qp_ex;
-	slots[22] = verbs->create_srq;
-	slots[23] = verbs->create_srq_ex;
-	slots[25] = verbs->dealloc_mw;
-	slots[26] = verbs->dealloc_pd;
-	slots[28] = verbs->dereg_mr;
-	slots[29] = verbs->destroy_ah;
-	slots[31] = verbs->destroy_cq;
-	slots[34] = verbs->destroy_qp;
-	slots[36] = verbs->destroy_srq;
-	slots[38] = verbs->detach_mcast;
-	slots[39] = verbs->free_context;
-	slots[41] = verbs->get_srq_num;
-	slots[47] = verbs->modify_qp;
-	slots[48] = verbs->modify_qp_rate_limit;
-	slots[49] = verbs->modify_srq;
-	slots[51] = verbs->open_qp;
-	slots[52] = verbs->open_xrcd;
-	slots[53] = verbs->poll_cq;
-	slots[54] = verbs->post_recv;
-	slots[55] = verbs->post_send;
-	slots[57] = verbs->post_srq_recv;
-	slots[58] = verbs->query_device_ex;
-	slots[60] = verbs->query_port;
-	slots[61] = verbs->query_qp;
-	slots[63] = verbs->query_rt_values;
-	slots[64] = verbs->query_srq;
-	slots[67] = verbs->reg_dmabuf_mr;
-	slots[68] = verbs->reg_mr;
-	slots[69] = verbs->req_notify_cq;
-	slots[70] = verbs->rereg_mr;
-	slots[71] = verbs->resize_cq;
+	slots[slot(0)] = verbs->advise_mr;
+	slots[slot(2)] = verbs->alloc_mw;
+	slots[slot(5)] = verbs->alloc_pd;
+	slots[slot(9)] = verbs->attach_mcast;
+	slots[slot(10)] = verbs->bind_mw;
+	slots[slot(11)] = verbs->close_xrcd;
+	slots[slot(13)] = verbs->create_ah;
+	slots[slot(15)] = verbs->create_cq;
+	slots[slot(16)] = verbs->create_cq_ex;
+	slots[slot(19)] = verbs->create_qp;
+	slots[slot(20)] = verbs->create_qp_ex;
+	slots[slot(22)] = verbs->create_srq;
+	slots[slot(23)] = verbs->create_srq_ex;
+	slots[slot(25)] = verbs->dealloc_mw;
+	slots[slot(26)] = verbs->dealloc_pd;
+	slots[slot(28)] = verbs->dereg_mr;
+	slots[slot(29)] = verbs->destroy_ah;
+	slots[slot(31)] = verbs->destroy_cq;
+	slots[slot(34)] = verbs->destroy_qp;
+	slots[slot(36)] = verbs->destroy_srq;
+	slots[slot(38)] = verbs->detach_mcast;
+	slots[slot(39)] = verbs->free_context;
+	slots[slot(41)] = verbs->get_srq_num;
+	slots[slot(47)] = verbs->modify_qp;
+	slots[slot(48)] = verbs->modify_qp_rate_limit;
+	slots[slot(49)] = verbs->modify_srq;
+	slots[slot(51)] = verbs->open_qp;
+	slots[slot(52)] = verbs->open_xrcd;
+	slots[slot(53)] = verbs->poll_cq;
+	slots[slot(54)] = verbs->post_recv;
+	slots[slot(55)] = verbs->post_send;
+	slots[slot(57)] = verbs->post_srq_recv;
+	slots[slot(58)] = verbs->query_device_ex;
+	slots[slot(60)] = verbs->query_port;
+	slots[slot(61)] = verbs->query_qp;
+	slots[slot(63)] = verbs->query_rt_values;
+	slots[slot(64)] = verbs->query_srq;
+	slots[slot(67)] = verbs->reg_dmabuf_mr;
+	slots[slot(68)] = verbs->reg_mr;
+	slots[slot(69)] = verbs->req_notify_cq;
+	slots[slot(70)] = verbs->rereg_mr;
+	slots[slot(71)] = verbs->resize_cq;
 	verbs_set_ops(context, slots);
 }
 
@@ -73,16 +98,33 @@ struct verbs_context *sroce_lib_context_alloc(struct ibv_device *device,
 	struct verbs_context *context;
 
 	context = _verbs_init_and_alloc_context(
-		device, cmd_fd, sizeof(*context), NULL, SROCE_DRIVER_ID);
+		device, cmd_fd, sizeof(*context) + SROCE_LIB_CONTEXT_GROWTH,
+		NULL, SROCE_DRIVER_ID);
 	if (context)
 		sroce_lib_context_set_verbs(context, verbs);
 	return context;
+}
+
+/* It grows at its front, and has the public part at its end. */
+struct verbs_context *sroce_lib_context_of(struct ibv_context *ibv)
+{
+	return (void *)(ibv + 1) - verbs_get_ctx(ibv)->sz;
 }
 
 void sroce_lib_context_free(struct verbs_context *context)
 {
 	verbs_uninit_context(context);
 	free(context);
+}
+
+void sroce_lib_qp_extend(struct sroce_lib_qp *qp, sroce_lib_flush_fn *flush)
+{
+	if (sroce_lib_release < 45) {
+		qp->in_44.extensions |= SROCE_LIB_QP_EX;
+	} else {
+		qp->wr_flush = flush;
+		qp->since_45.extensions |= SROCE_LIB_QP_EX;
+	}
 }
 
 static struct sroce_lib_device *sroce_lib_device_alloc(void *sysfs)
@@ -116,10 +158,18 @@ static struct sroce_lib_driver sroce_lib_driver = {
 void sroce_lib_register(struct verbs_context *(*open_context)(
 	struct ibv_device *device, int cmd_fd, void *private_data))
 {
+	sroce_lib_register_fn *const candidates[] = {
+		verbs_register_driver_34, verbs_register_driver_57,
+		verbs_register_driver_59, verbs_register_driver_64,
+		verbs_register_driver_65,
+	};
+
 	/* A public function's address may be a stub in the program itself. */
-	if (!sroce_lib_release_check(verbs_set_ops))
+	if (!sroce_lib_release_find(verbs_set_ops))
 		return;
 
 	sroce_lib_driver.open_context = open_context;
-	verbs_register_driver(&sroce_lib_driver);
+	for (size_t i = 0; i < sizeof(candidates) / sizeof(*candidates); i++)
+		if (candidates[i])
+			candidates[i](&sroce_lib_driver);
 }

@@ -88,17 +88,23 @@ struct sroce_verbs {
 };
 
 /*
- * Offers the provider for sroce devices, unless the loaded library is not the
- * release that it was built for. ibv_open_device() then calls open_context,
- * which owns cmd_fd.
+ * Offers the provider for sroce devices, unless the loaded library's release is
+ * unknown. ibv_open_device() then calls open_context, which owns cmd_fd.
  */
 void sroce_lib_register(struct verbs_context *(*open_context)(
 	struct ibv_device *device, int cmd_fd, void *private_data));
 
-/* Takes over cmd_fd, and closes it on failure. */
+/*
+ * Takes over cmd_fd, and closes it on failure. The result has the loaded
+ * library's layout, not that of our headers: only pass it on.
+ */
 struct verbs_context *sroce_lib_context_alloc(struct ibv_device *device,
 					      int cmd_fd,
 					      const struct sroce_verbs *verbs);
+struct verbs_context *sroce_lib_context_of(struct ibv_context *ibv);
 void sroce_lib_context_free(struct verbs_context *context);
+
+/* Says that the QP has the ibv_wr_*() functions, and sets the one left. */
+void sroce_lib_qp_extend(struct sroce_lib_qp *qp, sroce_lib_flush_fn *flush);
 
 #endif /* SROCE_LIB_DRIVER_H */

@@ -45,16 +45,32 @@ struct sroce_lib_srq {
 	uint32_t number;
 };
 
-/* In a QP's extensions: it has the ibv_wr_*() functions. */
-#define SROCE_LIB_QP_EX 0x2
+struct sroce_lib_qp_private {
+	uint32_t extensions; /* ibv_qp_to_qp_ex() reads this on any QP */
+	void *xrcd;
+};
+
+typedef void sroce_lib_flush_fn(struct ibv_qp_ex *qp, uint32_t rkey,
+				uint64_t addr, size_t length, uint8_t type,
+				uint8_t level);
 
 struct sroce_lib_qp {
 	union {
 		struct ibv_qp ibv;
 		struct ibv_qp_ex ibv_ex;
+		/* Release 45 added a function, which our headers may lack. */
+		struct {
+			char shared[offsetof(struct ibv_qp_ex, wr_atomic_write) +
+				    sizeof(void *)];
+			union {
+				struct sroce_lib_qp_private in_44;
+				struct {
+					sroce_lib_flush_fn *wr_flush;
+					struct sroce_lib_qp_private since_45;
+				};
+			};
+		};
 	};
-	uint32_t extensions; /* ibv_qp_to_qp_ex() reads this on any QP */
-	void *xrcd;
 };
 
 #endif /* SROCE_LIB_OBJECTS_H */

@@ -31,13 +31,12 @@ struct sroce_lib_driver {
 	void (*free_device)(struct sroce_lib_device *device);
 };
 
-/* The registering function has the private ABI's number in its name. */
-#define SROCE_PASTE(a, b) a##b
-#define SROCE_WITH_NUMBER(name, number) SROCE_PASTE(name, number)
-#define verbs_register_driver \
-	SROCE_WITH_NUMBER(verbs_register_driver_, SROCE_LIB_PRIVATE_ABI)
+/* The library has one of these: the number is that of its private ABI. */
+typedef void sroce_lib_register_fn(const struct sroce_lib_driver *driver);
+__attribute__((weak)) sroce_lib_register_fn verbs_register_driver_34,
+	verbs_register_driver_57, verbs_register_driver_59,
+	verbs_register_driver_64, verbs_register_driver_65;
 
-void verbs_register_driver(const struct sroce_lib_driver *driver);
 void *_verbs_init_and_alloc_context(struct ibv_device *device, int cmd_fd,
 				    size_t size, void *offset_of_context,
 				    uint32_t driver_id);

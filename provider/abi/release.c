@@ -13,17 +13,25 @@
 
 #include "release.h"
 
-/* 56 for /usr/lib/libibverbs.so.1.14.56.1, or 0 if the name does not say. */
+unsigned int sroce_lib_release;
+
+/*
+ * 56 for /usr/lib/libibverbs.so.1.14.56.1, or 0 if the name does not say. The C
+ * library's parsers would tie us to its version 2.38, which containers may lack.
+ */
 static unsigned int sroce_lib_release_parse(const char *path)
 {
-	unsigned int release;
+	const char *text = basename(path);
+	unsigned int release = 0;
 
-	if (sscanf(basename(path), "libibverbs.so.%*u.%*u.%u", &release) != 1)
-		return 0;
+	for (int dots = 0; *text && dots < 4; text++)
+		dots += *text == '.';
+	for (; *text >= '0' && *text <= '9'; text++)
+		release = 10 * release + *text - '0';
 	return release;
 }
 
-bool sroce_lib_release_check(const void *address)
+bool sroce_lib_release_find(const void *address)
 {
 	const char *path = "libibverbs";
 	char resolved[PATH_MAX];
@@ -34,16 +42,19 @@ bool sroce_lib_release_check(const void *address)
 		path = resolved;
 
 	release = sroce_lib_release_parse(path);
-	if (release == SROCE_LIB_RELEASE)
+	sroce_lib_release = release;
+	if (release >= SROCE_LIB_OLDEST_RELEASE &&
+	    release <= SROCE_LIB_NEWEST_RELEASE)
 		return true;
 
 	if (release)
 		fprintf(stderr,
-			"sroce: the provider was built for rdma-core %u, but %s is release %u: rebuild and reinstall it\n",
-			SROCE_LIB_RELEASE, path, release);
+			"sroce: the provider knows rdma-core %u to %u, but %s is release %u: use one of those, or a newer sroce\n",
+			SROCE_LIB_OLDEST_RELEASE, SROCE_LIB_NEWEST_RELEASE,
+			path, release);
 	else
 		fprintf(stderr,
-			"sroce: the provider needs rdma-core %u, and cannot tell the release of %s: make that a link to the library under its full name\n",
-			SROCE_LIB_RELEASE, path);
+			"sroce: the provider cannot tell the rdma-core release of %s: make that a link to the library under its full name\n",
+			path);
 	return false;
 }
