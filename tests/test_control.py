@@ -7,11 +7,10 @@ import re
 import pytest
 
 from lab.flows import Flows, rc_qps, show
+from lab.programs import NOBODY
 
 newest = pytest.mark.guests("7.3")
 stock_kernels = pytest.mark.guests("7.3", "6.12")
-
-NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
 
 
 @pytest.fixture
@@ -56,13 +55,15 @@ def test_cc_set_is_whole_or_nothing(host):
     assert cc["np_cnp_dscp"] == {"value": 48, "default": 48,
                                  "min": 0, "max": 63}
     command = f"sroce cc set {host.link} rp_ai_rate 7"
-    assert "np_cnp_dscp must be from 0 to 63" in refusal(
-        host, f"{command} np_cnp_dscp 64")
-    assert "rp_threshold must be from 1 to" in refusal(
-        host, f"{command} rp_threshold 0")
-    for name in ("rp_nothing", "x" * 100):
-        assert f"no parameter {name[:10]}" in refusal(
-            host, f"{command} {name} 1")
+    causes = {"np_cnp_dscp 64": "np_cnp_dscp must be from 0 to 63",
+              "rp_threshold 0": "rp_threshold must be from 1 to",
+              "rp_nothing 1": "no parameter rp_nothing",
+              f"{'x' * 100} 1": "no parameter xxxxxxxxxx"}
+    for words, cause in causes.items():
+        # Its netlink has only constant messages.
+        if host.guest.flavour == "6.1":
+            cause = "out of range" if "must" in cause else "no such parameter"
+        assert cause in refusal(host, f"{command} {words}")
     assert show(host, "cc") == [cc]
 
     host.run(f"{command} np_cnp_dscp 63")
@@ -78,7 +79,9 @@ def test_usage_errors(host):
     link = f"link set {host.link} batching off"
     cc = f"cc set {host.link} rp_enable 0 rp_ai_rate"
     causes = {
-        "": "object", "lnk": "lnk", "link add": "add", "qp --jsn": "--jsn",
+        "": "object", "lnk": "lnk", "link cut": "cut", "qp --jsn": "--jsn",
+        "link add": "link", "link add a b": "netdev NETDEV",
+        "link del": "link", "top count 0": "at least 1", "top a b": '"b"',
         "qp show a b": '"b"', f"link show {'x' * 64}": "63",
         f"link set {host.link}": "setting", f"{link} mtu 1": "mtu",
         f"{link} batching maybe": "auto, on or off",
@@ -172,9 +175,90 @@ def test_qp_show(pair, family, count):
     assert re.search(r" rtt [\d.]+[mu]?s window \d+\n", text)
 
 
+@stock_kernels
+def test_link_add_and_del(network):
+    host = network.lone_host()
+    long = "fifteen-letters"
+    network.guest.run(host.ip(f"link add {long} type dummy",
+                              "link add tiny mtu 343 type dummy"))
+    host.run(f"sroce link add netdev {host.netdev}")
+    causes = {f"again netdev {host.netdev}": "has a link already",
+              f"sroce_{host.netdev} netdev {long}": "another name",
+              f"rxe0 netdev {long}": "rxe's provider",
+              f"s%d netdev {long}": "% or /",
+              "netdev lo": "dummy", "netdev tiny": "at least 344",
+              "netdev absent": "no netdev absent"}
+    for words, cause in causes.items():
+        assert cause in refusal(host, f"sroce link add {words}")
+    for words in f"add netdev {long}", f"del netdev {host.netdev}":
+        assert "sudo" in refusal(host, f"{NOBODY} sroce link {words}")
+    # The same name means another netdev there.
+    assert "has no link" in refusal(
+        network.guest, f"sroce link del netdev {host.netdev}")
+
+    host.run(f"sroce link add netdev {long}")
+    assert {link["link"]: link["netdev"]
+            for link in json.loads(host.run("sroce -j link"))} == {
+        f"sroce_{host.netdev}": host.netdev, long: long}
+    host.run(f"sroce link del {long}")
+    host.run(f"sroce link del netdev {host.netdev}")
+    assert host.run("sroce link") == ""
+    assert "no such sroce link" in refusal(host, f"sroce link del {long}")
+
+
+@stock_kernels
+@pytest.mark.quick_on_debug
+def test_mr_stat_and_top(pair):
+    client = pair.client
+    flows = Flows(pair, qps=2, bytes=1 << 20)
+    regions = [mr for mr in show(client, "mr") if mr["owner"] == "user"]
+    assert regions
+    for mr in regions:
+        assert (mr["pid"], mr["command"], mr["memory"], mr["remote"][1]) == (
+            flows.pid, "sroce-flows", "pinned", "w")
+        assert mr["length"] >= 1 << 20 and mr["key"]
+    assert " key " not in client.run(f"{NOBODY} sroce mr")
+    assert show(client, "stat") == [{"link": client.link, **client.counters()}]
+
+    before = sum(qp["sent_bytes"] for qp in rc_qps(client))
+    top = client.start("sroce -j top")
+    top.wait_for_output("\n")
+    flows.again()
+    top.wait_for_output("(.*\n){%d}" % (top.output.count("\n") + 2))
+    rows = [row for line in top.output.split("\n")[:-1]
+            for row in json.loads(line) if row["owner"] == "user"]
+    assert {(row["command"], row["peer"]) for row in rows} == {
+        ("sroce-flows", pair.server.address())}
+    sent = sum(qp["sent_bytes"] for qp in rc_qps(client)) - before
+    assert sent == pytest.approx(sum(
+        row["rate_kbps"] * row["interval_ns"] / 8e6 for row in rows), 0.01)
+    assert re.search(rf"^{client.link} +\d+ {pair.server.address()} +0.0 .* "
+                     rf"{flows.pid}/sroce-flows$",
+                     client.run("sroce top count 1"), re.M)
+
+
+@newest
+def test_completion(host):
+    expected = {"c": "cc container", "link set ''": host.link,
+                f"-j link set {host.link} batching o": "on off",
+                "link add x netdev et": host.netdev, "top --j": "--json",
+                f"cc set {host.link} rp_hai": "rp_hai_rate",
+                f"cc set {host.link} rp_hai_rate ''": ""}
+    script = "\n".join(
+        f"COMP_WORDS=(sroce {words}); COMP_CWORD={len(words.split())}; "
+        '_sroce sroce "${COMP_WORDS[-1]}"; echo "${COMPREPLY[*]}"'
+        for words in expected)
+    assert host.run(f"""bash <<'END'
+        . /usr/local/share/bash-completion/completions/sroce
+        {script}\nEND""").splitlines() == list(expected.values())
+
+
 @newest
 @pytest.mark.last
-def test_missing_module_is_named(guest):
+def test_link_add_loads_the_modules(network, guest):
+    host = network.lone_host()
     guest.drop_shared()
-    guest.run("[ ! -d /sys/module/sroce ] || rmmod sroce")
+    guest.run("modprobe -r sroce rdma_ucm")
     assert "modprobe sroce" in refusal(guest, "sroce link")
+    host.run(f"rdma link add {host.link} type sroce netdev {host.netdev}")
+    guest.run("[ -c /dev/infiniband/rdma_cm ]")

@@ -8,19 +8,25 @@ SBINDIR ?= $(PREFIX)/sbin
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-libnl = $(shell $(PKG_CONFIG) $(1) libnl-genl-3.0 2>/dev/null)
+libraries = $(shell $(PKG_CONFIG) $(1) libnl-genl-3.0 librdmacm libibverbs 2>/dev/null)
 
 ifneq ($(MAKECMDGOALS),uninstall)
-ifeq ($(call libnl,--modversion),)
-$(error libnl's headers were not found: install libnl-genl-3-dev and pkgconf)
+ifeq ($(call libraries,--modversion),)
+$(error headers are missing: install libnl-genl-3-dev, librdmacm-dev and pkgconf)
 endif
 endif
 
-OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard *.c)))
+PROVIDER_DIR ?= $(shell $(PKG_CONFIG) --variable=libdir libibverbs)/libibverbs
+MANUAL := $(PREFIX)/share/man/man8/sroce.8
+COMPLETION := $(PREFIX)/share/bash-completion/completions/sroce
+UNIT := $(PREFIX)/lib/systemd/system/sroce@.service
+
+OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard *.c doctor/*.c)))
 
 SROCE_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes $(if $(filter 1,$(WERROR)),-Werror) \
-	-D_GNU_SOURCE -I../../uapi $(call libnl,--cflags)
+	-D_GNU_SOURCE -DPROVIDER_DIR='"$(PROVIDER_DIR)"' -I../../uapi \
+	$(call libraries,--cflags)
 
 Q := $(if $(filter 1,$(V)),,@)
 
@@ -31,7 +37,7 @@ all: $(OUT)/sroce
 
 $(OUT)/sroce: $(OBJECTS)
 	@echo "  LD      tools/sroce/sroce"
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libnl,--libs)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,--libs)
 
 $(OUT)/%.o: %.c Makefile
 	@echo "  CC      tools/sroce/$<"
@@ -40,8 +46,13 @@ $(OUT)/%.o: %.c Makefile
 
 install: $(OUT)/sroce
 	install -D -t "$(DESTDIR)$(SBINDIR)" $<
+	install -D -m 644 sroce.8 "$(DESTDIR)$(MANUAL)"
+	install -D -m 644 completion.sh "$(DESTDIR)$(COMPLETION)"
+	sed 's|@SBINDIR@|$(SBINDIR)|' sroce@.service.in > $(OUT)/sroce@.service
+	install -D -m 644 $(OUT)/sroce@.service "$(DESTDIR)$(UNIT)"
 
 uninstall:
-	rm -f "$(DESTDIR)$(SBINDIR)/sroce"
+	rm -f $(foreach file,$(SBINDIR)/sroce $(MANUAL) $(COMPLETION) $(UNIT),\
+		"$(DESTDIR)$(file)")
 
 -include $(OBJECTS:.o=.d)

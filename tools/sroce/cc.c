@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* sroce cc. Only the module knows the parameters and their ranges. */
 
-#include <string.h>
-
 #include "command.h"
 #include "output.h"
 #include "request.h"
 
-static void print_param(const struct reply *param)
+static void print_param(const struct reply *param, void *context)
 {
 	const char *unit = reply_string(param, SROCE_A_PARAM_UNIT);
 
@@ -23,16 +21,7 @@ static void print_param(const struct reply *param)
 
 static void print_params(const struct reply *reply)
 {
-	struct nlattr *attr;
-	struct reply param;
-	int left;
-
-	nla_for_each_attr(attr, reply->first, reply->length, left) {
-		if (nla_type(attr) != SROCE_A_PARAM)
-			continue;
-		parse_reply(&param, nla_data(attr), nla_len(attr));
-		print_param(&param);
-	}
+	reply_each_nest(reply, SROCE_A_PARAM, print_param, NULL);
 }
 
 static void show(char **words)
@@ -52,13 +41,12 @@ static void set(char **words)
 			nla_nest_start(request, SROCE_A_PARAM | NLA_F_NESTED);
 
 		/* With no room for the nest, there is none for these. */
-		request_put(request, SROCE_A_PARAM_NAME, name,
-			    strlen(name) + 1);
+		request_put_string(request, SROCE_A_PARAM_NAME, name);
 		request_put(request, SROCE_A_PARAM_VALUE, &value,
 			    sizeof(value));
 		nla_nest_end(request, nest);
 	} while (*words);
-	send_request(request, NULL);
+	send_request(request, NULL, NULL);
 }
 
 static const struct verb verbs[] = {

@@ -17,15 +17,17 @@ struct verb {
 struct object {
 	const char *name;
 	const char *help;
-	/* The first is the default; the last has no name. */
+	/* The first is the default, and "" if it is alone. The last is NULL. */
 	const struct verb *verbs;
 };
 
-extern const struct object link_object, qp_object, cc_object;
+extern const struct object link_object, qp_object, mr_object, cc_object,
+	stat_object, top_object, doctor_object, container_object;
 
 /* These take words off the front, or exit with a usage error. */
 const char *take_word(char ***words, const char *what);
 uint32_t take_number(char ***words, const char *what);
+uint32_t take_positive(char ***words, const char *what);
 /* In kb/s; 0 for "none". */
 uint32_t take_rate(char ***words);
 /* The last word, or NULL if none is left. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* sroce link */
 
+#include <arpa/inet.h>
 #include <string.h>
 
 #include "command.h"
@@ -12,6 +13,18 @@ static const char *const batching_modes[] = {
 	[SROCE_BATCHING_ON] = "on",
 	[SROCE_BATCHING_OFF] = "off",
 };
+
+void format_address(char text[INET6_ADDRSTRLEN], const void *gid)
+{
+	struct in6_addr address;
+
+	memcpy(&address, gid, sizeof(address));
+	if (IN6_IS_ADDR_V4MAPPED(&address))
+		inet_ntop(AF_INET, &address.s6_addr32[3], text,
+			  INET6_ADDRSTRLEN);
+	else
+		inet_ntop(AF_INET6, &address, text, INET6_ADDRSTRLEN);
+}
 
 void print_sending_settings(const struct reply *reply)
 {
@@ -88,7 +101,7 @@ static void set(char **words)
 			usage_error("a link has no setting \"%s\"", name);
 		}
 	} while (*words);
-	send_request(request, NULL);
+	send_request(request, NULL, NULL);
 }
 
 static const struct verb verbs[] = {
@@ -96,6 +109,8 @@ static const struct verb verbs[] = {
 	{ "set",
 	  "set LINK [batching auto|on|off] [rate RATE|none] [same-host on|off]",
 	  set },
+	{ "add", "add [LINK] netdev NETDEV", link_add },
+	{ "delete", "del LINK | netdev NETDEV", link_del },
 	{},
 };
 

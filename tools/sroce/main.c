@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Finds the command that the user means. */
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
 #include "output.h"
 
-static const struct object *const objects[] = { &link_object, &qp_object,
-						&cc_object };
+/* An abbreviation means the first that it fits. */
+static const struct object *const objects[] = {
+	&link_object, &qp_object,  &mr_object,	   &cc_object,
+	&stat_object, &top_object, &doctor_object, &container_object,
+};
 
 static void print_help(const struct object *only)
 {
@@ -88,9 +90,10 @@ static void run(char **words)
 		return;
 	}
 	object = find_object(take_word(&words, "an object"));
-	if (help || abbreviates(words[0], "help"))
+	if (help || (words[0] && !strcmp(words[0], "help")) ||
+	    (object->verbs->name[0] && abbreviates(words[0], "help")))
 		print_help(object);
-	else if (!words[0])
+	else if (!words[0] || !object->verbs->name[0])
 		object->verbs->run(words);
 	else
 		find_verb(object, words[0])->run(words + 1);
@@ -99,7 +102,6 @@ static void run(char **words)
 int main(int argc, char **argv)
 {
 	run(argv + !!argc);
-	if (fflush(stdout) || ferror(stdout))
-		fail("cannot write the output: %s", strerror(errno));
+	flush_output();
 	return EXIT_SUCCESS;
 }

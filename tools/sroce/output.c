@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Prints records and errors. */
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "escape.h"
 #include "output.h"
@@ -17,6 +19,17 @@ static bool fresh;
 void output_use_json(void)
 {
 	json = true;
+}
+
+bool output_is_json(void)
+{
+	return json;
+}
+
+void flush_output(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		fail("cannot write the output: %s", strerror(errno));
 }
 
 static void separate(void)
@@ -165,4 +178,11 @@ void usage_error(const char *format, ...)
 	complain(format, arguments, "; try \"sroce help\"\n");
 	va_end(arguments);
 	exit(EXIT_USAGE);
+}
+
+void *allocated(void *memory)
+{
+	if (!memory)
+		fail("out of memory");
+	return memory;
 }

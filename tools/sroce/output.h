@@ -11,6 +11,9 @@
 #include <stdio.h>
 
 void output_use_json(void);
+bool output_is_json(void);
+/* Ends the program if anything could not be written. */
+void flush_output(void);
 
 void begin_list(void);
 void end_list(void);
@@ -37,5 +40,8 @@ _Noreturn void fail(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
 _Noreturn void usage_error(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
+
+/* Returns its argument, unless that is NULL. */
+void *allocated(void *memory);
 
 #endif

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* sroce qp */
 
-#include <arpa/inet.h>
-
 #include "command.h"
 #include "link.h"
 #include "output.h"
@@ -18,13 +16,8 @@ static const char *const states[] = { "RESET", "INIT", "RTR", "RTS",
 static void print_address(const char *name, const struct reply *reply, int type)
 {
 	char text[INET6_ADDRSTRLEN];
-	struct in6_addr address = {};
 
-	nla_memcpy(&address, reply->attrs[type], sizeof(address));
-	if (IN6_IS_ADDR_V4MAPPED(&address))
-		inet_ntop(AF_INET, &address.s6_addr32[3], text, sizeof(text));
-	else
-		inet_ntop(AF_INET6, &address, text, sizeof(text));
+	format_address(text, nla_data(reply->attrs[type]));
 	print_string(name, text);
 }
 

@@ -3,36 +3,35 @@
 #ifndef SROCE_TOOL_REQUEST_H
 #define SROCE_TOOL_REQUEST_H
 
-#include <netlink/attr.h>
-#include <netlink/msg.h>
+#include <net/if.h>
+#include <stdbool.h>
 
+#include "netlink.h"
 #include "sroce-netlink.h"
 
-/* One message of a dump, or one nest in it. */
-struct reply {
-	struct nlattr *attrs[SROCE_A_MAX + 1];
-	/* All of them, for those that repeat. */
-	struct nlattr *first;
-	int length;
+#define LINK_NAME_SIZE 64
+
+struct link {
+	char name[LINK_NAME_SIZE];
+	char netdev[IF_NAMESIZE];
+	bool here; /* the netdev is in our namespace */
+	bool active;
+	unsigned int mtu;
 };
+
+bool module_is_loaded(void);
+void check_link_name(const char *name);
 
 /* Needs no module yet, so that a wrong command line is reported first. */
 struct nl_msg *new_request(enum sroce_command command, const char *link);
-void request_put(struct nl_msg *request, int type, const void *data,
-		 size_t size);
 /* Sends and frees a request. @each gets its replies, if it is a dump. */
-void send_request(struct nl_msg *request, void (*each)(const struct reply *));
+void send_request(struct nl_msg *request, reply_fn *each, void *context);
 
 /* Dumps one link or all, as a list; @print is called inside each record. */
 void show_records(enum sroce_command command, const char *link,
 		  void (*print)(const struct reply *));
 
-void parse_reply(struct reply *reply, struct nlattr *first, int length);
-/* An absent attribute reads as 0, or as "". */
-uint64_t reply_number(const struct reply *reply, int type);
-const char *reply_string(const struct reply *reply, int type);
-/* The entry of @names that the attribute's value selects. */
-const char *reply_name(const struct reply *reply, int type,
-		       const char *const *names, size_t count);
+/* The link with that name or, for NULL, all. The last entry has no name. */
+struct link *get_links(const char *name);
 
 #endif

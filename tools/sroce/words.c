@@ -39,6 +39,15 @@ uint32_t take_number(char ***words, const char *what)
 	return value;
 }
 
+uint32_t take_positive(char ***words, const char *what)
+{
+	uint32_t value = take_number(words, what);
+
+	if (!value)
+		usage_error("%s must be at least 1", what);
+	return value;
+}
+
 /* A unit is required: to tc a bare number is bits, and to ip it is megabits. */
 uint32_t take_rate(char ***words)
 {

@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Each of sroce doctor's diagnoses appears when its cause does.
+
+Causes that are files are laid over the real ones in a mount namespace.
+"""
+
+import json
+
+import pytest
+
+from lab.programs import NOBODY
+from lab.router import set_rules
+
+pytestmark = pytest.mark.guests("7.3")
+
+PROVIDERS = "/usr/lib/x86_64-linux-gnu/libibverbs"
+MODULES = "/lib/modules/$(uname -r)"
+
+
+def doctor(host, peer="", setup="", user=""):
+    """Its findings, as lines of "status check: finding -> fix"."""
+    result = host.start(f"""unshare -m bash -e <<'END'
+        {setup}
+        {user} sroce -j doctor {peer}\nEND""").wait(check=False)
+    print(result.output)
+    found = json.loads(result.output)
+    assert result.status == any(f["status"] == "problem" for f in found)
+    assert all(("fix" in f) == (f["status"] != "ok") for f in found)
+    return [f"{f['status']} {f['check']}: {f['finding']} -> {f.get('fix')}"
+            for f in found]
+
+
+def expect(findings, *complaints):
+    """Each complaint is its line's start, and words from the rest."""
+    lines = [line for line in findings if not line.startswith("ok")]
+    assert len(lines) == len(complaints), lines
+    for line, (start, *words) in zip(lines, complaints):
+        assert line.startswith(start) and all(w in line for w in words), line
+
+
+@pytest.mark.parametrize("family", [4, 6])
+def test_healthy(pair, family):
+    client, server = pair
+    findings = doctor(client, server.address(family))
+    expect(findings)
+    assert (f"ok route: to reach {server.address(family)}, use {client.link} "
+            f"with GID index {client.gid_index(family)} -> None") in findings
+    assert any(line.startswith("ok peer") for line in findings)
+
+
+@pytest.mark.parametrize("setup, complaint", [
+    ("mount -t tmpfs none /etc/libibverbs.d", ["problem provider", "install"]),
+    (f"mount -t tmpfs none {PROVIDERS}; mount -t tmpfs none /etc/libibverbs.d"
+     "; echo driver sroce > /etc/libibverbs.d/sroce.driver",
+     ["problem provider", "libsroce-rdmav34.so"]),
+    (f"""mount -t tmpfs none /mnt; export LD_LIBRARY_PATH=/mnt
+     cp {PROVIDERS}.so.1 /mnt/libibverbs.so.1.14.66.0
+     ln -s libibverbs.so.1.14.66.0 /mnt/libibverbs.so.1""",
+     ["problem provider", "44 to 65", "release 66"]),
+    ("ulimit -l 8192", ["warning memlock", "8192 KiB", "limits.conf"]),
+    ("""mount -t tmpfs none /sys/class/net
+     port=/sys/class/net/eth1/lower_a/device/infiniband/mlx5_0/ports/1
+     mkdir -p $port/gid_attrs/types; echo RoCE v2 > $port/gid_attrs/types/0""",
+     ["problem nic", "mlx5_0", "enable_roce"]),
+], ids=["no_driver_file", "no_provider", "new_library", "memlock", "roce_nic"])
+def test_files(pair, setup, complaint):
+    expect(doctor(pair.client, setup=setup), complaint)
+
+
+def test_device_nodes(pair):
+    copy = ("cp -a /dev/infiniband /run/nodes; trap 'rm -r /run/nodes' EXIT\n"
+            "mount --bind /run/nodes /dev/infiniband; cd /dev/infiniband\n")
+    expect(doctor(pair.client, setup=f"{copy}rm rdma_cm; chmod 600 uverbs*"),
+           ["problem access", "modprobe rdma_ucm"],
+           ["warning access", "chmod 666 /dev/infiniband/uverbs"])
+    expect(doctor(pair.client, setup=f"{copy}chmod 600 uverbs*", user=NOBODY),
+           ["problem access", "chmod"], ["warning firewall", "sudo"])
+
+
+def test_netdev(network):
+    host = network.lone_host()
+    host.add_link()
+    expect(doctor(host, "192.0.2.1"), ["problem route", "no route"])
+    network.guest.run(host.ip("link add other up type dummy",
+                              "address add 192.0.2.2/24 dev other"))
+    expect(doctor(host, "192.0.2.1"), ["problem route", "192.0.2.2, which no"])
+    expect(doctor(host, setup="ethtool -K eth1 gro off tx off > /dev/null"),
+           ["warning offloads", "gro on"], ["warning offloads", "tx on"])
+    expect(doctor(host, setup="""ethtool -K eth1 gro on tx on > /dev/null
+                  ip address flush eth1; ip link set eth1 down; sleep 1"""),
+           ["problem link", "ip link set eth1 up"],
+           ["problem gid", "ip address add"])
+    expect(doctor(host, setup="ip link set eth1 up mtu 300"),
+           ["problem mtu", "too small"], ["problem gid"])
+
+
+def test_path(network):
+    bridge = network.bridged_pair()
+    client, server = bridge.pair
+    peer = server.address()
+    silent = ["problem peer", "though it answers others", "doctor"]
+    client.add_link()
+    expect(doctor(client, peer), silent)
+    server.add_link()
+
+    set_rules(client, "output", "drop")
+    expect(doctor(client, peer), ["problem peer", "this host drops"],
+           ["warning firewall", "udp dport 4791 drop"])
+    client.run("nft 'flush ruleset; table ip t { chain c "
+               "{ type filter hook input priority 0; policy drop; }; }'")
+    expect(doctor(client, peer), ["warning mtu", "ping"], ["problem peer"],
+           ["warning firewall", "policy drop"])
+
+    client.run("nft 'flush ruleset; table ip t { chain c "
+               "{ type nat hook postrouting priority 100; "
+               "udp dport 4791 masquerade to :1000; }; }'")
+    expect(doctor(client, peer), silent, ["warning nat", "masquerade"])
+    expect(doctor(server), ["warning nat", "wrong ICRC"])
+
+    client.run("nft flush ruleset")
+    bridge.run("ip link set port2 mtu 1500")
+    expect(doctor(client, peer), ["problem mtu", "4096", "4184"])
+
+
+def test_rxe_holds_the_port(rxe_pair):
+    expect(doctor(rxe_pair.server, setup="modprobe sroce"),
+           ["problem link", "sroce link add"],
+           ["problem port", "rmmod rdma_rxe"])
+    refused = rxe_pair.server.start("sroce link add netdev eth1")
+    assert "rmmod rdma_rxe" in refused.wait(check=False).output
+
+
+@pytest.mark.last
+def test_module(network, guest):
+    def edited(expression):
+        return (f"sed '{expression}' {MODULES}/modules.dep > /run/edited\n"
+                f"mount --bind /run/edited {MODULES}/modules.dep\n")
+
+    host = network.lone_host()
+    guest.drop_shared()
+    guest.run("[ ! -d /sys/module/sroce ] || rmmod sroce")
+    causes = {
+        "": "modprobe sroce",
+        "mount -t tmpfs none /sys/kernel/security\n"
+        "echo 'none [integrity]' > /sys/kernel/security/lockdown": "mokutil",
+        edited("/sroce/d"): "linux-headers-",
+        edited("/sroce/d") + f"mount -t tmpfs none {MODULES}/updates":
+            "install sroce-dkms",
+        edited("/^[^ ]*ib_core/d"): "linux-modules-extra-",
+        edited("s,^[^ ]*/ib_core,updates/dkms/ib_core,"): "MLNX_OFED"}
+    for setup, words in causes.items():
+        expect(doctor(host, setup=setup), ["problem module", words])

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* sroce doctor's checks. They change nothing, and each reports a finding. */
+#ifndef SROCE_TOOL_DOCTOR_H
+#define SROCE_TOOL_DOCTOR_H
+
+#include <netdb.h>
+
+#include "../request.h"
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_WARNING, /* it may or may not be in the way */
+	VERDICT_PROBLEM,
+};
+
+/* A finding's text may end with FIX and what to do about it. */
+#define FIX "\1"
+
+void report(enum verdict verdict, const char *check, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+#define report_ok(...) report(VERDICT_OK, __VA_ARGS__)
+#define report_warning(...) report(VERDICT_WARNING, __VA_ARGS__)
+#define report_problem(...) report(VERDICT_PROBLEM, __VA_ARGS__)
+
+/* module.c. Returns whether it is loaded. */
+bool check_module(void);
+
+/* host.c */
+void check_port(void);
+void check_locked_memory(void);
+void check_cm_node(void);
+/* Returns whether programs can open the link. */
+bool check_provider(const struct link *link);
+
+/* link.c */
+void check_netdev(const struct link *link);
+void check_gids(const struct link *link);
+
+/* rules.c */
+void check_rules(void);
+
+/* peer.c */
+void check_peer(const struct link *links, const char *name,
+		const struct addrinfo *peer);
+
+#endif

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A link's netdev, the NIC under it, and its addresses. */
+
+#include <errno.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../core.h"
+#include "../devices.h"
+#include "../link.h"
+#include "../system.h"
+#include "doctor.h"
+
+/* A VLAN on a bond on a NIC. */
+static const char *const nic_paths[] = { "", "/lower_*", "/lower_*/lower_*" };
+
+static void check_state(const struct link *link)
+{
+	struct ifreq request = {};
+
+	ask_netdev(link->netdev, SIOCGIFMTU, &request);
+	if (request.ifr_mtu < SMALLEST_MTU + HEADER_BYTES)
+		report_problem("mtu",
+			       "the MTU of %s is too small for RoCE" FIX
+			       "ip link set %s mtu 1500",
+			       link->netdev, link->netdev);
+	else if (!link->active)
+		report_problem(
+			"link",
+			"%s is down, because %s is down or has no carrier" FIX
+			"ip link set %s up",
+			link->name, link->netdev, link->netdev);
+	else if (link->mtu < LARGEST_MTU)
+		report_ok(
+			"link",
+			"%s is up on %s, with a path MTU of %u; an MTU of %d along the whole path would allow %d",
+			link->name, link->netdev, link->mtu,
+			LARGEST_MTU + HEADER_BYTES, LARGEST_MTU);
+	else
+		report_ok("link", "%s is up on %s, with a path MTU of %u",
+			  link->name, link->netdev, link->mtu);
+}
+
+static bool ask_ethtool(const char *netdev, void *command)
+{
+	struct ifreq request = { .ifr_data = command };
+
+	return ask_netdev(netdev, SIOCETHTOOL, &request);
+}
+
+static void check_offloads(const char *netdev)
+{
+	struct ethtool_drvinfo driver = { .cmd = ETHTOOL_GDRVINFO };
+	struct ethtool_value merging = { ETHTOOL_GGRO, 1 };
+	struct ethtool_value checksums = { ETHTOOL_GTXCSUM, 1 };
+
+	/* A veth hands batches over whole. */
+	if (!ask_ethtool(netdev, &driver) || strcmp(driver.driver, "veth"))
+		ask_ethtool(netdev, &merging);
+	ask_ethtool(netdev, &checksums);
+	if (!merging.data)
+		report_warning(
+			"offloads",
+			"%s has GRO off, so packets come in one by one" FIX
+			"ethtool -K %s gro on",
+			netdev, netdev);
+	if (!checksums.data)
+		report_warning(
+			"offloads",
+			"%s leaves the checksums of batches to the CPU" FIX
+			"ethtool -K %s tx on",
+			netdev, netdev);
+	if (merging.data && checksums.data)
+		report_ok("offloads", "%s takes and sends batches well",
+			  netdev);
+}
+
+/* A NIC with RoCE of its own keeps the port's packets from the kernel. */
+static void check_nic(const char *netdev)
+{
+	for (size_t i = 0; i < sizeof(nic_paths) / sizeof(*nic_paths); i++) {
+		char *path = first_match(
+			"/sys/class/net/%s%s/device/infiniband/*/ports/*/gid_attrs/types/0",
+			netdev, nic_paths[i]);
+		char *type = path ? read_file("%s", path) : NULL;
+		bool roce = type && strstr(type, "RoCE");
+
+		if (roce) {
+			char *name = strstr(path, "/infiniband/"), *nic;
+
+			*name = '\0';
+			name += strlen("/infiniband/");
+			nic = realpath(path, NULL);
+			report_problem(
+				"nic",
+				"the NIC under %s is the RoCE device %.*s, and takes UDP port %d for itself" FIX
+				"use that device; or, for mlx5, run \"devlink dev param set pci/%s name enable_roce value false cmode driverinit\" and \"devlink dev reload\"",
+				netdev, (int)strcspn(name, "/"), name,
+				ROCE_PORT, basename(nic ?: path));
+			free(nic);
+		}
+		free(type);
+		free(path);
+	}
+}
+
+void check_netdev(const struct link *link)
+{
+	unsigned long long wrong = read_counter(link->name, "icrc_errors");
+
+	check_state(link);
+	check_offloads(link->netdev);
+	check_nic(link->netdev);
+	if (wrong)
+		report_warning(
+			"nat",
+			"%s has dropped %llu packets for a wrong ICRC, as NAT on the path would cause" FIX
+			"route the hosts' own addresses to each other, or put the links on a VXLAN or another tunnel",
+			link->name, wrong);
+}
+
+void check_gids(const struct link *link)
+{
+	struct ibv_gid_entry gids[MAX_GIDS];
+	int count = read_gids(link->name, gids);
+	bool any = false;
+
+	if (count < 0) {
+		report_problem(
+			"provider",
+			"%s cannot be opened: %s" FIX
+			"install the provider and the module of one sroce version",
+			link->name, strerror(errno));
+		return;
+	}
+	for (int i = 0; i < count; i++) {
+		char address[INET6_ADDRSTRLEN];
+
+		if (IN6_IS_ADDR_LINKLOCAL((struct in6_addr *)gids[i].gid.raw))
+			continue;
+		format_address(address, &gids[i].gid);
+		report_ok("gid", "for %s, use %s with GID index %u", address,
+			  link->name, gids[i].gid_index);
+		any = true;
+	}
+	if (!any)
+		report_problem("gid",
+			       "%s has no address" FIX
+			       "ip address add ADDRESS/LENGTH dev %s",
+			       link->name, link->netdev);
+}
