@@ -3,7 +3,7 @@
 
 By instruction count, a guest's clock advances a nanosecond for each
 instruction of its one CPU, so those figures do not depend on this machine's
-load. The rows wall-* and virtio-* do depend on it.
+load. The rows wall-*, allreduce-* and virtio-* do depend on it.
 """
 
 import argparse
@@ -14,8 +14,8 @@ import os
 import sys
 from typing import List, Sequence
 
-from . import (bench_nvme, bench_paths, bench_plot, bench_scale, bench_veth,
-               bench_virtio, bench_wall, paths)
+from . import (bench_agg, bench_nvme, bench_paths, bench_plot, bench_scale,
+               bench_veth, bench_virtio, bench_wall, paths)
 from .bench_report import (RDMA, RXE, SROCE, TCP, TIMED_RUNS, Figures, Report,
                            add_options, is_chosen)
 from .bench_rig import Rig, Row, Table, counted
@@ -56,7 +56,8 @@ def _chosen_tables(args: argparse.Namespace) -> List[Table]:
     tables = [dataclasses.replace(table, rows=list(filter(wanted, table.rows)))
               for table in (*bench_veth.TABLES, bench_nvme.TABLE,
                             bench_scale.TABLE, _paths_table(args),
-                            bench_wall.TABLE, bench_virtio.TABLE)]
+                            bench_wall.TABLE, bench_agg.TABLE,
+                            bench_virtio.TABLE)]
     return [table for table in tables if table.rows]
 
 

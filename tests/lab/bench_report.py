@@ -12,7 +12,8 @@ from typing import Callable, Dict, List, NamedTuple, Optional, Sequence, Union
 from .shell import LabError
 
 OUTPUT = Path("build/bench")
-RESULTS, PLOT = OUTPUT / "results.json", OUTPUT / "sizes.png"
+RESULTS = OUTPUT / "results.json"
+PLOTS = ("sizes", "allreduce")
 
 # The columns.
 SROCE, UNBATCHED, RXE, TCP = "sroce", "unbatched", "rxe", "tcp"
@@ -46,10 +47,11 @@ def is_chosen(row: str, args: argparse.Namespace) -> bool:
 
 
 class Point(NamedTuple):
-    """Where a row is in the plot."""
+    """Where a row is in one of the plots."""
 
     panel: str
     size: int
+    plot: str = PLOTS[0]
 
 
 @dataclass
@@ -100,7 +102,7 @@ class Report:
         self._method = ""
         self._columns: Sequence[str] = ()
         OUTPUT.mkdir(parents=True, exist_ok=True)
-        for stale in RESULTS, PLOT:
+        for stale in RESULTS, *(OUTPUT / f"{plot}.png" for plot in PLOTS):
             stale.unlink(missing_ok=True)
 
     def begin_table(self, method: str, columns: Sequence[str]) -> None:
@@ -147,13 +149,16 @@ class Report:
         """Returns the program's exit status."""
         if self.results:
             print(f"\nThe figures: {RESULTS}")
-        _plot([result for result in self.results if result.point])
+        for plot in PLOTS:
+            _plot([result for result in self.results
+                   if result.point and result.point.plot == plot
+                   and result.figure == BANDWIDTH], OUTPUT / f"{plot}.png")
         if self.failures:
             print(f"{self.failures} measurements failed", file=sys.stderr)
         return int(bool(self.failures))
 
 
-def _plot(results: Sequence[Result]) -> None:
+def _plot(results: Sequence[Result], file: Path) -> None:
     panels: Dict[str, Dict[str, Dict[int, float]]] = {}
     for result in results:
         for column, value in result.values.items():
@@ -181,5 +186,5 @@ def _plot(results: Sequence[Result]) -> None:
         axes.set(title=title, xlabel="Message, bytes", ylabel=BANDWIDTH,
                  ylim=(0, None))
     figure.axes[0].legend()
-    figure.savefig(PLOT, dpi=100)
-    print(f"Speed against message size: {PLOT}")
+    figure.savefig(file, dpi=100)
+    print(f"Speed against message size: {file}")

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Sends a node what no member would, and expects each connection to be closed. */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+
+#include "common/link.h"
+#include "reference.h"
+
+#define JOIN_BYTES (sizeof(struct join) + sizeof(uint32_t))
+#define RANDOM_ROUNDS 20
+
+static struct addrinfo *address;
+static struct link link;
+static int last_kind;
+
+static void note(struct link *unused, const struct message *message,
+		 size_t size)
+{
+	last_kind = message->kind;
+}
+
+static void turn(void)
+{
+	struct epoll_event event;
+
+	epoll_wait(link.epoll, &event, 1, 100);
+	link_poll(&link);
+}
+
+static struct message *draft(enum message_kind kind)
+{
+	while (!link.fault && !link_has_room(&link))
+		turn();
+	check(!link.fault, "fault %d came early", link.fault);
+	return link_draft(&link, kind);
+}
+
+static struct join *draft_join(uint32_t size, uint32_t rank)
+{
+	struct join *join = (void *)draft(MESSAGE_JOIN)->payload;
+
+	*join = (struct join){ .name = "malformed", .size = size };
+	join->ranks[0] = rank;
+	return join;
+}
+
+static void await(enum message_kind kind)
+{
+	while (!link.fault && last_kind != (int)kind)
+		turn();
+}
+
+static void request(struct operation operation, size_t payload)
+{
+	draft(MESSAGE_REQUEST)->operation = operation;
+	link_send(&link, payload);
+}
+
+/* As the only member of a group. */
+static void join_alone(void)
+{
+	draft_join(1, 0);
+	link_send(&link, JOIN_BYTES);
+	await(MESSAGE_START);
+}
+
+/* Up to the node's first credit. */
+static void begin_stream(void)
+{
+	static char rings[2][RING_BYTES];
+
+	join_alone();
+	stream_open(&link, rings[0], rings[1]);
+	request((struct operation){ 2 * RING_BYTES + CHUNK_BYTES, 0,
+				    COLLECTIVE_ALLREDUCE, 0, 0, 0 },
+		0);
+	while (!link.fault && !link.stream.credit.chunks)
+		turn();
+}
+
+static void connect_anew(void)
+{
+	int epoll = link.epoll;
+
+	link_close(&link);
+	link = (struct link){ .receive = note, .epoll = epoll };
+	last_kind = -1;
+	link_connect(&link, address);
+}
+
+static void expect_end(const char *what, enum fault fault)
+{
+	while (!link.fault)
+		turn();
+	check(link.fault == fault, "%s: fault %d, not %d", what, link.fault,
+	      fault);
+	connect_anew();
+}
+
+static void send_refused(const char *what, size_t payload)
+{
+	link_send(&link, payload);
+	expect_end(what, FAULT_PROTOCOL);
+}
+
+static void headers_and_joins(void)
+{
+	draft(MESSAGE_PING)->version++;
+	link_send(&link, 0);
+	expect_end("version", FAULT_VERSION);
+	draft(MESSAGE_PING);
+	send_refused("a short header", -1);
+	draft(MESSAGE_PING)->reserved[12] = 1;
+	send_refused("a reserved byte", 0);
+	draft(MESSAGE_ERROR)->fault = FAULT_COUNT;
+	send_refused("an unknown fault", 0);
+	draft(MESSAGE_RESULT);
+	send_refused("a parent's message", 0);
+	draft(MESSAGE_REQUEST);
+	send_refused("a request with no group", 0);
+
+	draft_join(1, 0);
+	send_refused("no rank", sizeof(struct join));
+	draft_join(2, 2);
+	send_refused("a rank beyond the size", JOIN_BYTES);
+	draft_join(SROCE_AGG_MAX_MEMBERS + 1, 0);
+	send_refused("too many members", JOIN_BYTES);
+	draft_join(1, 0)->name[SROCE_AGG_MAX_NAME] = 'x';
+	send_refused("an endless name", JOIN_BYTES);
+}
+
+static void random_requests(void)
+{
+	for (int round = 0; round < RANDOM_ROUNDS; round++) {
+		join_alone();
+		/* No length is this payload's. */
+		request((struct operation){ (uint64_t)random()
+						    << random() % 40 << 1,
+					    random() % 3 / 2, random() % 5,
+					    random() % 14, random() % 13, 0 },
+			random() % SMALL_BYTES | 1);
+		expect_end("a random request", FAULT_PROTOCOL);
+	}
+}
+
+static void streams(void)
+{
+	static char ring[RING_BYTES];
+
+	begin_stream();
+	draft(MESSAGE_REQUEST);
+	send_refused("a second request", 0);
+
+	begin_stream();
+	link.stream.bytes = 5;
+	stream_write(&link, 1);
+	expect_end("a short chunk", FAULT_PROTOCOL);
+
+	/* We grant nothing, so the node can take two rings' worth. */
+	begin_stream();
+	link.stream.bytes = 3 * RING_BYTES;
+	while (!link.fault) {
+		link.stream.credit.chunks = UINT32_MAX;
+		stream_write(&link, 2 * RING_CHUNKS + 1);
+		turn();
+	}
+	check(link.fault == FAULT_PROTOCOL || link.fault == FAULT_GONE,
+	      "chunks beyond the credit: fault %d", link.fault);
+	connect_anew();
+
+	begin_stream();
+	link.stream.bytes = RING_BYTES;
+	stream_write(&link, 1);
+	draft(MESSAGE_CREDIT)->credit =
+		(struct credit){ (uintptr_t)ring, 1, 1 };
+	link_send(&link, 0);
+	expect_end("a wrong key", FAULT_GONE);
+}
+
+int main(int argc, char **argv)
+{
+	check(argc == 2 && !find_node(argv[1], &address), "give the node");
+	link.epoll = epoll_create1(0);
+	connect_anew();
+	headers_and_joins();
+	random_requests();
+	streams();
+	link_close(&link);
+	return 0;
+}

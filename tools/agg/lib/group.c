@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Joining and leaving, the group's thread, and waiting for it. */
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "member.h"
+
+#define JOIN_TICKET 1
+
+static void *serve(void *argument)
+{
+	struct sroce_agg_group *group = argument;
+	bool over = false;
+
+	while (!over) {
+		struct epoll_event event;
+		uint64_t ended;
+		bool changed;
+		int count =
+			epoll_wait(group->link.epoll, &event, 1, PING_MS / 2);
+
+		pthread_mutex_lock(&group->lock);
+		ended = group->ended;
+		link_poll(&group->link);
+		/* The node takes a closed connection for a goodbye. */
+		if (count > 0 && !event.data.ptr && !group->link.parting)
+			link_break(&group->link, FAULT_GONE);
+		else if (count > 0 && !event.data.ptr)
+			epoll_ctl(group->link.epoll, EPOLL_CTL_DEL, group->stop,
+				  NULL);
+		member_advance(group);
+		over = group->link.fault &&
+		       link_say_goodbye(&group->link, group->link.fault);
+		changed = group->ended != ended || group->link.fault;
+		pthread_mutex_unlock(&group->lock);
+		if (changed)
+			pthread_cond_broadcast(&group->changed);
+	}
+	return NULL;
+}
+
+/* The program's signals are not for our thread. */
+static bool start_thread(struct sroce_agg_group *group)
+{
+	sigset_t all, before;
+	int err;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	err = pthread_create(&group->thread, NULL, serve, group);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return !err;
+}
+
+static void destroy(struct sroce_agg_group *group)
+{
+	while (!STAILQ_EMPTY(&group->tasks)) {
+		struct task *task = STAILQ_FIRST(&group->tasks);
+
+		STAILQ_REMOVE_HEAD(&group->tasks, next);
+		free(task);
+	}
+	link_close(&group->link);
+	close(group->link.epoll);
+	close(group->stop);
+	free(group->rings);
+	free(group);
+}
+
+static struct sroce_agg_group *create(const struct addrinfo *node,
+				      const char *name, uint32_t rank,
+				      uint32_t size)
+{
+	struct sroce_agg_group *group = malloc(sizeof(*group));
+	struct epoll_event stop = { .events = EPOLLIN };
+
+	if (!group)
+		return NULL;
+	*group = (struct sroce_agg_group){
+		.rank = rank,
+		.size = size,
+		.stop = eventfd(0, EFD_CLOEXEC),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+		.link = { .receive = member_receive,
+			  .owner = group,
+			  .epoll = epoll_create1(EPOLL_CLOEXEC) },
+		.tasks = STAILQ_HEAD_INITIALIZER(group->tasks),
+		.started = JOIN_TICKET,
+		.rings = malloc(2 * RING_BYTES),
+	};
+	memcpy(group->name, name, strlen(name));
+	link_connect(&group->link, node);
+	if (group->rings &&
+	    !epoll_ctl(group->link.epoll, EPOLL_CTL_ADD, group->stop, &stop) &&
+	    start_thread(group))
+		return group;
+	destroy(group);
+	return NULL;
+}
+
+int sroce_agg_join(const char *node, const char *name, unsigned int rank,
+		   unsigned int size, int timeout_ms,
+		   struct sroce_agg_group **joined)
+{
+	struct sroce_agg_group *group;
+	struct addrinfo *address;
+	int err;
+
+	if (!node || !name || !joined || strlen(name) > SROCE_AGG_MAX_NAME ||
+	    rank >= size || size > SROCE_AGG_MAX_MEMBERS)
+		return -EINVAL;
+	*joined = NULL;
+	if (find_node(node, &address))
+		return fault_error(FAULT_UNREACHABLE);
+	group = create(address, name, rank, size);
+	freeaddrinfo(address);
+	if (!group)
+		return -ENOMEM;
+
+	err = sroce_agg_wait(group, JOIN_TICKET, timeout_ms);
+	if (err)
+		sroce_agg_leave(group);
+	else
+		*joined = group;
+	return err == -EINPROGRESS ? -ETIMEDOUT : err;
+}
+
+void sroce_agg_leave(struct sroce_agg_group *group)
+{
+	if (!group)
+		return;
+	eventfd_write(group->stop, 1);
+	pthread_join(group->thread, NULL);
+	destroy(group);
+}
+
+static struct timespec time_in(int milliseconds)
+{
+	uint64_t then = now_ms() + milliseconds + !!milliseconds;
+
+	return (struct timespec){ then / 1000, then % 1000 * 1000000 };
+}
+
+int sroce_agg_wait(struct sroce_agg_group *group, uint64_t ticket,
+		   int timeout_ms)
+{
+	struct timespec deadline = time_in(timeout_ms);
+	int late = 0, err;
+
+	pthread_mutex_lock(&group->lock);
+	if (ticket > group->started)
+		link_fail(&group->link, FAULT_ARGUMENT);
+	while (ticket > group->ended && !group->link.fault && !late)
+		late = timeout_ms < 0 ? pthread_cond_wait(&group->changed,
+							  &group->lock) :
+					pthread_cond_clockwait(&group->changed,
+							       &group->lock,
+							       CLOCK_MONOTONIC,
+							       &deadline);
+	err = ticket <= group->ended	     ? 0 :
+	      fault_error(group->link.fault) ?:
+					       -EINPROGRESS;
+	pthread_mutex_unlock(&group->lock);
+	return err;
+}

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* sroce-aggd: its options, and its loop. */
+
+#include <err.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "node.h"
+
+#define EXIT_USAGE 2
+#define EVENTS 64
+
+struct node node = { .lock_queue = TAILQ_HEAD_INITIALIZER(node.lock_queue) };
+
+static const char usage[] =
+	"Usage: sroce-aggd [--listen ADDRESS] [--parent ADDRESS]\n"
+	"       sroce-aggd --statistics ADDRESS [--json]\n\n"
+	"An ADDRESS is HOST, HOST:PORT or [HOST]:PORT. The default port is " SROCE_AGG_DEFAULT_PORT
+	".\nA node with no parent is its tree's root.\n";
+
+static struct addrinfo *address_of(const char *text)
+{
+	struct addrinfo *address;
+	int err = find_node(text, &address);
+
+	if (err == EAI_SERVICE)
+		errx(EXIT_USAGE, "%s: a port is from 1 to 65535", text);
+	if (err)
+		errx(EXIT_FAILURE, "%s: %s", text, gai_strerror(err));
+	return address;
+}
+
+/* IPv6's takes IPv4 too. */
+static const char *every_address(void)
+{
+	return access("/proc/net/if_inet6", F_OK) ? "0.0.0.0" : "::";
+}
+
+static struct rdma_event_channel *listen_on(const char *text)
+{
+	struct rdma_event_channel *channel = rdma_create_event_channel();
+	struct addrinfo *address = address_of(text);
+	struct epoll_event event = { .events = EPOLLIN };
+	struct rdma_cm_id *id;
+
+	if (!channel)
+		err(EXIT_FAILURE, "no RDMA device can be used");
+	if (rdma_create_id(channel, &id, NULL, RDMA_PS_TCP) ||
+	    rdma_bind_addr(id, address->ai_addr) ||
+	    rdma_listen(id, MAX_EDGES) ||
+	    fcntl(channel->fd, F_SETFL, O_NONBLOCK) ||
+	    epoll_ctl(node.epoll, EPOLL_CTL_ADD, channel->fd, &event))
+		err(EXIT_FAILURE, "cannot listen on %s", text);
+	freeaddrinfo(address);
+	printf("listening on %s\n", text);
+	fflush(stdout);
+	return channel;
+}
+
+/* One group's step may stir another, by freeing the lock. */
+static void advance_groups(void)
+{
+	for (bool again = true; again;) {
+		struct group *group, *next;
+
+		again = false;
+		for (group = LIST_FIRST(&node.groups); group; group = next) {
+			next = LIST_NEXT(group, all);
+			again |= group->stirred;
+			if (group->stirred)
+				group_advance(group);
+		}
+	}
+}
+
+static _Noreturn void serve(struct rdma_event_channel *listener)
+{
+	uint64_t all_polled_at = 0;
+
+	for (;;) {
+		struct epoll_event events[EVENTS];
+		int count = epoll_wait(node.epoll, events, EVENTS, PING_MS / 4);
+		struct edge *edge;
+
+		for (int i = 0; i < count; i++) {
+			struct link *link = events[i].data.ptr;
+
+			if (link)
+				edge_poll(link->owner);
+			else
+				edges_accept(listener);
+		}
+		if (now_ms() - all_polled_at >= PING_MS / 4) {
+			all_polled_at = now_ms();
+			LIST_FOREACH(edge, &node.edges, all)
+			edge_poll(edge);
+		}
+		advance_groups();
+		edges_sweep();
+	}
+}
+
+/* A connection takes two files, and half a mebibyte of locked memory. */
+static void raise_limit(int which)
+{
+	struct rlimit limit;
+
+	getrlimit(which, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(which, &limit);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "listen", required_argument, NULL, 'l' },
+		{ "parent", required_argument, NULL, 'p' },
+		{ "statistics", required_argument, NULL, 's' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	const char *listen = NULL, *parent = NULL, *asked = NULL;
+	bool json = false, wrong = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "l:p:s:jh", options, NULL)) >
+	       0) {
+		if (option == 'l')
+			listen = optarg;
+		else if (option == 'p')
+			parent = optarg;
+		else if (option == 's')
+			asked = optarg;
+		else if (option == 'j')
+			json = true;
+		else if (option == 'h')
+			return fputs(usage, stdout) < 0;
+		else
+			wrong = true;
+	}
+	if (wrong || optind < argc || (asked ? listen || parent : json)) {
+		fputs(usage, stderr);
+		return EXIT_USAGE;
+	}
+
+	node.epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (node.epoll < 0)
+		err(EXIT_FAILURE, "epoll");
+	if (asked)
+		return statistics_show(address_of(asked), json);
+	node.parent = parent ? address_of(parent) : NULL;
+	raise_limit(RLIMIT_NOFILE);
+	raise_limit(RLIMIT_MEMLOCK);
+	serve(listen_on(listen ?: every_address()));
+}

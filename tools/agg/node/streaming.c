@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * A large vector, chunk by chunk: from the children's rings into the sums, up to
+ * the parent, back into its ring, and down again. The root sends its sums down.
+ */
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "node.h"
+#include "reduce.h"
+
+/* A member that answers pings but moves no data must not keep the lock. */
+#define STALL_MS 30000
+
+void streaming_begin(struct group *group)
+{
+	for_each_child(child, group) stream_begin(&child->link, group->bytes);
+	group->summed = 0;
+	group->progress_at = now_ms();
+	tell_children(group, MESSAGE_GO);
+}
+
+/* The chunks that every child has been sent, for good. */
+static uint32_t delivered(const struct group *group)
+{
+	uint32_t chunks = chunks_in(group->bytes);
+
+	for_each_child(child, group)
+	{
+		if (gets(group, &child->ranks))
+			chunks = MIN(chunks, child->link.stream.confirmed);
+	}
+	return chunks;
+}
+
+/* The chunks that every child has sent, and that there is room to sum. */
+static uint32_t summable(const struct group *group)
+{
+	uint32_t chunks =
+		RING_CHUNKS + (group->parent ?
+				       group->parent->link.stream.confirmed :
+				       delivered(group));
+
+	for_each_child(child, group)
+	{
+		if (gives(group, &child->ranks))
+			chunks = MIN(chunks, child->link.stream.arrived);
+	}
+	return chunks;
+}
+
+static void sum_chunk(struct group *group, uint32_t chunk)
+{
+	size_t place = chunk_place(chunk);
+	size_t bytes = chunk_bytes(group->bytes, chunk);
+	bool first = true;
+
+	for_each_child(child, group)
+	{
+		if (!gives(group, &child->ranks))
+			continue;
+		if (first)
+			memcpy(group->sums + place, child->ring + place, bytes);
+		else
+			reduce(group->sums + place, child->ring + place, bytes,
+			       group->operation.type, group->operation.op);
+		first = false;
+	}
+}
+
+/* Returns whether all has gone up. */
+static bool go_up(struct group *group)
+{
+	struct link *up = group->parent ? &group->parent->link : NULL;
+
+	if (!gives(group, &group->ranks))
+		return true;
+	for (uint32_t end = summable(group); group->summed < end;)
+		sum_chunk(group, group->summed++);
+	for_each_child(child, group)
+	{
+		if (gives(group, &child->ranks))
+			stream_grant(&child->link, group->summed);
+	}
+	if (!up)
+		return group->summed == chunks_in(group->bytes);
+	stream_write(up, group->summed);
+	return up->stream.confirmed == chunks_in(group->bytes) || up->fault;
+}
+
+/* Returns whether all has gone down. */
+static bool go_down(struct group *group)
+{
+	struct link *up = group->parent ? &group->parent->link : NULL;
+
+	for_each_child(child, group)
+	{
+		if (gets(group, &child->ranks))
+			stream_write(&child->link,
+				     up ? up->stream.arrived : group->summed);
+	}
+	if (up && gets(group, &group->ranks))
+		stream_grant(up, delivered(group));
+	return delivered(group) == chunks_in(group->bytes);
+}
+
+static void watch_progress(struct group *group)
+{
+	uint64_t progress = (uint64_t)group->summed + delivered(group);
+
+	if (progress != group->progress)
+		group->progress_at = now_ms();
+	else if (now_ms() - group->progress_at > STALL_MS)
+		group->fault = FAULT_SILENT;
+	group->progress = progress;
+}
+
+bool streaming_advance(struct group *group)
+{
+	bool all_up = go_up(group), all_down = go_down(group);
+
+	watch_progress(group);
+	return all_up && all_down && (!group->parent || group->parent_done);
+}
