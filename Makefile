@@ -4,6 +4,7 @@ define HELP
 make                 build the module, the provider and the tools
 make install         install them, and run depmod
 make uninstall       remove them
+make deb             build Debian packages, in build/deb
 make clean           remove what was built
 make sim             simulate congestion control, from 100 Mb/s to 100 Gb/s
   KVER=              the kernel to build for (default: the running one)
@@ -16,13 +17,15 @@ In QEMU guests, which leave this machine's kernel alone:
 make demo            show rping and ib_write_bw between two namespaces
 make test            run the linters and all but the long tests
 make test-long       run the long tests
+make test-matrix     test Linux 6.1 too, arm64, the packages, and each rdma-core
 make soak            run 100,000 connections, and an hour of traffic with faults
 make coverage        count the lines of kernel/ that the debug guest's tests run
 make bench           compare the speed with rxe's
 make bench-crc       time the copy-and-CRC routines on this machine's CPU
+make bench-reduce    time the aggregation node's loops there
 make bench-dio       compare direct storage transfers with staged ones
 make guest-script    run the script on standard input in the guest GUEST=
-  GUESTS=            test only these: 7.3 6.12 debian12 debug
+  GUESTS=            test only these: 7.3 6.12 debian12 debug 6.1 arm64 admin
   ARGS=              options for pytest, the benchmark or the script's guest
 
 Between two real machines, over ssh:
@@ -34,7 +37,7 @@ KDIR ?= /lib/modules/$(KVER)/build
 BUILD ?= build
 GUEST ?= 7.3
 
-OLDEST_KERNEL := 6.12
+OLDEST_KERNEL := 6.1
 MODULE_BUILD := $(abspath $(BUILD))/$(KVER)
 MODULE_DIR := $(DESTDIR)/lib/modules/$(KVER)/updates
 
@@ -53,6 +56,7 @@ with_peermem = $(if $(shell grep -sw ib_register_peer_memory_client \
 kbuild = $(MAKE) -C $(KDIR) M=$(MODULE_BUILD) CONFIG_RDMA_SROCE=m \
 	CONFIG_RDMA_SROCE_PEERMEM=$(with_peermem) \
 	$(if $(WERROR),W=1 KCFLAGS=-Werror)
+with_tests = $(filter install-tests,$(MAKECMDGOALS))
 has_kunit = $(shell grep -s ^CONFIG_KUNIT= $(KDIR)/include/config/auto.conf)
 oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 
@@ -60,8 +64,8 @@ oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 depmod = $(if $(DESTDIR),,depmod $(KVER))
 
 .PHONY: all module provider tools module-sources install install-tests \
-	uninstall clean help sim demo test test-long soak bench bench-crc \
-	bench-dio coverage guest-script
+	uninstall deb clean help sim demo test test-long test-matrix soak bench \
+	bench-crc bench-reduce bench-dio coverage guest-script
 
 all: module provider tools
 
@@ -75,12 +79,12 @@ module-sources:
 	@mkdir -p $(MODULE_BUILD)/tests
 	@find $(MODULE_BUILD) -xtype l -delete
 	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kernel uapi) $(MODULE_BUILD)
-	@cp -rsf $(CURDIR)/tests/kunit $(CURDIR)/tests/peer $(MODULE_BUILD)/tests
+	@$(if $(with_tests),cp -rsf $(CURDIR)/tests/kunit $(CURDIR)/tests/peer \
+		$(MODULE_BUILD)/tests)
 
 module: module-sources
-	+@$(kbuild) $(if $(has_kunit),CONFIG_RDMA_SROCE_KUNIT_TEST=m) \
-		$(if $(filter install-tests,$(MAKECMDGOALS)),CONFIG_RDMA_SROCE_MOCK_GPU=m) \
-		modules
+	+@$(kbuild) $(if $(with_tests),CONFIG_RDMA_SROCE_MOCK_GPU=m \
+		$(if $(has_kunit),CONFIG_RDMA_SROCE_KUNIT_TEST=m)) modules
 
 provider:
 	+@$(call part,provider) all
@@ -88,6 +92,7 @@ provider:
 tools:
 	+@$(call part,tools/sroce) all
 	+@$(call part,tools/dio) all
+	+@$(call part,tools/agg) all
 
 install: all
 	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko \
@@ -96,6 +101,7 @@ install: all
 	+@$(call part,provider) install
 	+@$(call part,tools/sroce) install
 	+@$(call part,tools/dio) install
+	+@$(call part,tools/agg) install
 
 # What the lab's guests need besides the product.
 install-tests: install
@@ -105,6 +111,7 @@ install-tests: install
 	+@$(call part,tests/flows) install
 	+@$(call part,tests/packets) install
 	+@$(call part,tests/dio) install
+	+@$(call part,tests/agg) install
 	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/peer/*.ko \
 		$(if $(has_kunit),$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko)
 	$(depmod)
@@ -115,9 +122,13 @@ uninstall:
 	+@$(call part,provider) uninstall
 	+@$(call part,tools/sroce) uninstall
 	+@$(call part,tools/dio) uninstall
+	+@$(call part,tools/agg) uninstall
+
+deb:
+	@$(MAKE) -C tools/debian OUT=$(abspath $(BUILD))/deb
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,provider tools tests [0-9]*.[0-9]*)
+	rm -rf $(addprefix $(BUILD)/,provider tools tests deb [0-9]*.[0-9]*)
 
 help:
 	@:$(info $(HELP))
@@ -134,13 +145,16 @@ test:
 test-long:
 	@$(PYTEST) -m 'long and not soak' $(ARGS)
 
+test-matrix: GUESTS ?= 6.1 6.12 7.3 arm64 admin
+test-matrix: test
+
 soak:
 	@$(PYTEST) -m soak -rP $(ARGS)
 
-# A HOSTS that happens to be in the environment is not meant for us.
 coverage:
 	@$(LAB) --guests debug --coverage python3 -m lab.coverage $(ARGS)
 
+# A HOSTS that happens to be in the environment is not meant for us.
 bench:
 ifeq ($(origin HOSTS),command line)
 	@$(LAB).bench_ssh $(HOSTS) $(ARGS)
@@ -150,6 +164,9 @@ endif
 
 bench-crc:
 	@$(LAB) --guests '' make -s -C tests/crc bench OUT=/tmp/crc
+
+bench-reduce:
+	@$(LAB) --guests '' make -s -C tests/agg bench OUT=/tmp/agg
 
 bench-dio:
 	@$(LAB) --guests 7.3 python3 -m lab.dio

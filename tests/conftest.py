@@ -7,7 +7,7 @@ flavour is booted once, and again only after a test has left it unusable.
 
 import pytest
 
-from lab.flavours import FLAVOURS
+from lab.flavours import DEFAULT_GUESTS, FLAVOURS
 from lab.guest import Guest
 from lab.network import Network
 from lab.shell import LabError
@@ -83,7 +83,7 @@ class Totals:
 
 
 def pytest_addoption(parser):
-    parser.addoption("--guests", default=",".join(FLAVOURS),
+    parser.addoption("--guests", default=DEFAULT_GUESTS,
                      help="which to test on (default: %(default)s)")
 
 
@@ -120,10 +120,14 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.long)
 
     def wanted(item):
+        name = flavour_of(item)
+        if not name:
+            return True
         allowed = [mark.args for mark in item.iter_markers("guests")]
-        return not flavour_of(item) or all(
-            flavour_of(item) in names
-            for names in (chosen_guests(config), *allowed))
+        return (name in chosen_guests(config)
+                and (allowed or FLAVOURS[name].ordinary)
+                and all(name in names or FLAVOURS[name].like in names
+                        for names in allowed))
 
     items[:] = sorted(filter(wanted, items), key=lambda item: (
         flavour_of(item), bool(item.get_closest_marker("last"))))

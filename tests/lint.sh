@@ -36,7 +36,7 @@ check_clang-format() {
 }
 
 check_shellcheck() {
-	files '\.sh$|^\.ci/run$' | xargs -r shellcheck
+	files '\.(sh|prerm)$|^\.ci/run$' | xargs -r shellcheck
 }
 
 check_flake8() {
@@ -86,8 +86,7 @@ check_provider() {
 }
 
 check_tools() {
-	build_cleanly -B -C tools/sroce OUT="$scratch/tools" WERROR=1 CC=cgcc &&
-		build_cleanly -B -C tools/dio OUT="$scratch/dio" WERROR=1 CC=cgcc
+	build_cleanly -B tools BUILD="$scratch" WERROR=1 CC=cgcc
 }
 
 check_module() {

@@ -31,6 +31,7 @@ def test_install_and_uninstall(tmp_path):
     installed = files_after("install")
     for pattern in (f"modules/{kver}/*/sroce.ko*", "libsroce-rdmav*.so",
                     "etc/libibverbs.d/sroce.driver", "usr/local/sbin/sroce",
+                    "man8/sroce.8", "systemd/system/sroce@.service",
                     "bin/sroce-dio", "include/sroce-dio.h",
                     "lib/libsroce-dio.so.1", "lib/pkgconfig/sroce-dio.pc"):
         assert any(path.match(pattern) for path in installed), installed

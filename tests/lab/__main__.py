@@ -18,8 +18,10 @@ import tempfile
 from pathlib import Path
 from typing import Iterator, List
 
-from .flavours import COVERED_OBJECTS, FLAVOURS, GUEST_ROOTS, kernel_version
-from .images import CACHE, TRIXIE, debug_kernel_image, root_image
+from .flavours import (COVERED_OBJECTS, DEFAULT_GUESTS, FLAVOURS, GUEST_ROOTS,
+                       kernel_version)
+from .images import CACHE, TRIXIE, root_image
+from .layers import ARM64_ROOT, arm64
 from .shell import LabError, chroot, mounted, overlay, run, step
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -55,38 +57,58 @@ def _root_with_checkout(layers: List[Path], scratch: Path) -> Iterator[Path]:
         yield root
 
 
+def _install_script(name: str, root: Path, coverage: bool) -> str:
+    make = f"make -C /src -j{os.cpu_count()} BUILD=/build WERROR=1"
+    if name != "arm64":
+        return (f"{make} KVER={kernel_version(root, name)} "
+                f"{'GCOV_PROFILE=y' * coverage} install install-tests")
+    kver, target = kernel_version(root / ARM64_ROOT, name), f"/{ARM64_ROOT}"
+    return f"""
+        export PKG_CONFIG_LIBDIR={target}/usr/lib/aarch64-linux-gnu/pkgconfig
+        export CPPFLAGS="-I{target}/usr/include -I{target}/usr/include/libnl3"
+        export LDFLAGS="-L${{PKG_CONFIG_LIBDIR%/*}} \
+            -Wl,-rpath-link,${{PKG_CONFIG_LIBDIR%/*}} --sysroot={target}"
+        export ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- DESTDIR={target}
+        export CC=aarch64-linux-gnu-gcc
+        {make} KVER={kver} install
+        {make} -C tests/verbs OUT=/build/tests/verbs install
+        depmod -b {target} {kver}"""
+
+
 @contextlib.contextmanager
 def _guest_root(name: str, scratch: Path, coverage: bool) -> Iterator[Path]:
     flavour = FLAVOURS[name]
-    layers = [debug_kernel_image()] if flavour.debug else []
+    layers = [flavour.layer()] if flavour.layer else []
     layers.append(root_image(flavour.root))
     key = hashlib.sha256(f"{CHECKOUT}{layers}".encode()).hexdigest()[:12]
     objects = CACHE / "objects" / f"{name}-{key}{'-gcov' * coverage}"
     objects.mkdir(parents=True, exist_ok=True)
 
     with _root_with_checkout(layers, scratch) as root:
-        make = (f"make -C /src -j{os.cpu_count()} BUILD=/build WERROR=1 "
-                f"KVER={kernel_version(root, name)}"
-                + " GCOV_PROFILE=y" * coverage)
+        if name == "admin":
+            yield root
+            return
         with open(objects / "lock", "w") as lock, \
                 mounted(root / "build", "--bind", objects):
             fcntl.flock(lock, fcntl.LOCK_EX)
             step(f"building and installing sroce for the {name} guest",
-                 chroot(root, f"{make}; {make} install install-tests"))
+                 chroot(root, _install_script(name, root, coverage)))
         run("umount", "--lazy", root / "dev", root / "proc")
         if coverage:
             _bind(objects, root / COVERED_OBJECTS, "bind,ro")
-        yield root
+        yield root / ARM64_ROOT if name == "arm64" else root
 
 
 def _run_in_lab(guests: List[str], command: List[str], coverage: bool) -> int:
-    tools_image = root_image(TRIXIE)
+    tools_layers = [root_image(TRIXIE)]
+    if "arm64" in guests:
+        tools_layers.insert(0, arm64())
     with contextlib.ExitStack() as stack:
         # A private tmpfs leaves nothing behind, however the run ends.
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(mounted(scratch, "-t", "tmpfs", "tmpfs"))
         tools = stack.enter_context(
-            _root_with_checkout([tools_image], scratch / "tools"))
+            _root_with_checkout(tools_layers, scratch / "tools"))
         _bind(CHECKOUT / OUTPUT, tools / "src" / OUTPUT, "bind")
         for name in guests:
             root = stack.enter_context(
@@ -103,7 +125,7 @@ def _run_in_lab(guests: List[str], command: List[str], coverage: bool) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="lab", description=__doc__)
-    parser.add_argument("--guests", default=",".join(FLAVOURS),
+    parser.add_argument("--guests", default=DEFAULT_GUESTS,
                         help="which to set up (default: %(default)s)")
     parser.add_argument("--coverage", action="store_true",
                         help="build the module for gcov")

@@ -3,9 +3,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Tuple
+from typing import Callable, Optional, Tuple
 
-from .images import BOOKWORM, TRIXIE, Root
+from . import layers
+from .images import BOOKWORM, TRIXIE, Root, debug_kernel_image
 
 # Where a command in the lab finds each guest's root, with sroce installed.
 GUEST_ROOTS = Path("/guests")
@@ -19,9 +20,13 @@ COVERAGE_COUNTS = Path("/tmp/counts")
 class Flavour:
     root: Root
     kernel_glob: str
+    layer: Optional[Callable[[], Path]] = None  # on top of the root
     debug: bool = False
     boot_options: Tuple[str, ...] = ()
     slowness: int = 1  # multiplies every time limit
+    # It runs the tests that name no guest, and those of the one that it is like.
+    ordinary: bool = True
+    like: str = ""
 
 
 # The debug kernel runs some fifty times the instructions of a stock one, so it
@@ -36,9 +41,14 @@ FLAVOURS = {
     "7.3": Flavour(TRIXIE, "7.3.*-amd64"),
     "6.12": Flavour(TRIXIE, "6.12.*-amd64"),
     "debian12": Flavour(BOOKWORM, "6.12.*-amd64"),
-    "debug": Flavour(TRIXIE, "*-debug", debug=True, slowness=6,
-                     boot_options=DEBUG_OPTIONS),
+    "debug": Flavour(TRIXIE, "*-debug", debug_kernel_image, debug=True,
+                     slowness=6, boot_options=DEBUG_OPTIONS),
+    "6.1": Flavour(TRIXIE, "6.1.*-amd64", layers.linux_6_1, like="6.12"),
+    "arm64": Flavour(TRIXIE, "*-arm64", layers.arm64, ordinary=False),
+    # Its tests install sroce themselves.
+    "admin": Flavour(TRIXIE, "6.12.*-amd64", layers.admin, ordinary=False),
 }
+DEFAULT_GUESTS = "7.3,6.12,debian12,debug"
 
 
 def kernel_version(root: Path, flavour: str) -> str:

@@ -21,6 +21,10 @@ HERE = Path(__file__).parent
 BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p",
                 "overlay"]
 BOOT_SECONDS = 600
+BOOT_TRIES = 2
+# "rep movsb" is emulated, and counted, a byte at a time.
+PC = "qemu-system-x86_64 -M q35 -cpu max,-erms,-fsrm,-la57"
+ARM = "qemu-system-aarch64 -M virt -cpu cortex-a72"
 # Or a busy host makes the guest take the HPET, which is slow to read.
 KEEP_TSC = "tsc=reliable"
 
@@ -106,7 +110,14 @@ class Guest:
         self.io = self._work / "io"
         self.io.mkdir()
         shutil.copy(HERE / "agent.sh", self.io)
-        self._boot(count_instructions, memory, boot_options, qemu_options)
+        for _ in range(BOOT_TRIES):
+            self._start(count_instructions, memory, boot_options, qemu_options)
+            if self._has_booted():
+                return
+            self._stop()
+        console = self.console()
+        shutil.rmtree(self._work)
+        raise LabError(f"{self.flavour} did not boot:\n{console}")
 
     def __enter__(self) -> "Guest":
         return self
@@ -117,8 +128,8 @@ class Guest:
     def _initrd(self) -> Path:
         tree = self._work / "initrd.d"
         for folder in ("bin", "modules"):
-            (tree / folder).mkdir(parents=True)
-        shutil.copy("/usr/bin/busybox", tree / "bin")
+            (tree / folder).mkdir(parents=True, exist_ok=True)
+        shutil.copy(self.root / "usr/bin/busybox", tree / "bin")
         shutil.copy(HERE / "init.sh", tree / "init")
         needs = run("modprobe", "-d", self.root, "-S", self.kver, "-a",
                     "--show-depends", *BOOT_MODULES)
@@ -130,9 +141,9 @@ class Guest:
         run("sh", "-ec", f"cd {tree}; find . | cpio -o -H newc > ../initrd")
         return self._work / "initrd"
 
-    def _boot(self, count_instructions: bool, memory: str,
-              boot_options: Sequence[str],
-              qemu_options: Sequence[str]) -> None:
+    def _start(self, count_instructions: bool, memory: str,
+               boot_options: Sequence[str],
+               qemu_options: Sequence[str]) -> None:
         # One guest nanosecond is then one instruction.
         cpus = (["-accel", "tcg", "-icount", "shift=0,sleep=off", "-smp", "1"]
                 if count_instructions else
@@ -140,13 +151,13 @@ class Guest:
         # By the wall clock, its timer interrupts would leave it no time.
         if FLAVOURS[self.flavour].debug and not count_instructions:
             cpus = ["-accel", "tcg", "-icount", "shift=0", "-smp", "1"]
+        machine, console = (ARM, "ttyAMA0") if self.flavour == "arm64" else (
+            PC, "ttyS0")
         self._port, theirs = socket.socketpair()
         share = "local,security_model=none,multidevs=remap"
-        (self._work / "console").touch()
+        (self._work / "console").write_text("")
         self._qemu = subprocess.Popen([
-            "qemu-system-x86_64", "-M", "q35", *cpus, "-m", memory,
-            # "rep movsb" is emulated, and counted, a byte at a time.
-            "-cpu", "max,-erms,-fsrm,-la57",
+            *machine.split(), *cpus, "-m", memory,
             "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
             "-serial", f"file:{self._work}/console",
             "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
@@ -157,14 +168,28 @@ class Guest:
             "-kernel", self.root / "boot" / f"vmlinuz-{self.kver}",
             "-initrd", self._initrd(), *qemu_options,
             "-append", " ".join([
-                "console=ttyS0 loglevel=5 panic=-1 mitigations=off nokaslr",
+                f"console={console} loglevel=5 panic=-1",
+                "mitigations=off nokaslr",
                 *FLAVOURS[self.flavour].boot_options, *boot_options])],
             stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
         theirs.close()
-        if not self.receive_status(0, BOOT_SECONDS):
+
+    def _has_booted(self) -> bool:
+        """On a busy host, a kernel may lose its timer before it loads us."""
+        for _ in range(BOOT_SECONDS):
+            booted = self.receive_status(0, 1)
             console = self.console()
-            self.close()
-            raise LabError(f"{self.flavour} did not boot:\n{console}")
+            if re.search("rcu.*stall", console) and "sroce" not in console:
+                self.statuses.clear()
+                return False
+            if booted:
+                return True
+        return False
+
+    def _stop(self) -> None:
+        self._qemu.kill()
+        self._qemu.wait()
+        self._port.close()
 
     def _save_counts(self) -> None:
         with contextlib.suppress(LabError, OSError):
@@ -176,9 +201,7 @@ class Guest:
     def close(self) -> None:
         if (self.root / COVERED_OBJECTS).exists() and 0 in self.statuses:
             self._save_counts()
-        self._qemu.kill()
-        self._qemu.wait()
-        self._port.close()
+        self._stop()
         shutil.rmtree(self._work)
 
     def alive(self) -> bool:

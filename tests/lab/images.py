@@ -84,7 +84,7 @@ BUILD_DEBUG_KERNEL = r"""
 """
 
 
-def _cached(name: str, inputs: str, build: Callable[[Path], Path]) -> Path:
+def cached(name: str, inputs: str, build: Callable[[Path], Path]) -> Path:
     """The folder that build(scratch) returns, built unless it is cached."""
     key = hashlib.sha256(inputs.encode()).hexdigest()[:12]
     image = CACHE / f"{name}-{key}"
@@ -100,7 +100,7 @@ def _cached(name: str, inputs: str, build: Callable[[Path], Path]) -> Path:
     return image
 
 
-def _mirror() -> str:
+def debian_mirror() -> str:
     """The Debian mirror that the host's apt uses."""
     if os.environ.get("SROCE_LAB_MIRROR"):
         return os.environ["SROCE_LAB_MIRROR"]
@@ -126,7 +126,7 @@ def root_image(root: Root) -> Path:
 
     def build(scratch: Path) -> Path:
         _need_mmdebstrap()
-        mirror = _mirror()
+        mirror = debian_mirror()
         (scratch / "kernels.sh").write_text(kernels)
         step(f"building the Debian {root.suite} guest (once, a few minutes)", [
             "mmdebstrap", "--variant=apt", "--mode=root", "--arch=amd64",
@@ -138,7 +138,7 @@ def root_image(root: Root) -> Path:
             f"deb {mirror} {root.suite}-backports main"])
         return scratch / "root"
 
-    return _cached(root.suite, " ".join(root.packages.split()) + kernels,
+    return cached(root.suite, " ".join(root.packages.split()) + kernels,
                    build)
 
 
@@ -153,5 +153,5 @@ def debug_kernel_image() -> Path:
                  chroot(root, BUILD_DEBUG_KERNEL))
         return scratch / "upper"
 
-    return _cached("debug-kernel", config.read_text() + BUILD_DEBUG_KERNEL,
+    return cached("debug-kernel", config.read_text() + BUILD_DEBUG_KERNEL,
                    build)

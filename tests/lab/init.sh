@@ -29,4 +29,13 @@ for folder in dev/shm run tmp; do
 	mount -t tmpfs tmpfs $folder
 done
 ln -s /proc/self/fd dev/fd
-exec switch_root /root /bin/bash /io/agent.sh
+if ! grep -qw lab.systemd proc/cmdline; then
+	exec switch_root /root /bin/bash /io/agent.sh
+fi
+
+mkdir -p run/systemd/system/multi-user.target.wants
+cd run/systemd/system
+printf '%s\n' '[Unit]' 'After=multi-user.target' \
+	'[Service]' 'ExecStart=/bin/bash /io/agent.sh' >agent.service
+ln -s ../agent.service multi-user.target.wants
+exec switch_root /root /lib/systemd/systemd

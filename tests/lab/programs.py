@@ -9,6 +9,7 @@ from .guest import Job
 from .network import Pair
 from .shell import LabError
 
+NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
 PERFTEST_PORT = 18515
 # perftest's client makes a second connection without waiting for the server
 # to listen for it, and a busy machine lets it win that race.
@@ -87,14 +88,16 @@ def perftest_row(output: str) -> List[float]:
     return [float(figure) for figure in found[1].split()]
 
 
-def start_verbs(pair: Pair, arguments: str, family: int = 4) -> Job:
+def start_verbs(pair: Pair, arguments: str, family: int = 4,
+                prefix: str = "") -> Job:
     guest = pair.client.guest
     return guest.start(
-        f"sroce-verbs-test --gid ipv{family} --patience {30 * guest.slowness} "
+        f"{prefix} sroce-verbs-test --gid ipv{family} "
+        f"--patience {30 * guest.slowness} "
         f"{pair.client.link} {pair.server.link} {arguments}")
 
 
 def run_verbs(pair: Pair, arguments: str, family: int = 4,
-              timeout: float = 300) -> None:
+              timeout: float = 300, prefix: str = "") -> None:
     """Run cases or groups of tests/verbs, which must all pass."""
-    print(start_verbs(pair, arguments, family).wait(timeout).output)
+    print(start_verbs(pair, arguments, family, prefix).wait(timeout).output)

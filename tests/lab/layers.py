@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""What the guests of "make test-matrix" have on top of the Debian 13 root."""
+
+import shutil
+from pathlib import Path
+from typing import Callable
+
+from .images import TRIXIE, cached, debian_mirror, root_image
+from .shell import LabError, chroot, overlay, run, step
+
+# In the admin guest: a container's root, and one rdma-core of each layout.
+CONTAINER = "/srv/debian12"
+RDMA_CORES = "/opt/rdma-core"
+RELEASES = (53, 57, 61, 63, 64, 65)
+# In the arm64 layer: the guest's root, which the cross compiler also reads.
+ARM64_ROOT = "arm64"
+
+LINUX_6_1 = r"""
+    echo "deb {mirror} bookworm main" > /etc/apt/sources.list.d/bookworm.list
+    apt-get update
+    kver=$(apt-cache pkgnames linux-image-6.1. |
+        sed -n 's/^linux-image-\([0-9.]*-[0-9]*-amd64\)$/\1/p' |
+        sort -V | tail -n 1)
+    INITRD=No $install linux-image-$kver linux-headers-$kver
+"""
+ADMIN = """
+    $install systemd systemd-sysv udev dbus dkms debhelper dh-dkms \
+        build-essential podman crun man-db bash-completion
+"""
+ARM64_TOOLS = """
+    $install gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm
+"""
+ARM64_PACKAGES = """
+    base-files bash dash coreutils grep sed util-linux kmod iproute2
+    busybox-static ibverbs-utils rdmacm-utils perftest
+    libc6-dev libibverbs-dev librdmacm-dev libnl-genl-3-dev linux-image-arm64
+"""
+# Not its dependencies, which are a native compiler and kbuild's programs.
+ARM64_HEADERS = f"""
+    cd /tmp
+    kver=$(basename /{ARM64_ROOT}/usr/lib/modules/*)
+    dpkg --add-architecture arm64
+    apt-get update
+    apt-get download linux-headers-$kver:arm64
+    dpkg -x linux-headers-*.deb /
+    rm linux-headers-*.deb
+    $install linux-headers-${{kver%-arm64}}-common linux-kbuild-${{kver%-arm64}}
+"""
+
+
+def _layer(name: str, inputs: str, fill: Callable[[Path], None]) -> Path:
+    base = root_image(TRIXIE)
+
+    def build(scratch: Path) -> Path:
+        with overlay([base], scratch) as root:
+            fill(root)
+        return scratch / "upper"
+
+    return cached(name, f"{base}{inputs}", build)
+
+
+def _run_apt(title: str, root: Path, script: str) -> None:
+    """With the host's name servers and apt's settings, as mmdebstrap does."""
+    for file in ("etc/resolv.conf", "etc/hosts"):
+        (root / file).unlink(missing_ok=True)
+        shutil.copy(Path("/", file), root / file)
+    step(f"{title} (once)", chroot(root, f"""
+        export DEBIAN_FRONTEND=noninteractive
+        install="apt-get install -y --no-install-recommends"
+        apt-get update
+        {script}
+        apt-get clean"""))
+
+
+def _bootstrap(title: str, suite: str, packages: str, target: Path,
+               *options: str) -> None:
+    step(f"{title} (once)", [
+        "mmdebstrap", "--mode=root", *options,
+        f"--include={','.join(packages.split())}", suite, target,
+        f"deb {debian_mirror()} {suite} main"])
+
+
+def linux_6_1() -> Path:
+    return _layer("linux-6.1", LINUX_6_1, lambda root: _run_apt(
+        "installing Linux 6.1", root,
+        LINUX_6_1.format(mirror=debian_mirror())))
+
+
+def admin() -> Path:
+    def fill(root: Path) -> None:
+        if not shutil.which("micromamba"):
+            raise LabError("the newer releases of rdma-core come from "
+                           "conda-forge: install micromamba")
+        _run_apt("installing systemd, DKMS and podman", root, ADMIN)
+        _bootstrap("building a container's root", "bookworm", "rdmacm-utils",
+                   root / CONTAINER[1:], "--variant=essential")
+        for release in RELEASES:
+            prefix = f"{RDMA_CORES}/{release}"
+            run("micromamba", "create", "-y", "-c", "conda-forge",
+                "--always-copy", "--prefix", f"{root}{prefix}",
+                "--relocate-prefix", prefix, f"rdma-core={release}")
+
+    return _layer("admin", f"{ADMIN}{RELEASES}", fill)
+
+
+def arm64() -> Path:
+    def fill(root: Path) -> None:
+        _bootstrap("unpacking the arm64 guest", "trixie", ARM64_PACKAGES,
+                   root / ARM64_ROOT, "--variant=extract", "--arch=arm64",
+                   "--skip=check/qemu")
+        _run_apt("installing the cross compiler", root,
+                 ARM64_TOOLS + ARM64_HEADERS)
+
+    return _layer("arm64", ARM64_TOOLS + ARM64_PACKAGES + ARM64_HEADERS, fill)

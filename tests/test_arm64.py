@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The main job works on arm64, from a cross build."""
+
+import pytest
+
+from lab.programs import perftest, perftest_row, rping, run_verbs
+
+pytestmark = pytest.mark.guests("arm64")
+
+
+@pytest.mark.parametrize("family", [4, 6])
+def test_rping_and_ib_write_bw(pair, family):
+    assert pair.client.run("uname -m") == "aarch64\n"
+    assert rping(pair, family, 5, 60000).run().count("ping data") >= 5
+    output = perftest(pair, "ib_write_bw", "-s 65536 -n 50", family).run()
+    assert perftest_row(output)[:2] == [65536, 50]
+    assert not pair.counters()["icrc_errors"]
+
+
+def test_verbs(pair):
+    run_verbs(pair, "--mtu 1024 data atomics ud errors wr")
