@@ -51,7 +51,7 @@ $(LIBRARY): $(OBJECTS) $(OUT)/empty.so
 $(OUT)/empty.so:
 	@mkdir -p $(@D)
 	$(Q)$(CC) -shared -nostdlib -Wl,-soname,libibverbs.so.1 -o $@ \
-		-x assembler -Wa,--noexecstack /dev/null
+		-x c /dev/null
 
 $(OUT)/%.o: %.c Makefile
 	@echo "  CC      provider/$<"

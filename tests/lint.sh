@@ -55,7 +55,7 @@ check_checkpatch() (
 	in_kernel='^(kernel|uapi)/'
 	# The C library's types and names, and verbs' positive error numbers.
 	user_space=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO
-	user_space+=,CAMELCASE,USE_NEGATIVE_ERRNO
+	user_space+=,CAMELCASE,USE_NEGATIVE_ERRNO,BIT_MACRO
 	status=0
 
 	rm -rf "$tree" && mkdir -p "$tree/include" &&

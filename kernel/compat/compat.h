@@ -67,9 +67,9 @@
 #endif
 
 #ifdef SROCE_HAVE_DMABUF_UDATA
-#define SROCE_DMABUF_ATTRS struct ib_udata
+#define sroce_dmabuf_attrs ib_udata
 #else
-#define SROCE_DMABUF_ATTRS struct uverbs_attr_bundle
+#define sroce_dmabuf_attrs uverbs_attr_bundle
 #endif
 
 #ifndef SROCE_HAVE_HRTIMER_SETUP

@@ -12,10 +12,13 @@
 #define genl_info_dump genl_dumpit_info
 #endif
 
-/* Without room in the acknowledgement, a message has to be constant. */
+/* Without room in the acknowledgment, a message has to be constant. */
 #ifdef NL_SET_ERR_MSG_FMT
-#define SROCE_SET_ERR_MSG_OR(extack, constant, ...) \
-	NL_SET_ERR_MSG_FMT(extack, __VA_ARGS__)
+#define SROCE_SET_ERR_MSG_OR(extack, constant, ...)      \
+	do {                                             \
+		(void)(constant);                        \
+		NL_SET_ERR_MSG_FMT(extack, __VA_ARGS__); \
+	} while (0)
 #else
 #define SROCE_SET_ERR_MSG_OR(extack, constant, ...) \
 	NL_SET_ERR_MSG(extack, constant)

@@ -125,7 +125,7 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 /* Programs find out whether this verb exists by passing it a bad file. */
 static struct ib_mr *
 reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
-	      int access, SROCE_DMAH_PARAMETER SROCE_DMABUF_ATTRS *attrs)
+	      int access, SROCE_DMAH_PARAMETER struct sroce_dmabuf_attrs *attrs)
 {
 	struct dma_buf *buffer = dma_buf_get(fd);
 	struct ib_mr *mr;

@@ -155,10 +155,9 @@ static struct sroce_lib_driver sroce_lib_driver = {
 	.free_device = sroce_lib_device_free,
 };
 
-void sroce_lib_register(struct verbs_context *(*open_context)(
-	struct ibv_device *device, int cmd_fd, void *private_data))
+void sroce_lib_register(sroce_lib_open_fn *open_context)
 {
-	sroce_lib_register_fn *const candidates[] = {
+	const typeof(&verbs_register_driver_34) candidates[] = {
 		verbs_register_driver_34, verbs_register_driver_57,
 		verbs_register_driver_59, verbs_register_driver_64,
 		verbs_register_driver_65,

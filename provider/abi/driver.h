@@ -87,12 +87,14 @@ struct sroce_verbs {
 			 struct ibv_recv_wr **bad_wr);
 };
 
+typedef struct verbs_context *sroce_lib_open_fn(struct ibv_device *device,
+						int cmd_fd, void *private_data);
+
 /*
  * Offers the provider for sroce devices, unless the loaded library's release is
  * unknown. ibv_open_device() then calls open_context, which owns cmd_fd.
  */
-void sroce_lib_register(struct verbs_context *(*open_context)(
-	struct ibv_device *device, int cmd_fd, void *private_data));
+void sroce_lib_register(sroce_lib_open_fn *open_context);
 
 /*
  * Takes over cmd_fd, and closes it on failure. The result has the loaded

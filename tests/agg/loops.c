@@ -17,7 +17,7 @@
 static _Alignas(64) uint8_t ours[ELEMENTS * LARGEST_ELEMENT],
 	theirs[ELEMENTS * LARGEST_ELEMENT], expected[ELEMENTS * LARGEST_ELEMENT];
 
-static void fill(struct kind kind, uint64_t seed)
+static void fill(struct reduction kind, uint64_t seed)
 {
 	size_t each = kind_bytes(kind);
 
@@ -29,7 +29,7 @@ static void fill(struct kind kind, uint64_t seed)
 	}
 }
 
-static void check_kind(struct kind kind, uint64_t seed)
+static void check_kind(struct reduction kind, uint64_t seed)
 {
 	size_t each = kind_bytes(kind), piece;
 
@@ -52,7 +52,7 @@ static void check_kind(struct kind kind, uint64_t seed)
 }
 
 /* Of the fastest call. With no kind, it is memcpy()'s. */
-static double gigabytes_a_second(const struct kind *kind)
+static double gigabytes_a_second(const struct reduction *kind)
 {
 	long best = 1000000000;
 
@@ -79,7 +79,7 @@ int main(int argc, char **argv)
 		"int8",	 "uint8",  "int16",   "uint16",	  "int32",   "uint32",
 		"int64", "uint64", "float16", "bfloat16", "float32", "float64",
 	};
-	struct kind kind = {};
+	struct reduction kind = {};
 	int kinds = 0;
 
 	if (argc == 2 && !strcmp(argv[1], "check")) {

@@ -48,13 +48,13 @@ static void join(struct member *m)
 	       0);
 }
 
-static void make(const struct member *m, struct kind kind, unsigned int rank,
-		 size_t i, void *element)
+static void make(const struct member *m, struct reduction kind,
+		 unsigned int rank, size_t i, void *element)
 {
 	element_make(kind, m->round << 40 | (uint64_t)rank << 28 | i, element);
 }
 
-static void fill(struct member *m, struct kind kind, size_t count)
+static void fill(struct member *m, struct reduction kind, size_t count)
 {
 	m->round++;
 	for (size_t i = 0; i < count; i++)
@@ -62,7 +62,7 @@ static void fill(struct member *m, struct kind kind, size_t count)
 	memset(m->output, 0xee, count * kind_bytes(kind) + 1);
 }
 
-static void fold(const struct member *m, struct kind kind, size_t i,
+static void fold(const struct member *m, struct reduction kind, size_t i,
 		 uint8_t *total)
 {
 	uint8_t part[LARGEST_ELEMENT], element[LARGEST_ELEMENT];
@@ -81,7 +81,7 @@ static void fold(const struct member *m, struct kind kind, size_t i,
 	}
 }
 
-static void verify(const struct member *m, struct kind kind,
+static void verify(const struct member *m, struct reduction kind,
 		   const uint8_t *result, size_t count)
 {
 	uint8_t total[LARGEST_ELEMENT];
@@ -96,7 +96,7 @@ static void verify(const struct member *m, struct kind kind,
 	check(m->output[count * kind_bytes(kind)] == 0xee, "it wrote too far");
 }
 
-static int allreduce(struct member *m, struct kind kind, size_t count,
+static int allreduce(struct member *m, struct reduction kind, size_t count,
 		     uint8_t *result)
 {
 	int err;
@@ -109,11 +109,11 @@ static int allreduce(struct member *m, struct kind kind, size_t count,
 	return err;
 }
 
-static const struct kind words = { SROCE_AGG_UINT64, SROCE_AGG_SUM };
+static const struct reduction words = { SROCE_AGG_UINT64, SROCE_AGG_SUM };
 
 static void kinds(struct member *m)
 {
-	struct kind kind = {};
+	struct reduction kind = {};
 
 	do {
 		expect(allreduce(m, kind, 37, m->output), 0);

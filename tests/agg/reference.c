@@ -16,23 +16,23 @@ static const struct format {
 	{ 2, true, 10 }, { 2, true, 7 },  { 4, true, 23 }, { 8, true, 52 },
 };
 
-static bool has_index(struct kind kind)
+static bool has_index(struct reduction kind)
 {
 	return kind.op == SROCE_AGG_MINLOC || kind.op == SROCE_AGG_MAXLOC;
 }
 
-static size_t index_place(struct kind kind)
+static size_t index_place(struct reduction kind)
 {
 	return formats[kind.type].bytes == 8 ? 8 : 4;
 }
 
-size_t kind_bytes(struct kind kind)
+size_t kind_bytes(struct reduction kind)
 {
 	return has_index(kind) ? 2 * index_place(kind) :
 				 (size_t)formats[kind.type].bytes;
 }
 
-bool kind_next(struct kind *kind)
+bool kind_next(struct reduction *kind)
 {
 	if (kind->op++ < (formats[kind->type].fraction_bits ? SROCE_AGG_MAXLOC :
 							      SROCE_AGG_LXOR))
@@ -49,7 +49,7 @@ static uint64_t bits_of(const struct format *format, const void *element)
 	return bits;
 }
 
-static int32_t index_of(struct kind kind, const void *element)
+static int32_t index_of(struct reduction kind, const void *element)
 {
 	int32_t index = 0;
 
@@ -65,11 +65,11 @@ static int top_exponent(const struct format *format)
 
 static long double value_of(const struct format *format, const void *element)
 {
+	long double size;
 	uint64_t bits = bits_of(format, element);
 	uint64_t sign = 1ULL << (8 * format->bytes - 1);
 	uint64_t one = 1ULL << format->fraction_bits, fraction = bits % one;
 	int exponent, top;
-	long double size;
 
 	if (!format->fraction_bits)
 		return bits -
@@ -110,7 +110,7 @@ static uint64_t mix(uint64_t x)
 	return x ^ x >> 32;
 }
 
-void element_make(struct kind kind, uint64_t seed, void *element)
+void element_make(struct reduction kind, uint64_t seed, void *element)
 {
 	const struct format *format = &formats[kind.type];
 	uint64_t bits = mix(seed), choice = mix(bits);
@@ -120,14 +120,15 @@ void element_make(struct kind kind, uint64_t seed, void *element)
 	if (choice >> 62 == 0)
 		bits %= 3;
 	else if (choice >> 63 && format->fraction_bits)
-		bits = rounded(format, (int64_t)bits * 0x1p-60L);
+		bits = rounded(format, (int64_t)bits * ldexpl(1, -60));
 	memset(element, 0, kind_bytes(kind));
 	memcpy(element, &bits, format->bytes);
 	if (has_index(kind))
 		memcpy(element + index_place(kind), &index, sizeof(index));
 }
 
-static bool displaces(struct kind kind, const void *ours, const void *theirs)
+static bool displaces(struct reduction kind, const void *ours,
+		      const void *theirs)
 {
 	long double a = value_of(&formats[kind.type], ours);
 	long double b = value_of(&formats[kind.type], theirs);
@@ -150,7 +151,7 @@ static uint64_t float_sum(const struct format *format, const void *ours,
 		       format->bytes == 8 ? (double)a + (double)b : a + b);
 }
 
-void element_combine(struct kind kind, void *result, const void *other)
+void element_combine(struct reduction kind, void *result, const void *other)
 {
 	const struct format *format = &formats[kind.type];
 	uint64_t a = bits_of(format, result), b = bits_of(format, other);
@@ -169,7 +170,7 @@ void element_combine(struct kind kind, void *result, const void *other)
 		memcpy(result, other, kind_bytes(kind));
 }
 
-bool elements_match(struct kind kind, const void *a, const void *b)
+bool elements_match(struct reduction kind, const void *a, const void *b)
 {
 	const struct format *format = &formats[kind.type];
 

@@ -16,19 +16,19 @@
 			errx(1, __VA_ARGS__); \
 	} while (0)
 
-struct kind {
+struct reduction {
 	enum sroce_agg_type type;
 	enum sroce_agg_op op;
 };
 
 /* From all zero, to each type with each of its operations. */
-bool kind_next(struct kind *kind);
-size_t kind_bytes(struct kind kind);
+bool kind_next(struct reduction *kind);
+size_t kind_bytes(struct reduction kind);
 
 /* Any value, with the awkward ones likely. The same seed gives the same one. */
-void element_make(struct kind kind, uint64_t seed, void *element);
-void element_combine(struct kind kind, void *result, const void *other);
+void element_make(struct reduction kind, uint64_t seed, void *element);
+void element_combine(struct reduction kind, void *result, const void *other);
 /* Any two NaNs are the same. */
-bool elements_match(struct kind kind, const void *a, const void *b);
+bool elements_match(struct reduction kind, const void *a, const void *b);
 
 #endif

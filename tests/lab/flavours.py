@@ -24,7 +24,7 @@ class Flavour:
     debug: bool = False
     boot_options: Tuple[str, ...] = ()
     slowness: int = 1  # multiplies every time limit
-    # It runs the tests that name no guest, and those of the one that it is like.
+    # It runs the tests that name no guest, and those of the one it is like.
     ordinary: bool = True
     like: str = ""
 

@@ -139,7 +139,7 @@ def root_image(root: Root) -> Path:
         return scratch / "root"
 
     return cached(root.suite, " ".join(root.packages.split()) + kernels,
-                   build)
+                  build)
 
 
 def debug_kernel_image() -> Path:
@@ -154,4 +154,4 @@ def debug_kernel_image() -> Path:
         return scratch / "upper"
 
     return cached("debug-kernel", config.read_text() + BUILD_DEBUG_KERNEL,
-                   build)
+                  build)

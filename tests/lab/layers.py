@@ -44,7 +44,8 @@ ARM64_HEADERS = f"""
     apt-get download linux-headers-$kver:arm64
     dpkg -x linux-headers-*.deb /
     rm linux-headers-*.deb
-    $install linux-headers-${{kver%-arm64}}-common linux-kbuild-${{kver%-arm64}}
+    version=${{kver%-arm64}}
+    $install linux-headers-$version-common linux-kbuild-$version
 """
 
 

@@ -5,10 +5,10 @@ OUT ?= $(abspath ../../build/tests/verbs)
 BINDIR ?= /usr/local/bin
 CFLAGS ?= -O2 -g
 # rdma-core has had the flush operation since version 45.
-HAVE_FLUSH := $(shell $(CC) -E -include infiniband/verbs.h - < /dev/null | \
+HAVE_FLUSH := $(shell $(CC) $(CPPFLAGS) -E -include infiniband/verbs.h - < /dev/null | \
 	grep -c -m 1 IBV_WR_FLUSH)
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(WERROR),-Werror) \
-	-I. -I../../uapi -DHAVE_FLUSH=$(HAVE_FLUSH) $(CFLAGS)
+	-I. -I../../uapi -DHAVE_FLUSH=$(HAVE_FLUSH) $(CPPFLAGS) $(CFLAGS)
 
 SOURCES := $(filter-out inject.c,$(wildcard *.c cases/*.c))
 PROGRAMS := $(OUT)/sroce-verbs-test $(OUT)/sroce-inject

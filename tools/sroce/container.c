@@ -23,7 +23,7 @@ static void print_option(const char *name, const char *value)
 	end_record();
 }
 
-static void run(char **words)
+static void print_options(char **words)
 {
 	struct link *links = get_links(optional_word(words)), *link;
 
@@ -47,7 +47,7 @@ static void run(char **words)
 }
 
 static const struct verb verbs[] = {
-	{ "", "[LINK]", run },
+	{ "", "[LINK]", print_options },
 	{},
 };
 

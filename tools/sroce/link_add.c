@@ -46,7 +46,7 @@ static void explain(int err, const char *name, const char *netdev)
 		fail("an RDMA device is named %s already: choose another name",
 		     name);
 	case EEXIST:
-		fail("%s has a link already, or a netdev above or below it has: see \"sroce link\"",
+		fail("%s, or a netdev above or below it, has a link already",
 		     netdev);
 	case EADDRINUSE:
 		fail("UDP port %d is taken, perhaps by rxe: delete its links, and run \"rmmod rdma_rxe\"",

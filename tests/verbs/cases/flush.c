@@ -31,7 +31,7 @@ static void flush(int variant)
 	struct ibv_wc wc;
 
 	if (!offers_flush())
-		skip("this kernel's RDMA core has no flush");
+		skip("the RDMA core of this kernel lacks the operation");
 	setup.wr_api = true;
 	setup.access |= IBV_ACCESS_FLUSH_GLOBAL | IBV_ACCESS_FLUSH_PERSISTENT;
 	pair_connect();

@@ -94,7 +94,9 @@ static bool open_queues(struct link *link)
 	return true;
 }
 
-static void shake_hands(struct link *link, typeof(rdma_accept) *how)
+static void shake_hands(struct link *link,
+			int (*how)(struct rdma_cm_id *id,
+				   struct rdma_conn_param *param))
 {
 	struct rdma_conn_param retries = { .retry_count = 7,
 					   .rnr_retry_count = 7 };

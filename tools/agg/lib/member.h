@@ -33,6 +33,7 @@ struct sroce_agg_group {
 	pthread_cond_t changed;
 	enum member_state state;
 	struct link link;
+
 	STAILQ_HEAD(, task) tasks;
 	uint64_t started, ended; /* tickets; the first is for joining */
 

@@ -19,7 +19,8 @@ static size_t rings_size(const struct group *group)
 
 static void free_rings(struct group *group)
 {
-	for_each_child(child, group) stream_close(&child->link);
+	for_each_child(child, group)
+		stream_close(&child->link);
 	if (group->parent)
 		stream_close(&group->parent->link);
 	free(group->sums);
@@ -48,8 +49,7 @@ static bool make_rings(struct group *group)
 		group->parent->ring = ring;
 		stream_open(&group->parent->link, ring, group->sums);
 	}
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		ring += RING_BYTES;
 		child->ring = ring;
 		stream_open(&child->link, ring, results);

@@ -98,7 +98,7 @@ static _Noreturn void serve(struct rdma_event_channel *listener)
 		if (now_ms() - all_polled_at >= PING_MS / 4) {
 			all_polled_at = now_ms();
 			LIST_FOREACH(edge, &node.edges, all)
-			edge_poll(edge);
+				edge_poll(edge);
 		}
 		advance_groups();
 		edges_sweep();
@@ -139,10 +139,10 @@ int main(int argc, char **argv)
 			asked = optarg;
 		else if (option == 'j')
 			json = true;
-		else if (option == 'h')
-			return fputs(usage, stdout) < 0;
-		else
+		else if (option != 'h')
 			wrong = true;
+		else
+			return fputs(usage, stdout) < 0;
 	}
 	if (wrong || optind < argc || (asked ? listen || parent : json)) {
 		fputs(usage, stderr);

@@ -50,8 +50,7 @@ static enum fault adopt(struct edge *child, const struct join *join)
 {
 	struct group *group;
 
-	LIST_FOREACH(group, &node.groups, all)
-	{
+	LIST_FOREACH(group, &node.groups, all) {
 		if (!is_whole(group) && !strcmp(group->name, join->name))
 			break;
 	}
@@ -159,8 +158,7 @@ bool group_form(struct group *group)
 /* Members leave between operations: that is every group's ordinary end. */
 static bool has_failed(const struct group *group, enum fault fault)
 {
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (child->requested)
 			return true;
 	}
@@ -175,7 +173,8 @@ void group_dissolve(struct group *group, enum fault fault)
 			group->size, sroce_agg_strerror(fault_error(fault)));
 	}
 	lock_forget(group);
-	for_each_child(child, group) edge_dismiss(child, fault);
+	for_each_child(child, group)
+		edge_dismiss(child, fault);
 	if (group->parent)
 		edge_dismiss(group->parent, fault);
 	node.statistics.groups--;

@@ -22,8 +22,8 @@ struct ranks {
 
 /* A connection to a child, or to the parent. */
 struct edge {
-	struct link link;
 	LIST_ENTRY(edge) all;
+	struct link link;
 	struct group *group; /* NULL before it joins, and after the group's end */
 	uint64_t made_at;
 	struct ranks ranks;
@@ -57,6 +57,7 @@ struct group {
 	bool parent_done; /* with forming, or with the operation */
 	struct operation operation;
 	uint64_t bytes;
+
 	_Alignas(64) uint8_t vector[SMALL_BYTES];
 
 	uint8_t *sums; /* a ring, and after it those of the edges */
@@ -64,30 +65,27 @@ struct group {
 	uint64_t progress, progress_at;
 };
 
-#define for_each_child(child, group)                                           \
-	for (struct edge *const *at_ = (group)->children, *child;              \
-	     at_ < (group)->children + (group)->child_count && (child = *at_); \
+#define for_each_child(child, group)                                \
+	for (struct edge *const *at_ = (group)->children, *(child); \
+	     at_ < (group)->children + (group)->child_count &&      \
+	     ((child) = *at_);                                      \
 	     at_++)
 
-#define STATISTICS(X)                                                         \
-	X(connections)                                                        \
-	X(groups) X(groups_formed) X(groups_failed) X(refused_connections)    \
-		X(protocol_errors) X(small_operations) X(streamed_operations) \
-			X(bytes) X(locks) X(lock_waits) X(ring_bytes)
-
 struct statistics {
-#define MEMBER(name) uint64_t name;
-	STATISTICS(MEMBER)
-#undef MEMBER
+	uint64_t connections, refused_connections, protocol_errors;
+	uint64_t groups, groups_formed, groups_failed;
+	uint64_t small_operations, streamed_operations, bytes;
+	uint64_t locks, lock_waits, ring_bytes;
 };
 
 struct node {
-	int epoll;
-	struct addrinfo *parent;
 	LIST_HEAD(, edge) edges;
 	LIST_HEAD(, group) groups;
-	struct group *lock_holder;
+
 	TAILQ_HEAD(, group) lock_queue;
+	struct group *lock_holder;
+	int epoll;
+	struct addrinfo *parent;
 	struct statistics statistics;
 };
 

@@ -77,8 +77,7 @@ void receive_from_parent(struct link *link, const struct message *message,
 
 bool children_have_room(const struct group *group)
 {
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (!link_has_room(&child->link))
 			return false;
 	}
@@ -88,8 +87,7 @@ bool children_have_room(const struct group *group)
 /* All at once, so that none can leave before the others have been told. */
 void tell_children(const struct group *group, enum message_kind kind)
 {
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		struct message *message = link_draft(&child->link, kind);
 		size_t payload = kind == MESSAGE_RESULT &&
 						 group->bytes <= SMALL_BYTES &&
@@ -104,15 +102,13 @@ void tell_children(const struct group *group, enum message_kind kind)
 
 static bool all_agree(struct group *group)
 {
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (!child->requested)
 			return false;
 	}
 	group->operation = group->children[0]->request.operation;
 	group->bytes = operation_bytes(&group->operation);
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (memcmp(&child->request.operation, &group->operation,
 			   sizeof(group->operation)))
 			group->fault = FAULT_MISMATCH;
@@ -125,8 +121,7 @@ static size_t combine_small(struct group *group)
 {
 	size_t bytes = 0;
 
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (!gives(group, &child->ranks))
 			continue;
 		if (bytes)
@@ -168,7 +163,8 @@ static void collect(struct group *group)
 static void answer(struct group *group)
 {
 	tell_children(group, MESSAGE_RESULT);
-	for_each_child(child, group) child->requested = false;
+	for_each_child(child, group)
+		child->requested = false;
 	if (group->bytes > SMALL_BYTES)
 		node.statistics.streamed_operations++;
 	else
@@ -213,7 +209,8 @@ static enum fault find_fault(const struct group *group)
 {
 	enum fault fault = group->fault;
 
-	for_each_child(child, group) fault = fault ?: child->link.fault;
+	for_each_child(child, group)
+		fault = fault ?: child->link.fault;
 	if (group->parent && !group->parent_done)
 		fault = fault ?: group->parent->link.fault;
 	return fault;

@@ -60,7 +60,7 @@ static float from_half(uint16_t bits)
 	uint32_t size = bits & 0x7fff;
 	uint32_t normal =
 		(size << 13) + (size < 0x7c00 ? 112 : 224) * (1U << 23);
-	uint32_t tiny = to_bits((int32_t)size * 0x1p-24f);
+	uint32_t tiny = to_bits((int32_t)size * (1.0f / (1 << 24)));
 
 	return from_bits((uint32_t)(bits & 0x8000) << 16 |
 			 choose(size < 0x400, tiny, normal));
@@ -85,17 +85,17 @@ static uint16_t to_half(float value)
 	do {                                                       \
 		typeof(type) *restrict a = result;                 \
 		const typeof(type) *restrict b = other;            \
-                                                                   \
 		for (size_t n = bytes / sizeof(*a); n--; a++, b++) \
 			statement;                                 \
 	} while (0)
 
 #define AS_IS(value) (value)
 #define NEVER(value) ((void)(value), false)
+#define IS_NAN(value) ((bool)__builtin_isnan(value))
 
 /* Whether @theirs displaces @ours. A NaN wins against any number. */
 #define BEATS(theirs, better, ours, is_nan) \
-	(((theirs)better(ours)) | (is_nan(theirs) & !is_nan(ours)))
+	(((theirs)better(ours)) | (is_nan(theirs) > is_nan(ours)))
 
 #define EXTREME(type, better, read, is_nan) \
 	EACH(type, *a = BEATS(read(*b), better, read(*a), is_nan) ? *b : *a)
@@ -116,7 +116,6 @@ static uint16_t to_half(float value)
 			type value;                               \
 			int32_t index;                            \
 		};                                                \
-                                                                  \
 		if (op == SROCE_AGG_MIN)                          \
 			EXTREME(type, <, read, is_nan);           \
 		else if (op == SROCE_AGG_MAX)                     \
@@ -156,7 +155,7 @@ static uint16_t to_half(float value)
 	}
 
 #define DEFINE_FLOAT(name, type, read, write)                        \
-	DEFINE_ORDERED(name, type, read, __builtin_isnan)            \
+	DEFINE_ORDERED(name, type, read, IS_NAN)                     \
 	FOR_EACH_CPU static void reduce_##name(                      \
 		void *result, const void *other, size_t bytes,       \
 		unsigned int unused, unsigned int op)                \
@@ -181,8 +180,10 @@ DEFINE_FLOAT(double, double, AS_IS, AS_IS)
 
 /* Compilers do not find these conversions. Returns the bytes that are done. */
 __attribute__((target("avx2,f16c"))) static size_t
-sum_halves_f16c(__m128i *a, const __m128i *b, size_t bytes)
+sum_halves_f16c(void *result, const void *other, size_t bytes)
 {
+	const __m128i *b = other;
+	__m128i *a = result;
 	size_t count = bytes / sizeof(*a);
 
 	for (size_t i = 0; i < count; i++) {

@@ -9,6 +9,26 @@
 
 #include "node.h"
 
+#define STATISTIC(name) { #name, &node.statistics.name }
+
+static const struct {
+	const char *name;
+	const uint64_t *value;
+} shown[] = {
+	STATISTIC(connections),
+	STATISTIC(groups),
+	STATISTIC(groups_formed),
+	STATISTIC(groups_failed),
+	STATISTIC(refused_connections),
+	STATISTIC(protocol_errors),
+	STATISTIC(small_operations),
+	STATISTIC(streamed_operations),
+	STATISTIC(bytes),
+	STATISTIC(locks),
+	STATISTIC(lock_waits),
+	STATISTIC(ring_bytes),
+};
+
 void statistics_send(struct link *link)
 {
 	struct message *message = link_draft(link, MESSAGE_STATISTICS);
@@ -16,11 +36,10 @@ void statistics_send(struct link *link)
 
 	if (!message)
 		return;
-#define PRINT(name)                                          \
-	length += sprintf((char *)message->payload + length, \
-			  #name " %" PRIu64 "\n", node.statistics.name);
-	STATISTICS(PRINT)
-#undef PRINT
+	for (size_t i = 0; i < sizeof(shown) / sizeof(*shown); i++)
+		length += sprintf((char *)message->payload + length,
+				  "%s %" PRIu64 "\n", shown[i].name,
+				  *shown[i].value);
 	link_send(link, length);
 }
 

@@ -15,7 +15,8 @@
 
 void streaming_begin(struct group *group)
 {
-	for_each_child(child, group) stream_begin(&child->link, group->bytes);
+	for_each_child(child, group)
+		stream_begin(&child->link, group->bytes);
 	group->summed = 0;
 	group->progress_at = now_ms();
 	tell_children(group, MESSAGE_GO);
@@ -26,8 +27,7 @@ static uint32_t delivered(const struct group *group)
 {
 	uint32_t chunks = chunks_in(group->bytes);
 
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (gets(group, &child->ranks))
 			chunks = MIN(chunks, child->link.stream.confirmed);
 	}
@@ -42,8 +42,7 @@ static uint32_t summable(const struct group *group)
 				       group->parent->link.stream.confirmed :
 				       delivered(group));
 
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (gives(group, &child->ranks))
 			chunks = MIN(chunks, child->link.stream.arrived);
 	}
@@ -56,8 +55,7 @@ static void sum_chunk(struct group *group, uint32_t chunk)
 	size_t bytes = chunk_bytes(group->bytes, chunk);
 	bool first = true;
 
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (!gives(group, &child->ranks))
 			continue;
 		if (first)
@@ -78,8 +76,7 @@ static bool go_up(struct group *group)
 		return true;
 	for (uint32_t end = summable(group); group->summed < end;)
 		sum_chunk(group, group->summed++);
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (gives(group, &child->ranks))
 			stream_grant(&child->link, group->summed);
 	}
@@ -94,8 +91,7 @@ static bool go_down(struct group *group)
 {
 	struct link *up = group->parent ? &group->parent->link : NULL;
 
-	for_each_child(child, group)
-	{
+	for_each_child(child, group) {
 		if (gets(group, &child->ranks))
 			stream_write(&child->link,
 				     up ? up->stream.arrived : group->summed);

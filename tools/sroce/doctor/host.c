@@ -65,7 +65,7 @@ static bool check_node(const char *path, const char *module)
 			"%s is missing" FIX
 			"modprobe %s; start a container with the options of \"sroce container\"",
 			path, module);
-	else if (~node.st_mode & (S_IROTH | S_IWOTH) || !ours)
+	else if (~node.st_mode & 0006 || !ours)
 		report(ours ? VERDICT_WARNING : VERDICT_PROBLEM, "access",
 		       "not every user may open %s" FIX
 		       "chmod 666 %s, and look for the udev rule that changed it",

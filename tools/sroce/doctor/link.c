@@ -95,7 +95,7 @@ static void check_nic(const char *netdev)
 			nic = realpath(path, NULL);
 			report_problem(
 				"nic",
-				"the NIC under %s is the RoCE device %.*s, and takes UDP port %d for itself" FIX
+				"%s's NIC is the RoCE device %.*s, which takes UDP port %d" FIX
 				"use that device; or, for mlx5, run \"devlink dev param set pci/%s name enable_roce value false cmode driverinit\" and \"devlink dev reload\"",
 				netdev, (int)strcspn(name, "/"), name,
 				ROCE_PORT, basename(nic ?: path));
@@ -116,7 +116,7 @@ void check_netdev(const struct link *link)
 	if (wrong)
 		report_warning(
 			"nat",
-			"%s has dropped %llu packets for a wrong ICRC, as NAT on the path would cause" FIX
+			"%s has dropped %llu packets for a wrong ICRC, as NAT would cause" FIX
 			"route the hosts' own addresses to each other, or put the links on a VXLAN or another tunnel",
 			link->name, wrong);
 }

@@ -68,7 +68,7 @@ static void explain_unloaded(const char *kernel)
 	else if (strncmp(core, "kernel/", strlen("kernel/")))
 		report_problem(
 			"module",
-			"a vendor's RDMA stack (%.*s) replaces the kernel's, and its symbol versions keep sroce from loading" FIX
+			"a vendor's RDMA stack (%.*s) has symbol versions that keep sroce out" FIX
 			"uninstall that stack, such as MLNX_OFED or DOCA-OFED, and use the kernel's own drivers",
 			(int)strcspn(core, ":"), core);
 	else if (!find_module(modules, "/sroce.ko"))
