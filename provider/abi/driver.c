@@ -157,7 +157,7 @@ static struct sroce_lib_driver sroce_lib_driver = {
 
 void sroce_lib_register(sroce_lib_open_fn *open_context)
 {
-	const typeof(&verbs_register_driver_34) candidates[] = {
+	void (*const candidates[])(const struct sroce_lib_driver *driver) = {
 		verbs_register_driver_34, verbs_register_driver_57,
 		verbs_register_driver_59, verbs_register_driver_64,
 		verbs_register_driver_65,

@@ -58,14 +58,14 @@ def _root_with_checkout(layers: List[Path], scratch: Path) -> Iterator[Path]:
 
 
 def _install_script(name: str, root: Path, coverage: bool) -> str:
-    make = f"make -C /src -j{os.cpu_count()} BUILD=/build WERROR=1"
+    make = f"make -sC /src -j{os.cpu_count()} BUILD=/build WERROR=1"
     if name != "arm64":
         return (f"{make} KVER={kernel_version(root, name)} "
                 f"{'GCOV_PROFILE=y' * coverage} install install-tests")
     kver, target = kernel_version(root / ARM64_ROOT, name), f"/{ARM64_ROOT}"
     return f"""
         export PKG_CONFIG_LIBDIR={target}/usr/lib/aarch64-linux-gnu/pkgconfig
-        export CPPFLAGS="-I{target}/usr/include -I{target}/usr/include/libnl3"
+        export CPPFLAGS="-idirafter {target}/usr/include"
         export LDFLAGS="-L${{PKG_CONFIG_LIBDIR%/*}} \
             -Wl,-rpath-link,${{PKG_CONFIG_LIBDIR%/*}} --sysroot={target}"
         export ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- DESTDIR={target}
