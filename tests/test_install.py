@@ -110,11 +110,11 @@ def test_enable_and_disable(machine, flavour):
 def test_aggregation_node_as_a_service(machine, flavour):
     machine.run("""
         [ "$(systemctl is-enabled sroce-aggd)" = disabled ]
-        echo 'OPTIONS="--listen 192.0.2.1:99"' > /etc/default/sroce-aggd
+        echo 'OPTIONS="--listen 192.0.2.1:9999"' > /etc/default/sroce-aggd
         systemctl start sroce-aggd
         trap 'journalctl -u sroce-aggd' EXIT
         until [[ $(journalctl -u sroce-aggd) =~ listening|Fail ]]; do :; done
-        sroce-aggd --statistics 192.0.2.1:99
+        sroce-aggd --statistics 192.0.2.1:9999
         [ "$(ps -o uid= -C sroce-aggd)" -gt 0 ]
         systemctl stop sroce-aggd""")
 

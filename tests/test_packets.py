@@ -26,6 +26,8 @@ RARE_STATUSES = [
 def run_packets(pair, options, family):
     """The program's output. Its packets come from two unused addresses."""
     client, server = pair
+    if client.guest.flavour == "6.1":
+        pytest.skip("packet sockets carry UDP batches only from Linux 6.2")
     peer, stranger = (dataclasses.replace(client, number=n).address(family)
                       for n in (3, 4))
     neighbour = f"{peer} lladdr {client.mac} dev {server.netdev}"

@@ -220,6 +220,8 @@ def test_perftest_on_a_mapped_bar(machine, program):
 
 
 def test_exporters_of_ram(machine):
+    if machine.guest.flavour == "6.1":
+        pytest.skip("Debian's Linux 6.1 has no udmabuf and no dma-buf heaps")
     machine.guest.name_peer_device("")
     machine.run("udmabuf,heap", "peer.across_chunks peer.inner_regions "
                 "peer.atomics peer.copied_once probes.accounting")

@@ -38,8 +38,11 @@ def check_flat(guest, before):
     pytest.param(2000, marks=pytest.mark.guests("6.12")),
     pytest.param(100, marks=[pytest.mark.guests("debug"),
                              pytest.mark.quick_on_debug]),
-    pytest.param(100_000, marks=[pytest.mark.guests("6.12", "debug"),
-                                 pytest.mark.soak])])
+    pytest.param(100_000, marks=[pytest.mark.guests("6.12"),
+                                 pytest.mark.soak]),
+    # As many would take the debug guest half a day.
+    pytest.param(2000, marks=[pytest.mark.guests("debug"), pytest.mark.soak],
+                 id="2000_slowly")])
 def test_cycles(guest, pair, count):
     def cycle(times):
         guest.run(f"sroce-cycles {times} {pair.server.address()} "

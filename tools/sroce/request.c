@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The module's generic netlink family. */
 
+#include <errno.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
 #include <stdlib.h>
@@ -62,6 +63,9 @@ void send_request(struct nl_msg *request, reply_fn *each, void *context)
 	nlmsg_hdr(request)->nlmsg_type = family;
 	nlmsg_hdr(request)->nlmsg_flags = each ? NLM_F_DUMP : NLM_F_ACK;
 	err = netlink_ask(sock, request, GENL_HDRLEN, each, context);
+	/* Linux 6.1 loses the message of a dump that fails. */
+	if (err == ENODEV)
+		fail("no such sroce link in this namespace");
 	if (err)
 		fail("%s", strerror(err));
 }
