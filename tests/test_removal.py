@@ -8,7 +8,7 @@ import pytest
 
 from lab.flows import Flows
 from lab.programs import perftest, run_verbs, start_verbs
-from lab.removals import (KEEP_THE_LINK, REMOVALS, check_time, command, remove,
+from lab.removals import (KEEP_THE_LINK, REMOVALS, command, remove_in_time,
                           until_gone)
 from lab.storage import initial_pair, nvme_target
 
@@ -55,7 +55,7 @@ def test_own_side(network, removal):
     stream, *others = start_ready(pair, "stream", *(
         [] if removal in KEEP_THE_LINK else ["sleeping", "polling"]))
     # They never give up first, so a removal that waits for them times out.
-    check_time(pair.client, remove(removal, pair.client))
+    remove_in_time(removal, pair.client)
     assert end_of(stream) in (SILENCE if removal in KEEP_THE_LINK else
                               DEVICE_GONE + SILENCE * (removal != "link"))
     for program in others:
@@ -68,7 +68,7 @@ def test_own_side(network, removal):
 def test_other_side(network, removal):
     pair = hosts_for(network, [removal])
     stream, = start_ready(pair, "stream")
-    check_time(pair.server, remove(removal, pair.server))
+    remove_in_time(removal, pair.server)
     assert end_of(stream) in SILENCE
 
 
@@ -100,7 +100,7 @@ def test_ib_write_bw_exits(network, pulled):
     client = pair.client.start(session.client_command)
     await_traffic(pair.server, 100)
     if pulled == "link":
-        check_time(pair.client, remove("link", pair.client))
+        remove_in_time("link", pair.client)
     else:
         (client if pulled == "client" else server).kill()
     result = client.wait(check=False)
@@ -133,7 +133,7 @@ def test_connections_that_cannot_send(network, brake):
     pair.client.run(brake.format(pair.client))
     flows.start_round()
     network.guest.run("sleep 0.5")
-    check_time(pair.client, remove("link", pair.client))
+    remove_in_time("link", pair.client)
 
 
 @pytest.mark.parametrize("seed", cases(range(1, 13), [1], []))
@@ -178,7 +178,7 @@ def test_nvme(network, guest, removal, side):
                 --time_based --runtime 1h""")
         await_traffic(pair.server, 200)
         host = getattr(pair, side)
-        check_time(host, remove(removal, host))
+        remove_in_time(removal, host)
         # A host that still has its own link keeps trying until it is told.
         if side == "server" or removal in KEEP_THE_LINK:
             nvme.wait_for_state("connecting")

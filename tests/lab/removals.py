@@ -17,6 +17,10 @@ _COMMANDS: Dict[str, str] = {
 REMOVALS = tuple(_COMMANDS)
 KEEP_THE_LINK = ("address", "down")
 LIMIT_MICROSECONDS = 2_000_000
+# In these the debug kernel also takes a netdev apart, or several links, on the
+# one CPU that it shares with programs that spin.
+LONGER = ("netdev", "move", "namespace", "module")
+LONGER_LIMIT_MICROSECONDS = 5_000_000
 
 
 def command(removal: str, host: Host) -> str:
@@ -27,21 +31,18 @@ def until_gone(host: Host) -> str:
     return f"while [ -e {host.port} ]; do sleep 0.05; done"
 
 
-def remove(removal: str, host: Host) -> int:
-    """Returns the guest's microseconds until the removal had taken effect."""
+def remove_in_time(removal: str, host: Host) -> None:
     away = (f"ip netns %s {host.namespace}-away" if removal == "move"
             else ": %s")
-    return int(host.guest.run(f"""
+    microseconds = int(host.guest.run(f"""
         {away % "add"}
         began=${{EPOCHREALTIME/./}}
         {command(removal, host)}
         {"" if removal in KEEP_THE_LINK else until_gone(host)}
         echo $((${{EPOCHREALTIME/./}} - began))
         {away % "del"}""", timeout=90).split()[-1])
-
-
-def check_time(host: Host, microseconds: int) -> None:
-    """Only the debug guest's clock is free of the machine's load."""
     print(f"the removal took {microseconds} us")
+    # Only the debug guest's clock is free of the machine's load.
     if host.guest.flavour == "debug":
-        assert microseconds < LIMIT_MICROSECONDS
+        assert microseconds < (LONGER_LIMIT_MICROSECONDS if removal in LONGER
+                               else LIMIT_MICROSECONDS)
