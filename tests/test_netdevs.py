@@ -210,15 +210,21 @@ def test_carrier_changes(network):
     bridge = network.bridged_pair()
     pair = bridge.pair.add_links()
     events = Events(pair.client)
-    with one_connection(pair) as wait_for_progress:
-        bridge.run("ip link set port1 down")
-        events.wait_for("PORT_ERR")
-        assert device_info(pair.client)["state"] == "PORT_DOWN"
-        bridge.run("ip link set port1 up")
-        events.wait_for("PORT_ACTIVE")
-        assert device_info(pair.client)["state"] == "PORT_ACTIVE"
-        wait_for_progress()
+    bridge.run("ip link set port1 down")
+    events.wait_for("PORT_ERR")
+    assert device_info(pair.client)["state"] == "PORT_DOWN"
+    bridge.run("ip link set port1 up")
+    events.wait_for("PORT_ACTIVE")
+    assert device_info(pair.client)["state"] == "PORT_ACTIVE"
     assert events.of_port() == ["PORT_ERR", "PORT_ACTIVE"]
+
+    # In one process, or on a busy machine the outage outlasts the retries.
+    with one_connection(pair) as wait_for_progress:
+        bridge.run(f"""bash -c '(
+            echo link set port1 down
+            until [[ $(<{pair.client.port}/state) = *DOWN ]]; do :; done
+            echo link set port1 up) | ip -batch -'""")
+        wait_for_progress()
 
 
 @newest_only
