@@ -14,8 +14,8 @@
 
 #include "reference.h"
 
-/* Number 0 is MPI's own choice. */
-#define ALGORITHMS 8
+/* Open MPI 5.0 has six. Number 0 is its own choice among them. */
+#define ALGORITHMS 7
 #define OURS ALGORITHMS
 /* From there on, one that takes twice the best's time is not tried again. */
 #define BANDWIDTH_BOUND 65536
