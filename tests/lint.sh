@@ -77,7 +77,7 @@ build_cleanly() {
 	local theirs='^(/usr/|/lib/modules/|\./include/|\./arch/).*: warning: '
 
 	make -j"$(nproc)" "$@" >"$log" 2>&1 || { cat "$log"; return 1; }
-	grep -F 'sparse is not' "$log"
+	grep -F 'sparse is not' "$log" && return 1
 	! grep -iE '(warning|error): ' "$log" | grep -Ev "$theirs"
 }
 
@@ -89,14 +89,11 @@ check_tools() {
 	build_cleanly -B tools BUILD="$scratch" WERROR=1 CC=cgcc
 }
 
+# Debian's sparse is too old for Linux 7.3. Each guest's build has W=1 -Werror.
 check_module() {
-	local kernel status=0
+	local kernel=(/lib/modules/6.12.*)
 
-	for kernel in /lib/modules/*; do
-		build_cleanly module BUILD="$scratch" KVER="${kernel##*/}" WERROR=1 C=2 ||
-			status=1
-	done
-	return "$status"
+	build_cleanly module BUILD="$scratch" KVER="${kernel[0]##*/}" WERROR=1 C=2
 }
 
 if [ "${1-}" = --list ]; then
