@@ -49,7 +49,7 @@ static void explain(int err, const char *name, const char *netdev)
 		fail("%s, or a netdev above or below it, has a link already",
 		     netdev);
 	case EADDRINUSE:
-		fail("UDP port %d is taken, perhaps by rxe: delete its links and \"rmmod rdma_rxe\"",
+		fail("UDP port %d is taken. If by rxe, delete its links and \"rmmod rdma_rxe\"",
 		     ROCE_PORT);
 	case EINVAL:
 		explain_invalid(name, netdev);
