@@ -48,7 +48,8 @@ def test_loops_agree_with_the_reference(tmp_path):
 
 
 @pytest.mark.parametrize("levels, family, cases", [
-    (1, 6, "shapes"), (2, 4, "kinds shapes tickets"),
+    (1, 6, "shapes"), (2, 4, "kinds"),
+    pytest.param(2, 4, "shapes tickets", marks=long),
     pytest.param(1, 4, "kinds tickets", marks=long),
     pytest.param(3, 6, "kinds shapes tickets", marks=long)])
 def test_results(pair, levels, family, cases):
@@ -113,10 +114,10 @@ def test_nobody_comes(pair):
 
 
 @pytest.mark.parametrize("victim, signal", [
-    ("member", "KILL"), ("root", "STOP"), *(
+    ("member", "KILL"), *(
         pytest.param(*case, marks=long) for case in [
-            ("member", "STOP"), ("root", "KILL"), ("leaf", "KILL"),
-            ("leaf", "STOP")])])
+            ("member", "STOP"), ("root", "KILL"), ("root", "STOP"),
+            ("leaf", "KILL"), ("leaf", "STOP")])])
 def test_deaths(pair, victim, signal):
     tree = Tree(pair, 2)
     others, last = tree.start("endless", range(3)), tree.start("endless", [3])

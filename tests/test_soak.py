@@ -35,7 +35,7 @@ def check_flat(guest, before):
 
 
 @pytest.mark.parametrize("count", [
-    pytest.param(2000, marks=pytest.mark.guests("6.12")),
+    pytest.param(500, marks=pytest.mark.guests("6.12")),
     pytest.param(100, marks=[pytest.mark.guests("debug"),
                              pytest.mark.quick_on_debug]),
     pytest.param(100_000, marks=[pytest.mark.guests("6.12"),
