@@ -87,16 +87,26 @@ static void receive_ack(struct sroce_qp *qp, u8 syndrome, u32 psn)
 	if (syndrome == SROCE_NAK_SEQUENCE) {
 		sroce_qp_count(qp, packet_seq_err);
 		req->peer_lacks |= psn == req->peer_has;
+	} else if (kind == SROCE_AETH_NAK) {
+		req->refusal = nak_status(syndrome);
+		req->refused_psn = psn;
 	}
 	if (sroce_psn_before(req->acked, psn))
 		sroce_gap_suspect(&req->early);
-	else if (kind == SROCE_AETH_ACK || syndrome == SROCE_NAK_SEQUENCE ||
-		 req->acked != psn)
-		return;
-	else if (kind == SROCE_AETH_RNR)
+	else if (kind == SROCE_AETH_RNR && req->acked == psn)
 		sroce_recovery_rnr(qp, syndrome & SROCE_AETH_VALUE);
-	else
-		sroce_qp_fail_oldest(qp, nak_status(syndrome));
+}
+
+/* The peer has ended, so it will not say this a second time. */
+static void follow_refusal(struct sroce_qp *qp)
+{
+	struct sroce_requester *req = &qp->req;
+
+	if (sroce_psn_before(req->acked, req->refused_psn))
+		return;
+	if (req->acked == req->refused_psn && sroce_qp_can_send(qp))
+		sroce_qp_fail_oldest(qp, req->refusal);
+	req->refusal = 0;
 }
 
 /* Placed by its PSN alone: a replay need not start with a FIRST. */
@@ -213,4 +223,6 @@ void sroce_acks_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 	} else {
 		receive_response(pass, rx, pkt, psn);
 	}
+	if (unlikely(qp->req.refusal))
+		follow_refusal(qp);
 }

@@ -44,6 +44,13 @@ static void set_request(const struct sroce_qp *qp, struct sroce_reply *reply,
 	reply->end_psn = psn + sroce_psn_count(source->length, qp->mtu_shift);
 }
 
+static u32 first_never_sent(const struct sroce_reply *reply)
+{
+	return sroce_psn_before(reply->next_psn, reply->reached_psn) ?
+		       reply->reached_psn :
+		       reply->next_psn;
+}
+
 /* A requester that keeps to its limit is done with the oldest READ. */
 static bool retire_oldest(struct sroce_qp *qp)
 {
@@ -87,6 +94,7 @@ struct sroce_reply *sroce_replies_add(struct sroce_qp *qp,
 	reply->srqn = qp->resp.srqn;
 	reply->request_psn = psn;
 	reply->request_end = reply->end_psn;
+	reply->reached_psn = psn;
 	reply->msn = qp->resp.msn + 1;
 	reply->replayed = false;
 	reply->start_replayed = false;
@@ -129,6 +137,7 @@ void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 		/* It has yet to be sent for the first time. */
 		if (!reply->replayed && !sroce_psn_before(psn, reply->next_psn))
 			return;
+		reply->reached_psn = first_never_sent(reply);
 		if (psn + psns != reply->request_end) {
 			replies->patch = *reply;
 			reply = &replies->patch;
@@ -155,14 +164,15 @@ static void drop_later(struct sroce_replies *replies)
 static void source_lost(struct sroce_qp *qp, struct sroce_reply *reply)
 {
 	struct sroce_responder *resp = &qp->resp;
+	u32 psn = first_never_sent(reply);
 
 	sroce_qp_count(qp, remote_access_errors);
 	/* A copy that the network made must not end a healthy connection. */
-	if (!reply->replayed) {
+	if (psn != reply->request_end && reply != &resp->replies.patch) {
 		if (!resp->failed)
 			sroce_qp_event(qp, IB_EVENT_QP_ACCESS_ERR);
 		resp->failed = true;
-		resp->expected = reply->next_psn;
+		resp->expected = psn;
 		resp->msn = reply->msn - 1;
 		resp->syndrome = SROCE_NAK_REMOTE_ACCESS;
 		resp->ack_due = true;

@@ -32,6 +32,10 @@ struct sroce_requester {
 	u8 reads;
 	u8 read_mask; /* the ring has room for attr.max_reads_out */
 
+	/* A fatal NAK, which may come before the responses that it follows. */
+	u8 refusal; /* its status; 0 for none */
+	u32 refused_psn;
+
 	bool peer_lacks; /* a NAK has named peer_has */
 	bool detour; /* the next PSN may not take the shortcut of same_host.h */
 };

@@ -33,6 +33,7 @@ struct sroce_reply {
 	u32 srqn;
 	u32 request_psn; /* as first requested */
 	u32 request_end;
+	u32 reached_psn; /* the furthest that next_psn was before a replay */
 	/* As last requested. */
 	u32 first_psn;
 	struct sroce_sge source;

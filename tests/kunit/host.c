@@ -93,6 +93,13 @@ void host_close(struct host *host)
 	sroce_port_close(&host->end->port);
 }
 
+void host_revoke(struct host *host)
+{
+	spin_lock_bh(&host->region->change_lock);
+	sroce_region_revoke(host->region);
+	spin_unlock_bh(&host->region->change_lock);
+}
+
 static void get_address(const struct host *host, struct in6_addr *addr)
 {
 	u32 number = 1 + (host->end - host->end->wire->ends);

@@ -32,6 +32,7 @@ struct host {
 int host_open(struct host *host, struct wire_end *end, void *memory, u32 size);
 void host_close(struct host *host);
 int host_connect(struct host *host, const struct host *peer);
+void host_revoke(struct host *host);
 
 /* The WQE is given the one SGE. */
 void host_post_send(struct host *host, const struct sroce_send_wqe *wqe,

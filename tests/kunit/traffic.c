@@ -280,13 +280,14 @@ static void check_end(struct traffic *t, struct traffic_side *side)
 {
 	const struct sroce_qp *qp = side->host.end->qp;
 	struct host *peer = &side->peer->host;
+	bool failed = side->error || side->peer->error == IB_WC_REM_ACCESS_ERR;
 
 	traffic_expect(t, side->completed == side->plan.count);
 	traffic_expect(t, !host_early_bytes(&side->host));
 	traffic_expect(t, !qp->inbox.bytes);
 	traffic_expect(t, !wire_counter(side->host.end, icrc_errors));
 	traffic_expect(t, !wire_counter(side->host.end, malformed_packets));
-	traffic_expect(t, qp->state == (side->error ? IB_QPS_ERR : IB_QPS_RTS));
+	traffic_expect(t, qp->state == (failed ? IB_QPS_ERR : IB_QPS_RTS));
 	if (side->error || side->peer->error)
 		return;
 
@@ -319,6 +320,9 @@ void traffic_run(struct traffic *t)
 			plan_work(&t->wire, side, i);
 	}
 	do {
+		if (t->revoke_after_ns &&
+		    wire_clock > t->started_at + t->revoke_after_ns)
+			host_revoke(&b->host);
 		next = post(&t->wire, a);
 		next = min_not_zero(next, post(&t->wire, b));
 		check_progress(t, a);

@@ -59,6 +59,7 @@ struct traffic {
 	struct kunit *test;
 	u32 seed;
 	bool wrong;
+	u32 revoke_after_ns; /* the second host's memory; 0 for never */
 	u64 started_at;
 	struct wire wire;
 	struct traffic_side sides[2];

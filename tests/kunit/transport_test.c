@@ -292,6 +292,41 @@ PROPERTY(absent_receive_exhausts_rnr_retries)
 	traffic_expect(t, time_taken(t) >= (naks - 1) * 1280 * NSEC_PER_USEC);
 }
 
+static void read_until_revoked(struct traffic *t, u32 after_ns)
+{
+	struct traffic_side *side = &t->sides[0];
+
+	t->sides[1].plan.count = 0;
+	side->plan.opcodes = BIT(IB_WR_RDMA_READ);
+	side->plan.count = 24;
+	side->plan.packets = SZ_2M >> side->host.settings.mtu_shift;
+	side->plan.pause_ns = 0;
+	t->revoke_after_ns = after_ns + wire_random(&t->wire, after_ns);
+	run(t);
+	traffic_expect(t, side->error == IB_WC_REM_ACCESS_ERR);
+}
+
+PROPERTY(refusal_overtakes_responses)
+{
+	t->wire.shape.delay_ns = NSEC_PER_MSEC;
+	t->wire.shape.byte_ns = 40;
+	t->wire.shape.local_queue = SZ_16K;
+	t->wire.shape.merges = false;
+	t->wire.faults.reordering = 200;
+	read_until_revoked(t, 3 * NSEC_PER_MSEC / 2);
+}
+
+/* The wire is so slow that a probe repeats a READ that is partly answered. */
+PROPERTY(refusal_follows_a_probe)
+{
+	t->wire.shape.byte_ns = 2000;
+	t->wire.shape.local_queue = SZ_16K;
+	t->wire.shape.merges = true;
+	t->sides[0].host.settings.attr.max_reads_out = 1;
+	t->sides[1].host.settings.batching = SROCE_BATCHING_ON;
+	read_until_revoked(t, 18 * NSEC_PER_MSEC);
+}
+
 static int set_up(struct kunit *test)
 {
 	struct fixture *f = vzalloc(sizeof(*f));
@@ -324,6 +359,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(marks_slow_the_sender),
 	KUNIT_CASE_SLOW(dead_wire_exhausts_retries),
 	KUNIT_CASE_SLOW(absent_receive_exhausts_rnr_retries),
+	KUNIT_CASE_SLOW(refusal_overtakes_responses),
+	KUNIT_CASE_SLOW(refusal_follows_a_probe),
 	{},
 };
 
