@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# What the Makefiles of the libraries on RDMA CM share. Each first sets OUT,
+# VERSION and NAME, for NAME.h, libNAME.so and lib/NAME.pc.in.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+FOLDER := tools/$(notdir $(CURDIR))
+SONAME := lib$(NAME).so.$(basename $(VERSION))
+LIBRARY := lib$(NAME).so.$(VERSION)
+Q := $(if $(filter 1,$(V)),,@)
+
+rdma = $(shell $(PKG_CONFIG) $(1) librdmacm libibverbs 2>/dev/null)
+
+ifneq ($(MAKECMDGOALS),uninstall)
+ifeq ($(call rdma,--modversion),)
+$(error librdmacm's headers were not found: install librdmacm-dev and pkgconf)
+endif
+endif
+
+OUR_CFLAGS := -std=gnu11 -D_GNU_SOURCE -fPIC -I. -Wall -Wextra \
+	-Wmissing-prototypes $(call rdma,--cflags) \
+	$(if $(filter 1,$(WERROR)),-Werror)
+
+objects_of = $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard $(1:=/*.c))))
+
+define link
+@echo "  LD      $(FOLDER)/$(@F)"
+$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(1) \
+	$(addprefix -Xlinker --version-script=,$(filter %.map,$^)) \
+	-Wl,-z,defs $(call rdma,--libs)
+endef
+
+fill_in = sed 's|@VERSION@|$(VERSION)|; s|@BINDIR@|$(BINDIR)|; \
+	s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' $(1) > $(OUT)/filled \
+	&& install -D -m 644 $(OUT)/filled "$(DESTDIR)$(2)"
+
+# Whoever unpacks a staged tree runs it, and only root can.
+ldconfig = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || ldconfig)
+
+define install_library
+install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" $(NAME).h
+install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(OUT)/$(LIBRARY) $(1)
+ln -sf $(LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/lib$(NAME).so"
+$(call fill_in,lib/$(NAME).pc.in,$(LIBDIR)/pkgconfig/$(NAME).pc)
+$(ldconfig)
+endef
+
+define uninstall_library_and
+rm -f $(foreach file,$(1) $(INCLUDEDIR)/$(NAME).h $(addprefix $(LIBDIR)/,\
+	$(LIBRARY) $(SONAME) lib$(NAME).so pkgconfig/$(NAME).pc),"$(DESTDIR)$(file)")
+$(ldconfig)
+endef
+
+.PHONY: all install uninstall
+.DELETE_ON_ERROR:
+
+all: $(OUT)/$(LIBRARY)
+
+$(OUT)/%.o: %.c Makefile ../library.mk
+	@echo "  CC      $(FOLDER)/$<"
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(OUR_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(AFTER_CFLAGS) -MD -MP \
+		-c -o $@ $<
+
+-include $(wildcard $(OUT)/*/*.d)
