@@ -71,11 +71,17 @@ static void take_chunks(struct sroce_agg_group *group, const struct task *task)
 		       chunk_bytes(stream->bytes, group->taken));
 }
 
+/*
+ * No chunk goes before there is room for its sum. It would gain nothing, and the
+ * credits and ACKs that the sums are waiting for would queue behind it.
+ */
 static void give_chunks(struct sroce_agg_group *group, const struct task *task)
 {
 	const struct stream *stream = &group->link.stream;
+	uint32_t end = gets(group, task) ? stream->granted :
+					   chunks_in(stream->bytes);
 
-	while (group->staged < chunks_in(stream->bytes) &&
+	while (group->staged < end &&
 	       group->staged - stream->confirmed < RING_CHUNKS) {
 		memcpy(group->rings + RING_BYTES + chunk_place(group->staged),
 		       task->input + (size_t)group->staged * CHUNK_BYTES,
