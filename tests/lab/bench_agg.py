@@ -14,7 +14,7 @@ from .network import MTU, Host
 HOSTS = 8
 # Slow enough that the links are the limit, and not the two virtual CPUs.
 MEGABITS = 10
-SIZES = (8, 1024, 8192, 65536, 524288, 2097152)
+SIZES = (8, 1024, 8192, 65536, 524288, 4194304)
 
 
 class Timing(NamedTuple):
@@ -24,7 +24,8 @@ class Timing(NamedTuple):
 
 
 def _shape(star: paths.Star, host: Host, megabits: int) -> str:
-    shaper = f"root tbf rate {megabits}mbit burst 10k limit 2m"
+    # A timer that is later than the burst lasts, 8 ms, costs the link time.
+    shaper = f"root tbf rate {megabits}mbit burst {megabits}k limit 2m"
     return f"""
         {star.switch.enter} ip link set {paths.port_of(host)} mtu {MTU}
         {host.enter} ip link set {host.netdev} mtu {MTU}
