@@ -59,10 +59,10 @@
 #endif
 
 #ifdef SROCE_HAVE_CQ_BUNDLE
-#define SROCE_CQ_ATTRS struct uverbs_attr_bundle
+#define sroce_cq_attrs uverbs_attr_bundle
 #define sroce_cq_udata(attrs) ((attrs) ? &(attrs)->driver_udata : NULL)
 #else
-#define SROCE_CQ_ATTRS struct ib_udata
+#define sroce_cq_attrs ib_udata
 #define sroce_cq_udata(attrs) (attrs)
 #endif
 

@@ -24,7 +24,7 @@ static int share(struct sroce_cq *cq, struct ib_udata *udata)
 }
 
 static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		     SROCE_CQ_ATTRS *attrs)
+		     struct sroce_cq_attrs *attrs)
 {
 	struct ib_udata *udata = sroce_cq_udata(attrs);
 	struct sroce_cq *cq = to_sroce_cq(ibcq);
