@@ -40,6 +40,13 @@ static void forget_path(struct sroce_qp *qp)
 	qp->recovery.rtt.risen = 0;
 }
 
+static void sample_rtt(struct sroce_recovery *r, u64 sent_at, bool exact)
+{
+	r->sampled_at = sroce_now();
+	r->blind_probes = 0;
+	sroce_rtt_sample(&r->rtt, r->sampled_at - sent_at, exact);
+}
+
 void sroce_recovery_start(struct sroce_qp *qp)
 {
 	struct sroce_recovery *r = &qp->recovery;
@@ -225,11 +232,9 @@ static void repair_answered(struct sroce_qp *qp)
 		r->window.size = max(r->window.size, r->uncut_size);
 		/* Or the RTT would be learnt only from answers that beat a probe. */
 		if (r->first_started_at)
-			sroce_rtt_sample(&r->rtt, now - r->first_started_at,
-					 false);
+			sample_rtt(r, r->first_started_at, false);
 	} else if (r->cause <= SROCE_CAUSE_STALL && r->attempts == 1) {
-		sroce_rtt_sample(&r->rtt, now - r->started_at, false);
-		r->sampled_at = now;
+		sample_rtt(r, r->started_at, false);
 	}
 }
 
@@ -239,8 +244,7 @@ void sroce_recovery_progress(struct sroce_qp *qp, u32 bytes)
 	u32 acked = qp->req.acked;
 
 	if (r->timed_at && sroce_psn_before(r->timed_psn, acked)) {
-		r->sampled_at = sroce_now();
-		sroce_rtt_sample(&r->rtt, r->sampled_at - r->timed_at, true);
+		sample_rtt(r, r->timed_at, true);
 		r->timed_at = 0;
 	}
 	if (unlikely(r->repairing) && !r->answered)
@@ -386,8 +390,21 @@ void sroce_recovery_expire(struct sroce_qp *qp, u64 now)
 		retry(qp, SROCE_CAUSE_TIMEOUT);
 	} else if (r->probe_at && now >= r->probe_at && !r->restart_probe) {
 		sroce_qp_count(qp, probes);
+		r->blind_probes += r->blind_probes <= MAX_PROBE_DOUBLINGS;
 		repair(qp, SROCE_CAUSE_PROBE);
 	}
+}
+
+/*
+ * A probe spoils the measurement of the RTT. So the wait stays long until there
+ * is a new one, or an RTT that has leapt would never be learnt (RFC 6298, 5).
+ */
+static u64 wait_for_probe(const struct sroce_recovery *r)
+{
+	int tries = max(r->attempts, r->blind_probes);
+
+	return sroce_rtt_patience(&r->rtt)
+	       << clamp(tries - 1, 0, MAX_PROBE_DOUBLINGS);
 }
 
 u64 sroce_recovery_deadline(struct sroce_qp *qp, u64 now)
@@ -411,9 +428,7 @@ u64 sroce_recovery_deadline(struct sroce_qp *qp, u64 now)
 							MIN_TIMEOUT_EXPONENT)) :
 				0;
 	if (r->restart_probe || !r->probe_at)
-		r->probe_at = now + (sroce_rtt_patience(&r->rtt)
-				     << clamp(r->attempts - 1, 0,
-					      MAX_PROBE_DOUBLINGS));
+		r->probe_at = now + wait_for_probe(r);
 	r->restart_timeout = false;
 	/* A repair that is waiting for its turn is not overdue. */
 	r->restart_probe = r->repairing && !r->started_at;

@@ -55,6 +55,7 @@ struct sroce_recovery {
 	u8 retries_left;
 	u8 rnr_retries_left;
 	u8 attempts; /* at the oldest PSN */
+	u8 blind_probes; /* since the RTT was last measured */
 	bool rnr_waiting;
 	bool restart_timeout;
 	bool restart_probe;

@@ -170,6 +170,26 @@ PROPERTY(queues_cause_only_probes)
 	traffic_expect(t, BOTH(t, probes) || !BOTH(t, retransmitted_packets));
 }
 
+/* Short messages show a short RTT, which long ones then leave far behind. */
+PROPERTY(slow_wire_is_learnt)
+{
+	struct traffic_side *side;
+
+	t->wire.shape.byte_ns = 800;
+	t->wire.shape.local_queue = SZ_1M;
+	for (side = t->sides; side < t->sides + 2; side++) {
+		side->host.settings.mtu_shift = 12;
+		side->host.settings.attr.timeout = 0;
+		side->plan.opcodes = BIT(IB_WR_RDMA_WRITE);
+		side->plan.count = 48;
+		side->plan.packets = 1000;
+		side->plan.pause_ns = 0;
+	}
+	run_to_success(t, 20 * NSEC_PER_SEC);
+	traffic_expect(t, BOTH(t, probes) <
+				  (t->sides[0].psns + t->sides[1].psns) / 5);
+}
+
 PROPERTY(light_loss_costs_little)
 {
 	struct traffic_plan *plan = &t->sides[0].plan;
@@ -351,6 +371,7 @@ static void tear_down(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(steady_wire_needs_no_repair),
 	KUNIT_CASE_SLOW(queues_cause_only_probes),
+	KUNIT_CASE_SLOW(slow_wire_is_learnt),
 	KUNIT_CASE_SLOW(light_loss_costs_little),
 	KUNIT_CASE_SLOW(survives_loss),
 	KUNIT_CASE_SLOW(survives_disorder),
