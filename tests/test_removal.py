@@ -162,9 +162,7 @@ def test_races(network, seed):
     run_verbs(network.veth_pair().add_links(), "fresh.send")
 
 
-# NVMe is built into the debug kernel, and so registers before the RDMA CM. On
-# any device's removal the CM then goes first, and waits for NVMe for ever.
-@pytest.mark.guests("7.3", "6.12")
+@pytest.mark.guests("7.3", "6.12", "debug")
 @pytest.mark.parametrize("removal, side", [
     pytest.param("netdev", "client", marks=pytest.mark.guests("7.3")),
     *(pytest.param(*case, marks=pytest.mark.long)
