@@ -112,11 +112,17 @@ def flavour_of(item):
         "flavour" in item.fixturenames) else ""
 
 
+def is_long_on_its_guest(item):
+    name = flavour_of(item)
+    if name == "debug" and not item.get_closest_marker("quick_on_debug"):
+        return True
+    return any(name in mark.args for mark in item.iter_markers("long_on"))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        if flavour_of(item) == "debug" and not item.get_closest_marker(
-                "quick_on_debug"):
+        if is_long_on_its_guest(item):
             item.add_marker(pytest.mark.long)
 
     def wanted(item):

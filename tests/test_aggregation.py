@@ -81,6 +81,7 @@ def test_loss(network):
     assert bridge.pair.counters()["retransmitted_packets"]
 
 
+@long
 def test_groups_take_turns(pair):
     tree = Tree(pair, 2)
     groups = [tree.start("endless", name=name) for name in "abc"]

@@ -18,6 +18,7 @@ def make(*arguments):
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
+@pytest.mark.long
 def test_install_and_uninstall(tmp_path):
     root = tmp_path / "root"
     kver = kernel_version(Path("/"), "7.3")

@@ -50,6 +50,7 @@ def test_link_show_and_set(host):
 
 
 @stock_kernels
+@pytest.mark.long_on("6.12")
 def test_cc_set_is_whole_or_nothing(host):
     cc, = show(host, "cc")
     assert cc["np_cnp_dscp"] == {"value": 48, "default": 48,
@@ -100,6 +101,7 @@ def test_usage_errors(host):
 
 
 @stock_kernels
+@pytest.mark.long_on("6.12")
 def test_changes_need_net_admin(host):
     before = settings(host)
     # The last has the capability, but not over the link's namespace.
@@ -112,6 +114,7 @@ def test_changes_need_net_admin(host):
 
 
 @stock_kernels
+@pytest.mark.long_on("6.12")
 def test_links_of_other_namespaces_are_invisible(pair):
     client, server = pair
     for what in ("link", "cc", "qp"):
@@ -176,6 +179,7 @@ def test_qp_show(pair, family, count):
 
 
 @stock_kernels
+@pytest.mark.long_on("6.12")
 def test_link_add_and_del(network):
     host = network.lone_host()
     long = "fifteen-letters"
@@ -207,7 +211,6 @@ def test_link_add_and_del(network):
 
 
 @stock_kernels
-@pytest.mark.quick_on_debug
 def test_mr_stat_and_top(pair):
     client = pair.client
     flows = Flows(pair, qps=2, bytes=1 << 20)

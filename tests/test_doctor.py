@@ -94,6 +94,7 @@ def test_netdev(network):
            ["problem mtu", "too small"], ["problem gid"])
 
 
+@pytest.mark.long
 def test_path(network):
     bridge = network.bridged_pair()
     client, server = bridge.pair

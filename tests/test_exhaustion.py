@@ -16,7 +16,6 @@ on_debug = pytest.mark.guests("debug")
 
 
 @pytest.mark.guests("7.3", "6.12", "debug")
-@pytest.mark.quick_on_debug
 def test_quotas(guest, pair):
     guest.run(f"""
         [ -e {CGROUPS}/cgroup.procs ] || mount -t cgroup2 none {CGROUPS}

@@ -27,10 +27,12 @@ def dropped_at(host):
 
 @pytest.mark.parametrize("filtered, retry_count, family", [
     ("both_ends", 0, 4),
-    pytest.param("one_end", 0, 6, marks=pytest.mark.guests("7.3", "6.12")),
-    pytest.param("both_ends", 7, 6, marks=pytest.mark.guests("7.3", "6.12")),
+    *(pytest.param(*case, marks=[pytest.mark.guests("7.3", "6.12"),
+                                 pytest.mark.long_on("6.12")])
+      for case in [("one_end", 0, 6), ("both_ends", 7, 6)]),
     pytest.param("one_end", 7, 4, marks=pytest.mark.guests("6.12", "debug")),
 ])
+@pytest.mark.long_on("debian12")
 def test_operations_complete(network, filtered, retry_count, family):
     pair = network.veth_pair().add_links()
     for host in pair if filtered == "both_ends" else [pair.server]:

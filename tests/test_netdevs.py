@@ -117,6 +117,7 @@ def test_link_on_the_parent_of_a_vlan(network):
     check_traffic(pair.add_links())
 
 
+@pytest.mark.long_on("6.12")
 def test_links_on_two_vlans_of_one_parent(network):
     first = netdevs.vlan(netdevs.cabled(network, "cable"), "cable", 5)
     first.add_links()
@@ -206,6 +207,7 @@ def test_mtu_changes(network):
 
 
 @stock_kernels
+@pytest.mark.long_on("6.12")
 def test_carrier_changes(network):
     bridge = network.bridged_pair()
     pair = bridge.pair.add_links()
@@ -228,6 +230,7 @@ def test_carrier_changes(network):
 
 
 @newest_only
+@pytest.mark.long
 def test_ipv6_disabled(flavour):
     with Guest(flavour, boot_options=["ipv6.disable=1"]) as guest:
         pair = Network(guest).veth_pair().add_links()
@@ -253,6 +256,7 @@ def exclusive_mode(network):
     set_mode("shared")
 
 
+@pytest.mark.long_on("6.12")
 def test_container_sees_only_its_own_device(exclusive_mode, network, flavour):
     guest = network.guest
     pair = Pair(*(netdevs.Container(**vars(host))
@@ -299,6 +303,7 @@ def check_what_nccl_reads(host, slot):
 
 
 @stock_kernels
+@pytest.mark.long
 def test_pci_nic(flavour):
     with Guest(flavour, qemu_options=netdevs.TWO_NICS) as guest:
         network = Network(guest)

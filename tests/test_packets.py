@@ -63,6 +63,7 @@ def run_storm(pair, seed, rounds, family, counters):
 @pytest.mark.parametrize("family", [
     pytest.param(4, marks=pytest.mark.quick_on_debug),
     pytest.param(6, marks=pytest.mark.guests("6.12"))])
+@pytest.mark.long_on("debian12")
 def test_rules(pair, family):
     run_packets(pair, "", family)
 
@@ -70,6 +71,7 @@ def test_rules(pair, family):
 @pytest.mark.parametrize("seed, family", [
     pytest.param(1, 4, marks=pytest.mark.quick_on_debug),
     pytest.param(2, 6, marks=pytest.mark.guests("6.12"))])
+@pytest.mark.long_on("debian12")
 def test_storm(pair, seed, family):
     """126 rounds take each kind of QP through each state."""
     run_storm(pair, seed, 126, family, COUNTERS)

@@ -76,8 +76,10 @@ def perftest_runs(all_on=(), one_on=()):
                 quick.append(guest)
             elif mode in modes:
                 slow.append(guest)
-        yield pytest.param(program, family, uses_cm, id=name, marks=[
-            pytest.mark.guests(*quick), pytest.mark.quick_on_debug])
+        marks = [pytest.mark.guests(*quick)]
+        if program == "ib_write_bw":
+            marks.append(pytest.mark.quick_on_debug)
+        yield pytest.param(program, family, uses_cm, id=name, marks=marks)
         yield pytest.param(program, family, uses_cm, id=f"{name}-too", marks=[
             pytest.mark.guests(*slow), pytest.mark.long])
 
@@ -214,6 +216,7 @@ def test_verbs_with_rxe(mixed_pair, family, mtu):
 
 
 @each_family
+@pytest.mark.long_on("6.12")
 def test_two_processes_on_one_link(network, family):
     host = network.lone_host()
     host.add_link()

@@ -35,8 +35,7 @@ def test_no_packets(alone):
 
 
 @pytest.mark.parametrize("cases", [
-    pytest.param("errors protection windows",
-                 marks=pytest.mark.quick_on_debug),
+    "errors protection windows",
     "--mtu 256 fresh data posting events",
     "atomics flush srq cq wr regions states uc xrc paging"])
 def test_same_behaviour(guest, alone, cases):

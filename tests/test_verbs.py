@@ -24,7 +24,10 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("group", [
+    pytest.param(group, marks=pytest.mark.long_on("debug"))
+    if group in ("atomics", "limits", "multicast", "posting") else group
+    for group in GROUPS])
 @pytest.mark.quick_on_debug
 def test_group(guest, pair, group):
     guest.run("echo 4 > /proc/sys/vm/nr_overcommit_hugepages")
@@ -103,8 +106,8 @@ def test_operations_with_rxe(rxe_pair, direction):
 
 @pytest.mark.guests("7.3")
 @pytest.mark.parametrize("case", [
-    "read", "too_long", pytest.param("send", marks=pytest.mark.long),
-    pytest.param("write", marks=pytest.mark.long)])
+    "too_long", *(pytest.param(operation, marks=pytest.mark.long)
+                  for operation in ("read", "send", "write"))])
 def test_huge(pair, case):
     run_verbs(pair, f"huge.{case}", timeout=900)
 
@@ -149,7 +152,6 @@ def test_one_fault(guest, unit, fault):
                  id="some_cases",
                  marks=pytest.mark.guests("7.3", "debian12", "debug")),
 ])
-@pytest.mark.quick_on_debug
 def test_all_faults(guest, unit, family, cases):
     netem, proof = FAULTS["all"]
     counted = run_with_faults(shared_bridge(guest, unit), netem,

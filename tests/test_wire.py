@@ -63,10 +63,12 @@ def udp_checksum_is_valid(packet):
 
 @pytest.mark.parametrize("batching, family", [
     ("on", 4),
-    pytest.param("on", 6, marks=pytest.mark.guests("7.3", "6.12")),
-    pytest.param("off", 4, marks=pytest.mark.guests("7.3", "6.12")),
+    *(pytest.param(*case, marks=[pytest.mark.guests("7.3", "6.12"),
+                                 pytest.mark.long_on("6.12")])
+      for case in [("on", 6), ("off", 4)]),
     pytest.param("off", 6, marks=pytest.mark.guests("6.12", "debug")),
 ])
+@pytest.mark.long_on("debian12")
 def test_capture(network, batching, family):
     pair = network.veth_pair().add_links(batching)
     for host in pair:
@@ -115,6 +117,7 @@ def damaged(frame, offset):
     return bytes(copy)
 
 
+@pytest.mark.long_on("6.12", "debian12")
 def test_hardware_frames(network):
     if not HARDWARE_FRAMES.exists():
         pytest.skip("needs ../shared/data/hardware-frames.tsv, which is not "
@@ -178,6 +181,7 @@ BAD_PACKETS = {
 
 @pytest.mark.parametrize("family", [
     4, pytest.param(6, marks=pytest.mark.guests("7.3", "6.12"))])
+@pytest.mark.long_on("6.12", "debian12")
 def test_bad_packets_are_counted(pair, family):
     client, server = pair
     headers = (Ether(src=client.mac, dst=server.mac)
