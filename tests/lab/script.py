@@ -25,6 +25,9 @@ def main() -> int:
             if done:
                 break
         print(guest.console(), end="", file=sys.stderr)
+        if job.number not in guest.statuses:
+            print(f"lab: the script ran past --timeout {args.timeout}, "
+                  "in this machine's seconds", file=sys.stderr)
         return guest.statuses.get(job.number, 124)
 
 
