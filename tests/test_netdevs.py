@@ -303,7 +303,7 @@ def check_what_nccl_reads(host, slot):
 
 
 @stock_kernels
-@pytest.mark.long
+@pytest.mark.long_on("7.3", "6.12")
 def test_pci_nic(flavour):
     with Guest(flavour, qemu_options=netdevs.TWO_NICS) as guest:
         network = Network(guest)
