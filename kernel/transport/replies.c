@@ -234,6 +234,27 @@ static bool send_reply(struct sroce_pass *pass, struct sroce_reply *reply)
 	return true;
 }
 
+/*
+ * The ACK of a duplicate would name the newest request, whatever that is. But
+ * rxe completes a READ or an atomic on an ACK that names it, with no data, so
+ * stop short of those that the peer may still be waiting for.
+ */
+static void leave_out_answered(const struct sroce_replies *replies,
+			       struct sroce_packet *ack)
+{
+	u32 age;
+
+	for (age = 1; age <= replies->count; age++) {
+		const struct sroce_reply *reply =
+			reply_at(replies, replies->end - age);
+
+		if (reply->request_end != ack->psn + 1)
+			return;
+		ack->psn = reply->request_psn - 1;
+		ack->msn = reply->msn - 1;
+	}
+}
+
 static void send_ack(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
@@ -247,6 +268,8 @@ static void send_ack(struct sroce_pass *pass)
 		.msn = resp->msn,
 	};
 
+	if (positive)
+		leave_out_answered(&resp->replies, &pkt);
 	/* However full the local queue is: the peer's window depends on it. */
 	if (!sroce_tx_start(&pass->tx, &pkt, SROCE_TX_PLAIN)) {
 		pass->out_of_memory = true;

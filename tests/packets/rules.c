@@ -296,6 +296,39 @@ static void source_revoked(void)
 	qp_await_state(&subject.host, IBV_QPS_ERR);
 }
 
+static u32 write_nothing(u32 psn, u32 acked_psn)
+{
+	add_message(&burst, SROCE_OP_WRITE, 0, psn, area_piece(WRITABLE, 0, 0));
+	cable_send(&burst, 0);
+	return expect_ack(acked_psn, SROCE_ACK_NO_CREDITS);
+}
+
+/* rxe would complete a request that an ACK names, though it has no response. */
+static void ack_names_no_response(void)
+{
+	struct ibv_sge word = area_piece(ATOMIC, 0, 8);
+
+	start_rc();
+	check_equal(write_nothing(rq_psn, rq_psn), 1);
+	check_equal(write_nothing(rq_psn + 1, rq_psn + 1), 2);
+
+	aim(burst_add(&burst, SROCE_READ_REQUEST, rq_psn + 2, 0),
+	    area_piece(READABLE, 0, 2 * MTU));
+	cable_send(&burst, 0);
+	expect_response(SROCE_READ_RESPONSE_FIRST, rq_psn + 2);
+	expect_response(SROCE_READ_RESPONSE_LAST, rq_psn + 3);
+	check_equal(write_nothing(rq_psn, rq_psn + 1), 2);
+
+	arena_allow_change(pointer_to(word.addr), word.length);
+	aim(burst_add(&burst, SROCE_FETCH_ADD, rq_psn + 4, 0), word);
+	cable_send(&burst, 0);
+	expect_response(SROCE_ATOMIC_ACKNOWLEDGE, rq_psn + 4);
+	check_equal(write_nothing(rq_psn, rq_psn + 1), 2);
+
+	check_equal(write_nothing(rq_psn + 5, rq_psn + 5), 5);
+	check_equal(write_nothing(rq_psn, rq_psn + 5), 5);
+}
+
 /* Work that failed has left no PSNs behind for the next to fall into. */
 static void uc_after_send_error(int flags)
 {
@@ -365,6 +398,7 @@ const struct test_case rules[] = {
 		  SROCE_ATOMIC_ACKNOWLEDGE),
 	CASE(stranger_is_ignored),
 	CASE(source_revoked),
+	CASE(ack_names_no_response),
 	CASE(early_packets_are_bounded),
 	CASE_WITH("uc_after_send_error", uc_after_send_error, 0),
 	CASE_WITH("uc_inline_after_send_error", uc_after_send_error,
