@@ -75,6 +75,12 @@ bool sroce_replies_make_room(struct sroce_qp *qp)
 	return replies->count < replies->capacity || retire_oldest(qp);
 }
 
+bool sroce_replies_end_at(const struct sroce_replies *replies, u32 psn)
+{
+	return replies->count &&
+	       reply_at(replies, replies->end - 1)->request_end == psn;
+}
+
 /* There is room. */
 struct sroce_reply *sroce_replies_add(struct sroce_qp *qp,
 				      const struct sroce_packet *pkt,

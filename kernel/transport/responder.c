@@ -10,6 +10,9 @@
 #include "copy.h"
 #include "same_host.h"
 
+/* How long a peer that goes back may take from one duplicate to the next. */
+#define ACK_HOLD_NS NSEC_PER_MSEC
+
 /* How each failure is told to the peer, and to the receive in use. */
 static const struct {
 	u8 syndrome;
@@ -83,10 +86,28 @@ static void move_past(struct sroce_qp *qp, const struct sroce_packet *pkt,
 
 	resp->expected += psns;
 	/* A response acknowledges all that came before. */
-	if (pkt->info.traits & SROCE_IS_ANSWERED)
+	if (pkt->info.traits & SROCE_IS_ANSWERED) {
 		resp->ack_due = false;
-	else
+		resp->ack_held_until = 0;
+	} else {
 		resp->ack_due |= last || pkt->ack_request;
+	}
+}
+
+/*
+ * An ACK that is older than the last response can reach rxe in the middle of a
+ * READ, which then fails if it was asked for twice. But a peer that goes back
+ * is about to repeat that READ, whose response makes the ACK needless.
+ */
+static void acknowledge_duplicate(struct sroce_responder *resp)
+{
+	/* A NAK that is due acknowledges as much. */
+	if (resp->ack_due)
+		return;
+	if (!sroce_replies_end_at(&resp->replies, resp->expected))
+		answer(resp, SROCE_ACK_NO_CREDITS);
+	else if (!resp->ack_held_until)
+		resp->ack_held_until = sroce_now() + ACK_HOLD_NS;
 }
 
 static void receive_duplicate(struct sroce_qp *qp, struct sroce_rx *rx,
@@ -103,11 +124,10 @@ static void receive_duplicate(struct sroce_qp *qp, struct sroce_rx *rx,
 	sroce_gap_duplicate(&qp->resp.early, psn);
 	sroce_qp_count(qp, duplicate_request);
 	if (!(pkt->info.traits & SROCE_IS_ANSWERED)) {
-		/* A NAK that is due acknowledges as much. */
-		if (!qp->resp.ack_due)
-			answer(&qp->resp, SROCE_ACK_NO_CREDITS);
+		acknowledge_duplicate(&qp->resp);
 	} else if (pkt->info.operation != SROCE_OP_READ ||
 		   qp->attr.access & IB_ACCESS_REMOTE_READ) {
+		qp->resp.ack_held_until = 0;
 		sroce_replies_replay(qp, pkt, psn);
 	}
 }
@@ -120,6 +140,12 @@ void sroce_responder_review(struct sroce_qp *qp)
 	if (sroce_gap_due(&resp->early, qp->port) && !resp->not_ready &&
 	    !resp->failed)
 		answer(resp, SROCE_NAK_SEQUENCE);
+	if (unlikely(resp->ack_held_until) &&
+	    sroce_now() >= resp->ack_held_until) {
+		resp->ack_held_until = 0;
+		if (!resp->ack_due)
+			answer(resp, SROCE_ACK_NO_CREDITS);
+	}
 }
 
 /* @pkt has been executed, and its message goes on. */

@@ -74,6 +74,7 @@ struct sroce_responder {
 	bool not_ready; /* an RNR NAK has named the expected PSN */
 	bool failed; /* the QP ends once its NAK has left */
 	__be16 peer_port; /* the UDP source port of its requests */
+	u64 ack_held_until; /* of a duplicate; 0 if none is held */
 	struct sroce_early early;
 	struct sroce_replies replies;
 };
@@ -81,7 +82,7 @@ struct sroce_responder {
 void sroce_responder_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 			     const struct sroce_packet *pkt);
 
-/* After all that has come is taken in: reports a gap, if it is time to. */
+/* After all that has come is taken in: decides what is now due. */
 void sroce_responder_review(struct sroce_qp *qp);
 
 /* A visitor's request, which takes @psns. Returns false unless it succeeds. */
@@ -109,6 +110,8 @@ struct sroce_reply *sroce_replies_add(struct sroce_qp *qp,
 				      bool checksummed);
 void sroce_replies_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 			  u32 psn);
+/* Whether the request before @psn, the expected one, was answered from here. */
+bool sroce_replies_end_at(const struct sroce_replies *replies, u32 psn);
 /* Moves them to @slots if that is larger. Returns the array to be freed. */
 struct sroce_reply *sroce_replies_grow(struct sroce_replies *replies,
 				       struct sroce_reply *slots, u32 capacity);

@@ -95,6 +95,7 @@ static u64 next_deadline(struct sroce_pass *pass, u64 now)
 	if (!sroce_qp_is_reliable(qp) || !sroce_qp_can_receive(qp))
 		return when;
 	when = min_not_zero(when, sroce_gap_deadline(&qp->resp.early));
+	when = min_not_zero(when, qp->resp.ack_held_until);
 	if (!sroce_qp_can_send(qp))
 		return when;
 	when = min_not_zero(when, sroce_gap_deadline(&qp->req.early));

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Single wrong packets and trains, each with the one outcome that is right. */
 
+#include <unistd.h>
+
 #include "packets.h"
 
 #define MTU 256
@@ -329,6 +331,23 @@ static void ack_names_no_response(void)
 	check_equal(write_nothing(rq_psn, rq_psn + 5), 5);
 }
 
+/* A peer that goes back is sent no ACK that is older than its response. */
+static void response_replaces_ack(void)
+{
+	start_rc();
+	for (int i = 0; i < 2; i++) {
+		add_message(&burst, SROCE_OP_WRITE, 0, rq_psn,
+			    area_piece(WRITABLE, 0, 0));
+		aim(burst_add(&burst, SROCE_READ_REQUEST, rq_psn + 1, 0),
+		    area_piece(READABLE, 0, MTU));
+		cable_send(&burst, BATCHED);
+		expect_response(SROCE_READ_RESPONSE_ONLY, rq_psn + 1);
+	}
+	/* Longer than an ACK is held. */
+	usleep(20000);
+	write_nothing(rq_psn + 2, rq_psn + 2);
+}
+
 /* Work that failed has left no PSNs behind for the next to fall into. */
 static void uc_after_send_error(int flags)
 {
@@ -399,6 +418,7 @@ const struct test_case rules[] = {
 	CASE(stranger_is_ignored),
 	CASE(source_revoked),
 	CASE(ack_names_no_response),
+	CASE(response_replaces_ack),
 	CASE(early_packets_are_bounded),
 	CASE_WITH("uc_after_send_error", uc_after_send_error, 0),
 	CASE_WITH("uc_inline_after_send_error", uc_after_send_error,
