@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 obj-$(CONFIG_RDMA_SROCE) += kernel/
-obj-$(CONFIG_RDMA_SROCE_KUNIT_TEST) += tests/kunit/
-obj-$(CONFIG_RDMA_SROCE_MOCK_GPU) += tests/peer/
+obj-$(CONFIG_RDMA_SROCE_KUNIT_TEST) += tests/unit/kunit/
+obj-$(CONFIG_RDMA_SROCE_MOCK_GPU) += tests/programs/peer/
 
 # These read what the module's build has found out about the kernel.
-$(obj)/tests/kunit $(obj)/tests/peer: $(obj)/kernel
+$(obj)/tests/unit/kunit $(obj)/tests/programs/peer: $(obj)/kernel

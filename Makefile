@@ -41,7 +41,8 @@ OLDEST_KERNEL := 6.1
 MODULE_BUILD := $(abspath $(BUILD))/$(KVER)
 MODULE_DIR := $(DESTDIR)/lib/modules/$(KVER)/updates
 
-LAB := PYTHONPATH=$(CURDIR)/tests python3 -B -m lab
+PYTHON := PYTHONPATH=$(CURDIR)/tests python3 -B
+LAB := $(PYTHON) -m lab
 ONLY_GUESTS = $(if $(GUESTS),--guests '$(GUESTS)')
 PYTEST = $(LAB) $(ONLY_GUESTS) python3 -m pytest tests $(ONLY_GUESTS)
 
@@ -76,11 +77,12 @@ module-sources:
 		or later with its headers, and name it in KVER=))
 	$(if $(wildcard $(KDIR)/Makefile),,\
 		$(error no headers for Linux $(KVER): install linux-headers-$(KVER)))
-	@mkdir -p $(MODULE_BUILD)/tests
+	@mkdir -p $(MODULE_BUILD)
 	@find $(MODULE_BUILD) -xtype l -delete
 	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kernel uapi) $(MODULE_BUILD)
-	@$(if $(with_tests),cp -rsf $(CURDIR)/tests/kunit $(CURDIR)/tests/peer \
-		$(MODULE_BUILD)/tests)
+	@$(if $(with_tests),for folder in tests/unit/kunit tests/programs/peer; do \
+		mkdir -p $(MODULE_BUILD)/$$folder; \
+		cp -rsf $(CURDIR)/$$folder/. $(MODULE_BUILD)/$$folder; done)
 
 module: module-sources
 	+@$(kbuild) $(if $(with_tests),CONFIG_RDMA_SROCE_MOCK_GPU=m \
@@ -105,15 +107,15 @@ install: all
 
 # What the lab's guests need besides the product.
 install-tests: install
-	+@$(call part,tests/verbs) install
-	+@$(call part,tests/apps) install
-	+@$(call part,tests/load) install
-	+@$(call part,tests/flows) install
-	+@$(call part,tests/packets) install
-	+@$(call part,tests/dio) install
-	+@$(call part,tests/agg) install
-	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/peer/*.ko \
-		$(if $(has_kunit),$(MODULE_BUILD)/tests/kunit/sroce_kunit.ko)
+	+@$(call part,tests/programs/verbs) install
+	+@$(call part,tests/programs/apps) install
+	+@$(call part,tests/programs/load) install
+	+@$(call part,tests/programs/flows) install
+	+@$(call part,tests/programs/packets) install
+	+@$(call part,tests/programs/dio) install
+	+@$(call part,tests/programs/agg) install
+	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/programs/peer/*.ko \
+		$(if $(has_kunit),$(MODULE_BUILD)/tests/unit/kunit/sroce_kunit.ko)
 	$(depmod)
 
 uninstall:
@@ -134,7 +136,7 @@ help:
 	@:$(info $(HELP))
 
 sim:
-	+@$(call part,tests/sim) run
+	+@$(call part,tests/unit/sim) run
 
 demo:
 	@$(LAB) --guests 7.3 python3 -m lab.demo
@@ -157,16 +159,16 @@ coverage:
 # A HOSTS that happens to be in the environment is not meant for us.
 bench:
 ifeq ($(origin HOSTS),command line)
-	@$(LAB).bench_ssh $(HOSTS) $(ARGS)
+	@$(PYTHON) -m bench.machines $(HOSTS) $(ARGS)
 else
-	@$(LAB) --guests 7.3 python3 -m lab.bench $(ARGS)
+	@$(LAB) --guests 7.3 python3 -m bench $(ARGS)
 endif
 
 bench-crc:
-	@$(LAB) --guests '' make -s -C tests/crc bench OUT=/tmp/crc
+	@$(LAB) --guests '' make -s -C tests/unit/crc bench OUT=/tmp/crc
 
 bench-reduce:
-	@$(LAB) --guests '' make -s -C tests/agg bench OUT=/tmp/agg
+	@$(LAB) --guests '' make -s -C tests/programs/agg bench OUT=/tmp/agg
 
 bench-dio:
 	@$(LAB) --guests 7.3 python3 -m lab.dio

@@ -71,7 +71,7 @@ def _install_script(name: str, root: Path, coverage: bool) -> str:
         export ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- DESTDIR={target}
         export CC=aarch64-linux-gnu-gcc
         {make} KVER={kver} install
-        {make} -C tests/verbs OUT=/build/tests/verbs install
+        {make} -C tests/programs/verbs OUT=/build/tests/programs/verbs install
         depmod -b {target} {kver}"""
 
 

@@ -18,7 +18,7 @@ def rc_qps(host: Host) -> List[Dict[str, Any]]:
 
 
 class Flows:
-    """QPs that have made one round of transfers. See tests/flows."""
+    """QPs that have made one round of transfers. See tests/programs/flows."""
 
     def __init__(self, pair: Pair, family: int = 4, **options: int) -> None:
         script = "".join(

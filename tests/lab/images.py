@@ -144,7 +144,7 @@ def root_image(root: Root) -> Path:
 
 def debug_kernel_image() -> Path:
     """A layer over the trixie root with the debug kernel and its headers."""
-    config = HERE / "debug.config"
+    config = HERE / "configs" / "debug.config"
 
     def build(scratch: Path) -> Path:
         with overlay([root_image(TRIXIE)], scratch) as root:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """A guest with device memory: a PCI BAR whose bytes are a file on this side.
 
-The BAR starts full of POISON. The mock GPU of tests/peer hands it out in
+The BAR starts full of POISON. The mock GPU of tests/programs/peer hands it out in
 chunks, and poisons each again when it takes it back.
 """
 

@@ -99,5 +99,5 @@ def start_verbs(pair: Pair, arguments: str, family: int = 4,
 
 def run_verbs(pair: Pair, arguments: str, family: int = 4,
               timeout: float = 300, prefix: str = "") -> None:
-    """Run cases or groups of tests/verbs, which must all pass."""
+    """Run cases or groups of tests/programs/verbs, which must all pass."""
     print(start_verbs(pair, arguments, family, prefix).wait(timeout).output)

@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Trees of aggregation nodes give right results, or else errors."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lab.aggregation import Node
+
+pytestmark = pytest.mark.guests("7.3")
+long = pytest.mark.long
+
+
+class Tree:
+    """Four members on the client. The root is on the server."""
+
+    def __init__(self, pair, levels, family=4):
+        self.host = pair.client
+        self.nodes = [Node(pair.server, 1100, family=family)]
+        for _ in range(levels - 2):
+            self.nodes.append(Node(pair.server, 1101, self.nodes[-1], family))
+        top = self.nodes[-1]
+        self.leaves = [top] if levels == 1 else [
+            Node(host, 1102, top, family) for host in pair]
+        self.nodes += self.leaves[:2 * (levels > 1)]
+
+    def start(self, case, ranks=range(4), name="test", size=4):
+        width = 4 // len(self.leaves)
+        return self.host.start(
+            f"sroce-agg-members {case} {name} {size} {width} " + " ".join(
+                f"{rank} '{self.leaves[rank // width].address}'"
+                for rank in ranks))
+
+    def run(self, *cases):
+        for case in cases:
+            self.start(case).wait(600)
+
+    def wait_until_empty(self):
+        return [node.wait_until_empty() for node in self.nodes][0]
+
+
+def test_loops_agree_with_the_reference(tmp_path):
+    assert subprocess.check_output(
+        ["make", "-s", "check", "WERROR=1", f"OUT={tmp_path}"], text=True,
+        cwd=Path(__file__).parents[1] / "programs" / "agg") == "108 kinds agree\n"
+
+
+@pytest.mark.parametrize("levels, family, cases", [
+    (1, 6, "shapes"), (2, 4, "kinds"),
+    pytest.param(2, 4, "shapes tickets", marks=long),
+    pytest.param(1, 4, "kinds tickets", marks=long),
+    pytest.param(3, 6, "kinds shapes tickets", marks=long)])
+def test_results(pair, levels, family, cases):
+    tree = Tree(pair, levels, family)
+    tree.run(*cases.split())
+    root = tree.wait_until_empty()
+    assert root["small_operations"] and root["streamed_operations"]
+    assert root["groups_formed"] == root["locks"] == len(cases.split())
+    assert root["groups_failed"] == root["protocol_errors"] == 0
+
+
+@long
+def test_on_rxe(network):
+    network.driver = "rxe"
+    Tree(network.veth_pair().add_links(), 2).run("shapes")
+
+
+def test_loss(network):
+    bridge = network.bridged_pair()
+    for host in bridge.pair.add_links():
+        host.segment_in_software()
+    tree = Tree(bridge.pair, 2)
+    members = tree.start("endless")
+    members.wait_for_output("round")
+    with bridge.faults("loss 3% delay 1ms reorder 3%"):
+        rounds = max(map(int, re.findall(r"round (\d+)", members.output)))
+        members.wait_for_output(f"round {rounds + 40}")
+    assert "ended" not in members.output
+    assert bridge.pair.counters()["retransmitted_packets"]
+
+
+@long
+def test_groups_take_turns(pair):
+    tree = Tree(pair, 2)
+    groups = [tree.start("endless", name=name) for name in "abc"]
+    for members in groups:
+        members.wait_for_output("round 24")
+    assert not any("ended" in members.output for members in groups)
+    root = tree.nodes[0].statistics()
+    assert root["lock_waits"] and root["locks"] > 12
+    assert root["ring_bytes"] == 3 << 19
+
+
+@pytest.mark.parametrize("levels", [pytest.param(1, marks=long), 2])
+def test_disagreements(pair, levels):
+    tree = Tree(pair, levels)
+    tree.run("disagreements")
+    for ranks, size, error in ([0], 4, "EEXIST"), ([3], 5, "EBADE"):
+        first = tree.start("refused", [0])
+        second = tree.start("refused", ranks, size=size)
+        assert first.wait().output == second.wait().output == f"{error}\n"
+    tree.wait_until_empty()
+
+
+@long
+def test_nobody_comes(pair):
+    tree = Tree(pair, 2)
+    assert tree.start("refused", [0]).wait().output == "ETIMEDOUT\n"
+    tree.wait_until_empty()
+    for node in tree.nodes[:2]:
+        node.job.kill()
+        assert tree.start("refused", [0]).wait().output == "ECONNREFUSED\n"
+
+
+@pytest.mark.parametrize("victim, signal", [
+    ("member", "KILL"), *(
+        pytest.param(*case, marks=long) for case in [
+            ("member", "STOP"), ("root", "KILL"), ("root", "STOP"),
+            ("leaf", "KILL"), ("leaf", "STOP")])])
+def test_deaths(pair, victim, signal):
+    tree = Tree(pair, 2)
+    others, last = tree.start("endless", range(3)), tree.start("endless", [3])
+    others.wait_for_output("round")
+    job = {"member": last, "root": tree.nodes[0].job,
+           "leaf": tree.leaves[1].job}[victim]
+    job.kill(signal)
+    error = "ECONNRESET" if signal == "KILL" else "ETIMEDOUT"
+    assert others.wait(30).output.count(f"ended: {error}") == 3
+    job.kill()
+    for node in tree.nodes:
+        if node.job is not job:
+            assert node.wait_until_empty()["groups_failed"] <= 1
+    if victim == "member":
+        tree.run("tickets")
+
+
+def test_malformed_messages(pair):
+    tree = Tree(pair, 1)
+    members = tree.start("endless")
+    members.wait_for_output("round")
+    pair.client.run(f"sroce-agg-malformed '{tree.nodes[0].address}'")
+    assert "ended" not in members.output
+    members.kill()
+    assert tree.wait_until_empty()["protocol_errors"] >= 32
+
+
+@pytest.mark.parametrize("preload, change, operations", [
+    (True, "", 15), pytest.param(False, "", 0, marks=long),
+    pytest.param(True, "((OMPI_COMM_WORLD_RANK)) || unset SROCE_AGG_NODE", 0,
+                 marks=long),
+    pytest.param(True, "((OMPI_COMM_WORLD_RANK)) || SROCE_AGG_NODE+=:1", 0,
+                 marks=long)],
+    ids=["preloaded", "plain", "one_has_no_node", "one_has_a_wrong_node"])
+def test_mpi(pair, preload, change, operations):
+    root = Node(pair.server, 4792)
+    script = pair.client.guest.io / "rank"
+    script.write_text(f"export SROCE_AGG_NODE={pair.server.address()}\n"
+                      f"{change}\nexec sroce-agg-mpi-program")
+    output = pair.client.guest.run(f"""
+        {pair.client.enter} mpirun --allow-run-as-root -n 3 --oversubscribe \
+            --mca pml ob1 --mca btl self,sm --mca smsc ^cma \
+            {"-x LD_PRELOAD=libsroce-agg-mpi.so" * preload} bash /io/rank
+        """, 300)
+    assert output.count("is content") == 3, output
+    assert ("leaving this" in output) == (preload and not operations), output
+    counted = root.wait_until_empty()
+    assert operations == (counted["small_operations"]
+                          + counted["streamed_operations"])

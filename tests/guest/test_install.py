@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""An administrator's steps, on a Debian with systemd that has no sroce yet.
+
+Packages are built and installed in the guest's root while it is not running,
+since a compiler is too slow under emulation. The tests follow one another.
+"""
+
+import re
+
+import pytest
+
+from lab import netdevs
+from lab.flavours import GUEST_ROOTS, kernel_version
+from lab.guest import Guest
+from lab.layers import CONTAINER, RDMA_CORES, RELEASES
+from lab.network import Network
+from lab.programs import Session, rping, run_verbs
+from lab.shell import chroot, run
+
+pytestmark = pytest.mark.guests("admin")
+
+ROOT = GUEST_ROOTS / "admin"
+ACTIVE = "until [[ $(sroce link) = *'%s state ACTIVE'* ]]; do sleep 0.2; done"
+
+
+def in_root(script):
+    output = run(*chroot(ROOT, script))
+    print(output[-3000:])
+    return output
+
+
+def module_of(series):
+    return in_root(f"modinfo -n -k {kernel_version(ROOT, series)} sroce")
+
+
+@pytest.fixture(scope="module")
+def installed():
+    """From a clone, while the newer kernel is yet to come."""
+    in_root("""
+        mkdir /root/later /root/origin
+        mv /lib/modules/7.* /root/later
+        tar -C /src --exclude .git -c . | tar -C /root/origin -x
+        cd /root/origin
+        git init -q && git add -A
+        git -c user.name=test -c user.email=test@localhost commit -qm test
+        git clone -q file:///root/origin /root/clone
+        cd /root/clone
+        make deb
+        mv build/deb /root/first
+        make deb VERSION=9
+        mv build/deb /root/second
+        make -sj2 -C tests/programs/verbs install
+        cd / && rm -rf /root/origin /root/clone
+        dpkg -i /root/first/*.deb
+        systemctl enable sroce@eth0""")
+
+
+@pytest.fixture(scope="module")
+def machine(installed):
+    with Guest("admin", boot_options=["lab.systemd", "net.ifnames=0"],
+               qemu_options=netdevs.TWO_NICS) as guest:
+        yield guest
+        guest.check_console()
+
+
+@pytest.fixture(scope="module")
+def hosts(machine):
+    return Network(machine).veth_pair().add_links()
+
+
+def test_packages(installed, flavour):
+    assert "/updates/dkms/" in module_of("6.12")
+    assert "libibverbs1 (>= 44), libibverbs1 (<< 66~)" in in_root(
+        "dpkg-query -f '${Depends}' -W sroce-provider")
+    assert "warning" not in in_root("man --warnings sroce-aggd")
+    page = in_root("man --warnings sroce")
+    assert "warning" not in page
+    for name in re.findall(r"sroce (\w+)", in_root("sroce help")):
+        assert name == "OBJECT" or re.search(rf"^ +{name}\b", page, re.M)
+
+
+def test_link_comes_at_boot_and_follows_its_netdev(machine, flavour):
+    slot = netdevs.NIC_SLOTS[0]
+    machine.run(f"""
+        ip link set eth0 up
+        ip link set eth1 up
+        {ACTIVE % "sroce_eth0 netdev eth0"}
+        echo 1 > /sys/bus/pci/devices/{slot}/remove
+        while [ "$(sroce link)" ]; do sleep 0.2; done
+        echo 1 > /sys/bus/pci/rescan
+        until ip link set eth0 up; do sleep 0.2; done
+        {ACTIVE % "sroce_eth0 netdev eth0"}
+        udevadm settle
+        ip address add 192.0.2.1/24 dev eth0
+        sroce doctor 192.0.2.1
+        [ "$(systemctl is-active sroce@eth0)" = active ]
+        [ -e /sys/class/infiniband/sroce_eth0 ]""")
+
+
+def test_enable_and_disable(machine, flavour):
+    machine.run(f"""
+        ip link add br-lan up type dummy
+        unit=sroce@$(systemd-escape br-lan)
+        systemctl enable --now "$unit"
+        {ACTIVE % "netdev br-lan"}
+        systemctl disable --now "$unit"
+        [[ $(sroce link) != *br-lan* ]]""")
+
+
+def test_aggregation_node_as_a_service(machine, flavour):
+    machine.run("""
+        [ "$(systemctl is-enabled sroce-aggd)" = disabled ]
+        echo 'OPTIONS="--listen 192.0.2.1:9999"' > /etc/default/sroce-aggd
+        systemctl start sroce-aggd
+        trap 'journalctl -u sroce-aggd' EXIT
+        until [[ $(journalctl -u sroce-aggd) =~ listening|Fail ]]; do :; done
+        sroce-aggd --statistics 192.0.2.1:9999
+        [ "$(ps -o uid= -C sroce-aggd)" -gt 0 ]
+        systemctl stop sroce-aggd""")
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_rdma_core(hosts, release, flavour):
+    prefix = f"{RDMA_CORES}/{release}"
+    providers = "/usr/lib/x86_64-linux-gnu/libibverbs"
+    environment = (f"env LD_LIBRARY_PATH={prefix}/lib "
+                   f"RDMAV_DRIVERS={providers}/libsroce")
+    assert f"{prefix}/lib/libibverbs.so" in hosts.client.run(
+        f"{environment} ldd /usr/local/bin/sroce-verbs-test")
+    run_verbs(hosts, "fresh wr srq cq.resize_under_traffic windows "
+              "regions.rereg_pd xrc.each_opcode flush ud.send paging.prefetch",
+              prefix=environment)
+    run_verbs(hosts, "--memory ram,udmabuf fresh", prefix=environment)
+    session = rping(hosts, 4, 3, 1000)
+    assert "rdma-ping-2" in Session(
+        hosts, f"{environment} {prefix}/bin/{session.server_command}",
+        f"{environment} {prefix}/bin/{session.client_command}", True).run()
+
+
+def test_container(hosts, flavour):
+    """Its root is Debian 12's, with rdma-core 44, and cannot be written."""
+    session = rping(hosts, 4, 3, 1000)
+    podman = ("podman --storage-driver vfs run --rm --network host "
+              f"--cgroups disabled $(sroce container {hosts.client.link}) "
+              f"--read-only --rootfs {CONTAINER}")
+    assert "rdma-ping-2" in Session(
+        hosts, session.server_command, f"{podman} {session.client_command}",
+        True).run(300)
+
+
+def test_upgrade_new_kernel_and_purge(installed, flavour):
+    in_root("dpkg -i /root/second/*.deb")
+    assert re.fullmatch(r"sroce/9, 6\.12\S+, x86_64: installed\n",
+                        in_root("dkms status"))
+    # As the kernel's package does.
+    in_root(f"""mv /root/later/* /lib/modules
+        /etc/kernel/postinst.d/dkms {kernel_version(ROOT, "7.3")}""")
+    assert "/updates/dkms/" in module_of("7.3")
+
+    in_root("dpkg --purge sroce-dkms sroce-provider sroce-tools sroce-agg")
+    assert in_root("find /etc /usr /var/lib -name '*sroce*' "
+                   "! -path '/usr/local/bin/*'") == ""

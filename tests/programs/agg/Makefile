@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Builds the aggregation tests, against the installed library as a user would.
+# "check" and "bench" run the reduction loops here. Writes only under $(OUT).
+
+OUT ?= $(abspath ../../../build/tests/programs/agg)
+BINDIR ?= /usr/local/bin
+CFLAGS ?= -O2 -g
+AGG := ../../../tools/agg
+
+PROGRAMS := $(addprefix $(OUT)/sroce-agg-,members malformed \
+	$(if $(shell command -v mpicc),mpi-program mpi-bench))
+installed = $$(pkg-config --cflags --libs sroce-agg)
+
+.PHONY: install check bench
+
+install: $(PROGRAMS)
+	install -D -t $(DESTDIR)$(BINDIR) $^
+
+check bench: $(OUT)/sroce-agg-loops
+	@$< $@
+
+$(OUT)/sroce-agg-members: members.c reference.c
+$(OUT)/sroce-agg-members: LIBS = $(installed) -pthread
+$(OUT)/sroce-agg-malformed: malformed.c $(wildcard $(AGG)/common/*)
+$(OUT)/sroce-agg-malformed: LIBS = -I$(AGG) -lrdmacm -libverbs
+$(OUT)/sroce-agg-mpi-program: mpi_program.c
+$(OUT)/sroce-agg-mpi-program: LIBS = -I$(AGG)
+$(OUT)/sroce-agg-mpi-bench: mpi_bench.c
+$(OUT)/sroce-agg-mpi-bench: LIBS = $(installed)
+$(OUT)/sroce-agg-mpi-%: CC = mpicc
+$(OUT)/sroce-agg-loops: loops.c reference.c $(OUT)/node/reduce.o
+$(OUT)/sroce-agg-loops: LIBS = -I$(AGG)
+
+$(PROGRAMS) $(OUT)/sroce-agg-loops: reference.h Makefile
+	@mkdir -p $(@D)
+	@$(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
+		$(if $(WERROR),-Werror) $(CFLAGS) $(LDFLAGS) -o $@ \
+		$(filter %.c %.o,$^) $(LIBS) -lm
+
+$(OUT)/node/reduce.o: $(AGG)/node/reduce.c
+	@$(MAKE) -s -C $(AGG) OUT=$(OUT) $@ > /dev/null

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""make's targets do what the README says. These need no guest."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lab.flavours import kernel_version
+
+CHECKOUT = Path(__file__).parents[2]
+NVCC = Path("/usr/local/cuda/bin/nvcc")
+
+
+def make(*arguments):
+    return subprocess.run(["make", *arguments], cwd=CHECKOUT, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+@pytest.mark.long
+def test_install_and_uninstall(tmp_path):
+    root = tmp_path / "root"
+    kver = kernel_version(Path("/"), "7.3")
+
+    def files_after(target):
+        done = make("-j2", target, f"DESTDIR={root}", f"KVER={kver}",
+                    f"BUILD={tmp_path}/build")
+        assert done.returncode == 0, done.stdout
+        return [path for path in root.rglob("*sroce*") if not path.is_dir()]
+
+    installed = files_after("install")
+    for pattern in (f"modules/{kver}/*/sroce.ko*", "libsroce-rdmav*.so",
+                    "etc/libibverbs.d/sroce.driver", "usr/local/sbin/sroce",
+                    "man8/sroce.8", "systemd/system/sroce@.service",
+                    "bin/sroce-dio", "include/sroce-dio.h",
+                    "lib/libsroce-dio.so.1", "lib/pkgconfig/sroce-dio.pc"):
+        assert any(path.match(pattern) for path in installed), installed
+    assert files_after("uninstall") == []
+
+
+@pytest.mark.skipif(not NVCC.exists(), reason=f"the host has no {NVCC}")
+def test_cuda_example_compiles(tmp_path):
+    done = make("-sC", "Documentation/examples", f"OUT={tmp_path}",
+                f"NVCC={NVCC}")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert (tmp_path / "cuda-dmabuf").exists()
+
+
+def test_help():
+    done = make("help")
+    assert done.returncode == 0, done.stdout
+    for word in ("install", "uninstall", "demo", "test", "bench", "KVER"):
+        assert re.search(rf"\b{word}\b", done.stdout)
+
+
+def test_missing_headers_name_their_package(tmp_path):
+    done = make("KVER=6.12.0-absent", f"BUILD={tmp_path}")
+    assert done.returncode
+    ours = [line for line in done.stdout.splitlines()
+            if not re.match(r"make(\[\d+\])?: \*\*\* \[", line)]
+    assert len(ours) == 1, done.stdout
+    assert "linux-headers-6.12.0-absent" in ours[0]
+
+
+def test_missing_libnl_names_its_package(tmp_path):
+    done = make("tools", f"BUILD={tmp_path}", "PKG_CONFIG=false")
+    assert done.returncode
+    assert "install libnl-genl-3-dev" in done.stdout.splitlines()[0]
+
+
+def test_missing_librdmacm_names_its_package(tmp_path):
+    done = make("-sC", "tools/dio", f"OUT={tmp_path}", "PKG_CONFIG=false")
+    assert done.returncode
+    assert "install librdmacm-dev" in done.stdout.splitlines()[0]
