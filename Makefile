@@ -44,7 +44,7 @@ MODULE_DIR := $(DESTDIR)/lib/modules/$(KVER)/updates
 PYTHON := PYTHONPATH=$(CURDIR)/tests python3 -B
 LAB := $(PYTHON) -m lab
 ONLY_GUESTS = $(if $(GUESTS),--guests '$(GUESTS)')
-PYTEST = $(LAB) $(ONLY_GUESTS) python3 -m pytest tests $(ONLY_GUESTS)
+PYTEST = $(LAB) $(ONLY_GUESTS) pytest tests $(ONLY_GUESTS)
 
 MAKEFLAGS += --no-print-directory
 
@@ -64,9 +64,9 @@ oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 # A staged tree has no other modules; whoever unpacks it runs depmod.
 depmod = $(if $(DESTDIR),,depmod $(KVER))
 
-.PHONY: all module provider tools module-sources install install-tests \
-	uninstall deb clean help sim demo test test-long test-matrix soak bench \
-	bench-crc bench-reduce bench-dio coverage guest-script
+.PHONY: all module provider tools module-sources install-driver install \
+	install-tests uninstall deb clean help sim demo check test test-long \
+	test-matrix soak bench bench-crc bench-reduce bench-dio coverage guest-script
 
 all: module provider tools
 
@@ -96,11 +96,13 @@ tools:
 	+@$(call part,tools/dio) all
 	+@$(call part,tools/agg) all
 
-install: all
+install-driver: module provider
 	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko \
 		$(if $(with_peermem),$(MODULE_BUILD)/kernel/sroce_peermem.ko)
 	$(depmod)
 	+@$(call part,provider) install
+
+install: install-driver tools
 	+@$(call part,tools/sroce) install
 	+@$(call part,tools/dio) install
 	+@$(call part,tools/agg) install
@@ -139,7 +141,11 @@ sim:
 	+@$(call part,tests/unit/sim) run
 
 demo:
-	@$(LAB) --guests 7.3 python3 -m lab.demo
+	@$(LAB) --guests demo python3 -m lab.demo
+
+check: GUESTS ?= uml uml-debug
+check:
+	@$(PYTEST) -m 'unit and not long' $(ARGS)
 
 test:
 	@$(PYTEST) -m 'not long and not soak' $(ARGS)

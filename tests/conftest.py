@@ -5,6 +5,8 @@ A test that uses a guest runs once for each flavour that its marks allow. A
 flavour is booted once, and again only after a test has left it unusable.
 """
 
+from pathlib import Path
+
 import pytest
 
 from lab.flavours import DEFAULT_GUESTS, FLAVOURS
@@ -85,6 +87,8 @@ class Totals:
 def pytest_addoption(parser):
     parser.addoption("--guests", default=DEFAULT_GUESTS,
                      help="which to test on (default: %(default)s)")
+    parser.addoption("--list-guests", type=Path, metavar="FILE",
+                     help="write there which guests the chosen tests need")
 
 
 def chosen_guests(config):
@@ -114,7 +118,8 @@ def flavour_of(item):
 
 def is_long_on_its_guest(item):
     name = flavour_of(item)
-    if name == "debug" and not item.get_closest_marker("quick_on_debug"):
+    if name == "debug" or (name == "uml-debug"
+                           and not item.get_closest_marker("quick_on_debug")):
         return True
     return any(name in mark.args for mark in item.iter_markers("long_on"))
 
@@ -122,6 +127,8 @@ def is_long_on_its_guest(item):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     for item in items:
+        if item.path.parent.name == "unit":
+            item.add_marker(pytest.mark.unit)
         if is_long_on_its_guest(item):
             item.add_marker(pytest.mark.long)
 
@@ -137,6 +144,11 @@ def pytest_collection_modifyitems(config, items):
 
     items[:] = sorted(filter(wanted, items), key=lambda item: (
         flavour_of(item), bool(item.get_closest_marker("last"))))
+
+
+def pytest_collection_finish(session):
+    if path := session.config.getoption("list_guests"):
+        path.write_text(" ".join(sorted(set(map(flavour_of, session.items)))))
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,7 @@
 #include "crc_x86.h"
 
 #ifdef CONFIG_X86_64
-#include <asm/cpufeature.h>
-#include <asm/fpu/api.h>
+#include "../compat/fpu.h"
 
 static enum sroce_crc_engine best_engine __ro_after_init;
 

@@ -1,26 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The module passes its KUnit suites, unloads, reloads and leaks nothing."""
-
-import re
+"""The module unloads, reloads and leaks nothing."""
 
 import pytest
 
 from lab.leaks import checked_for_leaks
 from lab.programs import run_verbs
-
-
-@pytest.mark.guests("debug")
-@pytest.mark.quick_on_debug
-def test_kunit(guest):
-    results = guest.run("""
-        modprobe sroce_kunit
-        cat /sys/kernel/debug/kunit/sroce*/results
-        rmmod sroce_kunit""")
-    suites = re.findall(r"^\s*# Subtest: (sroce\S*)$", results, re.M)
-    assert suites
-    assert not re.search(r"^\s*not ok", results, re.M), results
-    for suite in suites:
-        assert re.search(rf"^\s*ok \d+ {suite}$", results, re.M), results
 
 
 @pytest.mark.last

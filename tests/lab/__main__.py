@@ -3,7 +3,7 @@
 
 The command runs in a throwaway Debian 13 root that has QEMU, pytest and the
 linters, and no network. The checkout is its working folder, read-only but
-for build/bench.
+for build/bench. What it leaves in /cache is there for the next run.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from typing import Iterator, List
 
 from .flavours import (COVERED_OBJECTS, DEFAULT_GUESTS, FLAVOURS, GUEST_ROOTS,
                        kernel_version)
-from .images import CACHE, TRIXIE, root_image
+from .images import CACHE, DEMO, TRIXIE, root_image
 from .layers import ARM64_ROOT, arm64
 from .shell import LabError, chroot, mounted, overlay, run, step
 
@@ -28,6 +28,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 PUBLIC_DATA = CHECKOUT.parent / "shared" / "data"
 CUDA = Path("/usr/local/cuda")
 OUTPUT = Path("build/bench")
+USE_CCACHE = ("export PATH=/usr/lib/ccache:$PATH CCACHE_DIR=/cache/ccache "
+              "CCACHE_MAXSIZE=2G")
 
 
 def _become_root_with_private_mounts() -> None:
@@ -54,14 +56,19 @@ def _bind(source: Path, target: Path, options: str = "rbind") -> None:
 def _root_with_checkout(layers: List[Path], scratch: Path) -> Iterator[Path]:
     with overlay(layers, scratch) as root:
         _bind(CHECKOUT, root / "src", "bind,ro")
+        (CACHE / "kept").mkdir(exist_ok=True)
+        _bind(CACHE / "kept", root / "cache", "bind")
         yield root
 
 
 def _install_script(name: str, root: Path, coverage: bool) -> str:
     make = f"make -sC /src -j{os.cpu_count()} BUILD=/build WERROR=1"
     if name != "arm64":
-        return (f"{make} KVER={kernel_version(root, name)} "
-                f"{'GCOV_PROFILE=y' * coverage} install install-tests")
+        return f"""{USE_CCACHE}
+            {make} KVER={kernel_version(root, name)} \\
+                {"ARCH=um" * FLAVOURS[name].uml} \\
+                {"GCOV_PROFILE=y" * coverage} \\
+                {"install-driver" if name == "demo" else "install-tests"}"""
     kver, target = kernel_version(root / ARM64_ROOT, name), f"/{ARM64_ROOT}"
     return f"""
         export PKG_CONFIG_LIBDIR={target}/usr/lib/aarch64-linux-gnu/pkgconfig
@@ -93,14 +100,31 @@ def _guest_root(name: str, scratch: Path, coverage: bool) -> Iterator[Path]:
             fcntl.flock(lock, fcntl.LOCK_EX)
             step(f"building and installing sroce for the {name} guest",
                  chroot(root, _install_script(name, root, coverage)))
-        run("umount", "--lazy", root / "dev", root / "proc")
+        run("umount", "--lazy", root / "dev", root / "proc", root / "cache")
         if coverage:
             _bind(objects, root / COVERED_OBJECTS, "bind,ro")
         yield root / ARM64_ROOT if name == "arm64" else root
 
 
+def _run_beside_guests(tools: Path, command: List[str]) -> List[str]:
+    return ["unshare", "--net", *chroot(tools, f"""
+        cd /src
+        {USE_CCACHE} PYTHONPATH=/src/tests PYTHONUNBUFFERED=1
+        export PYTHONPYCACHEPREFIX=/tmp/pycache
+        exec {shlex.join(command)}""")]
+
+
+def _guests_needed(tools: Path, pytest: List[str]) -> List[str]:
+    """Those of the tests that it selects. The real run reports any error."""
+    subprocess.call(_run_beside_guests(tools, [
+        *pytest, "--collect-only", "--list-guests=/tmp/guests"]),
+        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    listed = tools / "tmp/guests"
+    return listed.read_text().split() if listed.exists() else []
+
+
 def _run_in_lab(guests: List[str], command: List[str], coverage: bool) -> int:
-    tools_layers = [root_image(TRIXIE)]
+    tools_layers = [root_image(DEMO if guests == ["demo"] else TRIXIE)]
     if "arm64" in guests:
         tools_layers.insert(0, arm64())
     with contextlib.ExitStack() as stack:
@@ -110,23 +134,24 @@ def _run_in_lab(guests: List[str], command: List[str], coverage: bool) -> int:
         tools = stack.enter_context(
             _root_with_checkout(tools_layers, scratch / "tools"))
         _bind(CHECKOUT / OUTPUT, tools / "src" / OUTPUT, "bind")
-        for name in guests:
-            root = stack.enter_context(
-                _guest_root(name, scratch / name, coverage))
-            _bind(root, tools / GUEST_ROOTS.name / name)
         if PUBLIC_DATA.is_dir():
             _bind(PUBLIC_DATA, tools / "shared" / "data", "bind,ro")
         if CUDA.is_dir():
             _bind(CUDA, tools / CUDA.relative_to("/"), "bind,ro")
-        script = ("cd /src; export PYTHONPATH=/src/tests PYTHONUNBUFFERED=1; "
-                  f"exec {shlex.join(command)}")
-        return subprocess.call(["unshare", "--net", *chroot(tools, script)])
+        if command[0] == "pytest":
+            guests = _guests_needed(tools, command)
+        for name in guests:
+            root = stack.enter_context(
+                _guest_root(name, scratch / name, coverage))
+            _bind(root, tools / GUEST_ROOTS.name / name)
+        return subprocess.call(_run_beside_guests(tools, command))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="lab", description=__doc__)
     parser.add_argument("--guests", default=DEFAULT_GUESTS,
-                        help="which to set up (default: %(default)s)")
+                        help="which to set up; for pytest, only those of "
+                        "them that its tests need (default: %(default)s)")
     parser.add_argument("--coverage", action="store_true",
                         help="build the module for gcov")
     parser.add_argument("command", nargs=argparse.REMAINDER)

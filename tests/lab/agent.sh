@@ -7,8 +7,13 @@ ulimit -l unlimited
 ip link set lo up
 cd /tmp || exit
 
-until port=$(compgen -G '/dev/vport*'); do sleep 0.1; done
-exec 3<>"$port"
+if [ -n "${lab_root-}" ]; then # User-Mode Linux
+	exec 3<>/dev/tty1
+	stty raw -echo <&3
+else
+	until port=$(compgen -G '/dev/vport*'); do sleep 0.1; done
+	exec 3<>"$port"
+fi
 echo "0 0" >&3
 
 while read -r job <&3; do

@@ -2,6 +2,7 @@
 """Shows rping and ib_write_bw between two namespaces of a guest."""
 
 from .guest import Guest
+from .machines import has_kvm
 from .network import Host, Network
 from .programs import Session, perftest, rping
 
@@ -24,7 +25,7 @@ def _run_session(title: str, session: Session) -> None:
 
 def main() -> None:
     print("== Booting a guest, with two namespaces joined by a veth")
-    with Guest("7.3") as guest:
+    with Guest("demo") as guest:
         pair = Network(guest).veth_pair()
         _run(pair.client, "modprobe sroce")
         for host in pair:
@@ -37,7 +38,8 @@ def main() -> None:
         _run_session("Writing to the other host's memory",
                      perftest(pair, "ib_write_bw", "-n 500"))
         guest.check_console()
-    print("\nThe guest's CPUs are emulated: real ones are far faster.")
+    if not has_kvm():
+        print("\nThe guest's CPUs are emulated: real ones are far faster.")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional, Tuple
 
-from . import layers
-from .images import BOOKWORM, TRIXIE, Root, debug_kernel_image
+from . import kernels, layers
+from .images import BOOKWORM, DEMO, TRIXIE, Root
 
 # Where a command in the lab finds each guest's root, with sroce installed.
 GUEST_ROOTS = Path("/guests")
@@ -21,7 +21,8 @@ class Flavour:
     root: Root
     kernel_glob: str
     layer: Optional[Callable[[], Path]] = None  # on top of the root
-    debug: bool = False
+    uml: bool = False  # User-Mode Linux, which needs no emulator
+    debug: bool = False  # KASAN, lockdep and the other checkers
     boot_options: Tuple[str, ...] = ()
     slowness: int = 1  # multiplies every time limit
     # It runs the tests that name no guest, and those of the one it is like.
@@ -41,14 +42,20 @@ FLAVOURS = {
     "7.3": Flavour(TRIXIE, "7.3.*-amd64"),
     "6.12": Flavour(TRIXIE, "6.12.*-amd64"),
     "debian12": Flavour(BOOKWORM, "6.12.*-amd64"),
-    "debug": Flavour(TRIXIE, "*-debug", debug_kernel_image, debug=True,
+    "uml": Flavour(TRIXIE, "*-uml", kernels.uml, uml=True, ordinary=False),
+    "uml-debug": Flavour(TRIXIE, "*-uml-debug", kernels.uml_debug, uml=True,
+                         debug=True, slowness=3, like="debug",
+                         boot_options=("kasan_multi_shot",)),
+    "debug": Flavour(TRIXIE, "*[0-9]-debug", kernels.debug, debug=True,
                      slowness=6, boot_options=DEBUG_OPTIONS),
     "6.1": Flavour(TRIXIE, "6.1.*-amd64", layers.linux_6_1, like="6.12"),
     "arm64": Flavour(TRIXIE, "*-arm64", layers.arm64, ordinary=False),
     # Its tests install sroce themselves.
     "admin": Flavour(TRIXIE, "6.12.*-amd64", layers.admin, ordinary=False),
+    # It has the module and the provider, and nothing for tests.
+    "demo": Flavour(DEMO, "7.3.*-amd64", ordinary=False),
 }
-DEFAULT_GUESTS = "7.3,6.12,debian12,debug"
+DEFAULT_GUESTS = "7.3,6.12,debian12,uml,uml-debug,debug"
 
 
 def kernel_version(root: Path, flavour: str) -> str:

@@ -3,8 +3,10 @@
 
 import contextlib
 import lzma
+import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -13,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Dict, List, Sequence
 
+from . import machines
 from .flavours import (COVERAGE_COUNTS, COVERED_OBJECTS, FLAVOURS, GUEST_ROOTS,
                        NO_LEAK_CHECKS, kernel_version)
 from .shell import LabError, run
@@ -22,9 +25,6 @@ BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p",
                 "overlay"]
 BOOT_SECONDS = 600
 BOOT_TRIES = 2
-# "rep movsb" is emulated, and counted, a byte at a time.
-PC = "qemu-system-x86_64 -M q35 -cpu max,-erms,-fsrm,-la57"
-ARM = "qemu-system-aarch64 -M virt -cpu cortex-a72"
 # Or a busy host makes the guest take the HPET, which is slow to read.
 KEEP_TSC = "tsc=reliable"
 
@@ -79,11 +79,11 @@ class Job:
             if over:
                 raise self._error(f"no {pattern!r} in the output")
 
-    def kill(self, signal: str = "KILL") -> None:
+    def kill(self, signal_name: str = "KILL") -> None:
         """Signal the script and all that it started."""
         pid = f"/run/job.{self.number}"
         self.guest.start(f"until [ -s {pid} ]; do :; done; "
-                         f"kill -{signal} -- -$(<{pid})").done(30)
+                         f"kill -{signal_name} -- -$(<{pid})").done(30)
 
 
 class Guest:
@@ -131,8 +131,9 @@ class Guest:
             (tree / folder).mkdir(parents=True, exist_ok=True)
         shutil.copy(self.root / "usr/bin/busybox", tree / "bin")
         shutil.copy(HERE / "init.sh", tree / "init")
-        needs = run("modprobe", "-d", self.root, "-S", self.kver, "-a",
-                    "--show-depends", *BOOT_MODULES)
+        needs = "" if FLAVOURS[self.flavour].uml else run(
+            "modprobe", "-d", self.root, "-S", self.kver, "-a",
+            "--show-depends", *BOOT_MODULES)
         paths = dict.fromkeys(re.findall(r"^insmod (\S+)", needs, re.M))
         for order, path in enumerate(paths):
             data = Path(path).read_bytes()
@@ -144,35 +145,25 @@ class Guest:
     def _start(self, count_instructions: bool, memory: str,
                boot_options: Sequence[str],
                qemu_options: Sequence[str]) -> None:
-        # One guest nanosecond is then one instruction.
-        cpus = (["-accel", "tcg", "-icount", "shift=0,sleep=off", "-smp", "1"]
-                if count_instructions else
-                ["-accel", "tcg,thread=multi", "-smp", "2"])
-        # By the wall clock, its timer interrupts would leave it no time.
-        if FLAVOURS[self.flavour].debug and not count_instructions:
-            cpus = ["-accel", "tcg", "-icount", "shift=0", "-smp", "1"]
-        machine, console = (ARM, "ttyAMA0") if self.flavour == "arm64" else (
-            PC, "ttyS0")
         self._port, theirs = socket.socketpair()
-        share = "local,security_model=none,multidevs=remap"
-        (self._work / "console").write_text("")
-        self._qemu = subprocess.Popen([
-            *machine.split(), *cpus, "-m", memory,
-            "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
-            "-serial", f"file:{self._work}/console",
-            "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
-            "-device", "virtio-serial-pci",
-            "-device", "virtserialport,chardev=agent",
-            "-virtfs", f"{share},path={self.root},mount_tag=root,readonly=on",
-            "-virtfs", f"{share},path={self.io},mount_tag=io",
-            "-kernel", self.root / "boot" / f"vmlinuz-{self.kver}",
-            "-initrd", self._initrd(), *qemu_options,
-            "-append", " ".join([
-                f"console={console} loglevel=5 panic=-1",
-                "mitigations=off nokaslr",
-                *FLAVOURS[self.flavour].boot_options, *boot_options])],
-            stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
-        theirs.close()
+        parts = machines.Parts(
+            self.flavour, self.root,
+            self.root / "boot" / f"vmlinuz-{self.kver}", self._initrd(),
+            self.io, theirs.fileno(), memory,
+            ["loglevel=5", "panic=-1", *FLAVOURS[self.flavour].boot_options,
+             *boot_options])
+        if not FLAVOURS[self.flavour].uml:
+            command = machines.qemu(parts, count_instructions, qemu_options)
+        elif count_instructions or qemu_options:
+            raise LabError(f"{self.flavour} does not run in QEMU")
+        else:
+            command = machines.uml(parts)
+        with open(self._work / "console", "w") as console, theirs:
+            # UML is many processes, and signals its whole group.
+            self._machine = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=console,
+                stderr=subprocess.STDOUT, pass_fds=[theirs.fileno()],
+                start_new_session=True)
 
     def _has_booted(self) -> bool:
         """On a busy host, a kernel may lose its timer before it loads us."""
@@ -187,8 +178,9 @@ class Guest:
         return False
 
     def _stop(self) -> None:
-        self._qemu.kill()
-        self._qemu.wait()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._machine.pid, signal.SIGKILL)
+        self._machine.wait()
         self._port.close()
 
     def _save_counts(self) -> None:
@@ -205,7 +197,7 @@ class Guest:
         shutil.rmtree(self._work)
 
     def alive(self) -> bool:
-        return self._qemu.poll() is None
+        return self._machine.poll() is None
 
     def receive_status(self, job: int, timeout: float) -> bool:
         """Collect statuses until the job's has come, or the time is up."""

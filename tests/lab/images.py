@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Builds what guests boot from, once: Debian roots and the debug kernel.
+"""Builds the Debian roots that guests boot from, once.
 
-Each is kept in the cache under a hash of its inputs. Nothing else in the lab
-needs the network.
+Each is kept in the cache under a hash of its inputs.
 """
 
 import fcntl
@@ -13,23 +12,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Tuple
 
-from .shell import LabError, chroot, overlay, run, step
+from .shell import LabError, run, step
 
 CACHE = Path(os.environ.get("SROCE_LAB_CACHE") or "/var/cache/sroce-lab")
-HERE = Path(__file__).parent
 
 # To build sroce and to run it.
 COMMON = """
-    gcc make libc6-dev pkgconf libibverbs-dev librdmacm-dev
+    gcc ccache make libc6-dev pkgconf libibverbs-dev librdmacm-dev
     libnl-genl-3-dev kmod
     ibverbs-providers ibverbs-utils rdmacm-utils perftest
     iproute2 ethtool nftables procps tcpdump util-linux busybox-static
 """
-# To run guests, tests and linters, and to build the debug kernel.
+# To boot a guest.
+EMULATOR = " qemu-system-x86 cpio python3 "
+# To run tests and linters, and to build kernels.
 TOOLS = """
-    qemu-system-x86 cpio python3-pytest python3-pytest-xdist python3-scapy
+    python3-pytest python3-pytest-xdist python3-scapy
     clang-format sparse shellcheck flake8 mypy perl git
-    linux-source-6.12 bc bison flex libelf-dev libssl-dev xz-utils
+    linux-source-6.12 linux-source-7.3
+    bc bison flex libelf-dev libssl-dev xz-utils
     python3-matplotlib linux-perf
     libdeflate-dev libisal-dev clang libclang-rt-dev
 """
@@ -51,7 +52,9 @@ class Root:
     packages: str
 
 
-TRIXIE = Root("trixie", ("6.12", "7.3"), COMMON + TOOLS + APPLICATIONS)
+TRIXIE = Root("trixie", ("6.12", "7.3"),
+              COMMON + EMULATOR + TOOLS + APPLICATIONS)
+DEMO = Root("trixie", ("7.3",), COMMON + EMULATOR)
 BOOKWORM = Root("bookworm", ("6.12",), COMMON)
 
 # Point releases leave the mirror, so take a series' newest by pattern.
@@ -62,25 +65,6 @@ INSTALL_KERNEL = r"""
     [ -n "$kver" ] || {{ echo "the mirror has no Linux {series}"; exit 1; }}
     INITRD=No apt-get install -y -t {suite}-backports \
         linux-image-$kver linux-headers-$kver
-"""
-
-BUILD_DEBUG_KERNEL = r"""
-    mkdir /tmp/linux && cd /tmp/linux
-    tar -xf /usr/src/linux-source-6.12.tar.xz --strip-components=1
-    make KCONFIG_ALLCONFIG=/tmp/debug.config alldefconfig
-    if grep ^CONFIG /tmp/debug.config | grep -vxFf .config; then
-        echo "the kernel did not take the options above"; exit 1
-    fi
-    make -j$(nproc) bzImage modules
-    kver=$(make -s kernelrelease)
-    make modules_install
-    cp arch/x86/boot/bzImage /boot/vmlinuz-$kver
-    cp System.map /boot/System.map-$kver
-    make run-command KBUILD_RUN_COMMAND="\
-        scripts/package/install-extmod-build /usr/src/linux-headers-$kver"
-    cp .config /usr/src/linux-headers-$kver/
-    ln -sfn /usr/src/linux-headers-$kver /lib/modules/$kver/build
-    cd / && rm -rf /tmp/linux /tmp/debug.config
 """
 
 
@@ -139,19 +123,4 @@ def root_image(root: Root) -> Path:
         return scratch / "root"
 
     return cached(root.suite, " ".join(root.packages.split()) + kernels,
-                  build)
-
-
-def debug_kernel_image() -> Path:
-    """A layer over the trixie root with the debug kernel and its headers."""
-    config = HERE / "configs" / "debug.config"
-
-    def build(scratch: Path) -> Path:
-        with overlay([root_image(TRIXIE)], scratch) as root:
-            shutil.copy(config, root / "tmp")
-            step("building the debug kernel (once, about 30 CPU-minutes)",
-                 chroot(root, BUILD_DEBUG_KERNEL))
-        return scratch / "upper"
-
-    return cached("debug-kernel", config.read_text() + BUILD_DEBUG_KERNEL,
                   build)

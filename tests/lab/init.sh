@@ -8,9 +8,18 @@ for module in /modules/*; do
 	[ ! -e "$module" ] || insmod "$module"
 done
 
-plan9=trans=virtio,version=9p2000.L,msize=512000
+# User-Mode Linux is told the host's folders on its command line.
+mount_host() {
+	if [ -n "${lab_root-}" ]; then
+		mount -t hostfs -o "hostfs=$2" none "$3"
+	else
+		mount -t 9p -o "trans=virtio,version=9p2000.L,msize=512000$4" \
+			"$1" "$3"
+	fi
+}
+
 mkdir -p /lower /rw /root
-mount -t 9p -o $plan9,ro,cache=loose root /lower
+mount_host root "${lab_root-}" /lower ,ro,cache=loose
 mount -t tmpfs tmpfs /rw
 mkdir /rw/upper /rw/work
 mount -t overlay -o lowerdir=/lower,upperdir=/rw/upper,workdir=/rw/work \
@@ -18,7 +27,7 @@ mount -t overlay -o lowerdir=/lower,upperdir=/rw/upper,workdir=/rw/work \
 
 cd /root
 mkdir -p io
-mount -t 9p -o $plan9 io io
+mount_host io "${lab_io-}" io
 mount -t proc proc proc
 mount -t sysfs sysfs sys
 mount -t debugfs debugfs sys/kernel/debug

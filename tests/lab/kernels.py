@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Builds the lab's own kernels, once, as layers over the Debian 13 root."""
+
+from pathlib import Path
+
+from .images import TRIXIE, cached, root_image
+from .shell import chroot, mounted, overlay, step
+
+CONFIGS = Path(__file__).parent / "configs"
+
+# Runs in an empty folder, with the options in /tmp/options.
+BUILD = r"""
+    export ARCH={arch}
+    tar -xf /usr/src/linux-source-{series}.tar.xz --strip-components=1
+    {patch}
+    make KCONFIG_ALLCONFIG=/tmp/options {base}
+    if grep ^CONFIG /tmp/options | grep -v LOCALVERSION | grep -vxFf .config
+    then
+        echo "the kernel did not take the options above"; exit 1
+    fi
+    make -j$(nproc) $(basename {image}) modules
+    kver=$(make -s kernelrelease)
+    headers=/usr/src/linux-headers-$kver
+    make modules_install
+    cp {image} /boot/vmlinuz-$kver
+    cp System.map /boot/System.map-$kver
+    make run-command \
+        KBUILD_RUN_COMMAND="scripts/package/install-extmod-build $headers"
+    cp --parents -r .config {more_headers} $headers
+    ln -sfn $headers /lib/modules/$kver/build
+    rm /tmp/options
+"""
+
+# The checkers save a stack trace at every allocation. UML looks up each word
+# of the stack for it, which makes them ten times slower. With frame pointers
+# only the return addresses need a look.
+FOLLOW_FRAME_POINTERS = r"""
+    sed -i 's/if (__kernel_text_address(addr))/if ((unsigned long)sp == \
+        bp + sizeof(long) \&\& __kernel_text_address(addr))/' \
+        arch/um/kernel/stacktrace.c
+"""
+
+
+def _kernel(name: str, cpu_minutes: int, script: str, *configs: str) -> Path:
+    options = "".join((CONFIGS / f"{config}.config").read_text()
+                      for config in configs)
+
+    def build(scratch: Path) -> Path:
+        (scratch / "tree").mkdir()
+        with overlay([root_image(TRIXIE)], scratch) as root, \
+                mounted(root / "mnt", "--bind", scratch / "tree"):
+            (root / "tmp/options").write_text(options)
+            step(f"building the {name} kernel "
+                 f"(once, about {cpu_minutes} CPU-minutes)",
+                 chroot(root, f"cd /mnt; {script}"))
+        return scratch / "upper"
+
+    return cached(f"{name}-kernel", options + script, build)
+
+
+def _build_uml(patch: str = "") -> str:
+    return BUILD.format(
+        arch="um", series="7.3", patch=patch, base="allnoconfig",
+        image="linux", more_headers="""arch/um/include arch/um/Makefile* \
+            arch/x86/include arch/x86/Makefile* $(find arch/x86/um -name '*.h')
+        """.strip())
+
+
+def uml() -> Path:
+    return _kernel("uml", 10, _build_uml(), "uml")
+
+
+def uml_debug() -> Path:
+    return _kernel("uml-debug", 14, _build_uml(FOLLOW_FRAME_POINTERS),
+                   "uml", "uml-debug")
+
+
+def debug() -> Path:
+    return _kernel("debug", 30, BUILD.format(
+        arch="x86", series="6.12", patch="", base="alldefconfig",
+        image="arch/x86/boot/bzImage", more_headers=""), "debug")
