@@ -15,6 +15,7 @@ make sim             simulate congestion control, from 100 Mb/s to 100 Gb/s
 
 In QEMU guests, which leave this machine's kernel alone:
 make demo            show rping and ib_write_bw between two namespaces
+make format          reformat the C files with the lab's clang-format
 make test            run the linters and all but the long tests
 make test-long       run the long tests
 make test-matrix     test Linux 6.1 too, arm64, the packages, and each rdma-core
@@ -66,7 +67,8 @@ depmod = $(if $(DESTDIR),,depmod $(KVER))
 
 .PHONY: all module provider tools module-sources install-driver install \
 	install-tests uninstall deb clean help sim demo check test test-long \
-	test-matrix soak bench bench-crc bench-reduce bench-dio coverage guest-script
+	test-matrix soak bench bench-crc bench-reduce bench-dio coverage guest-script \
+	format
 
 all: module provider tools
 
@@ -142,6 +144,12 @@ sim:
 
 demo:
 	@$(LAB) --guests demo python3 -m lab.demo
+
+# The checkout is read-only in the lab, which may also print its progress.
+format:
+	@mkdir -p $(BUILD)
+	@$(LAB) --guests '' tests/unit/lint.sh --format-patch > $(BUILD)/format.patch
+	@sed -n '/^--- a\//,$$p' $(BUILD)/format.patch | patch -p1
 
 check: GUESTS ?= uml uml-debug
 check:
