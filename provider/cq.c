@@ -52,7 +52,8 @@ int sroce_cq_resize(struct ibv_cq *ibv, int entries)
 
 	pthread_spin_lock(&cq->ring.lock);
 	pthread_mutex_lock(&cq->arm_lock);
-	err = entries < 1 ? EINVAL : sroce_ring_check_room(&cq->ring, entries);
+	err = entries < 1 ? EINVAL :
+			    sroce_ring_check_mappable(&cq->ring, entries);
 	if (!err)
 		err = ibv_cmd_resize_cq(ibv, entries, &cmd, sizeof(cmd), &resp,
 					sizeof(resp));
@@ -95,7 +96,7 @@ static void sroce_cqe_read(const struct sroce_cqe *cqe, struct ibv_wc *wc)
 	wc->dlid_path_bits = 0;
 }
 
-int sroce_cq_poll(struct ibv_cq *ibv, int room, struct ibv_wc *restrict wc)
+int sroce_cq_poll(struct ibv_cq *ibv, int capacity, struct ibv_wc *restrict wc)
 {
 	struct sroce_ring *ring = &to_sroce_cq(ibv)->ring;
 	uint32_t tail;
@@ -104,8 +105,8 @@ int sroce_cq_poll(struct ibv_cq *ibv, int room, struct ibv_wc *restrict wc)
 	pthread_spin_lock(&ring->lock);
 	tail = sroce_ring_tail(ring);
 	count = sroce_cq_count(ring, tail);
-	if (count > room)
-		count = room;
+	if (count > capacity)
+		count = capacity;
 	if (count > 0) {
 		uint32_t end = tail + count;
 

@@ -37,11 +37,9 @@ struct sroce_cq *sroce_cq_alloc(struct ibv_context *context,
 				const struct ibv_cq_init_attr_ex *init);
 struct ibv_cq *sroce_cq_create(struct ibv_context *context, int entries,
 			       struct ibv_comp_channel *channel, int vector);
-struct ibv_cq_ex *sroce_cq_create_ex(struct ibv_context *context,
-				     struct ibv_cq_init_attr_ex *init);
 int sroce_cq_resize(struct ibv_cq *ibv, int entries);
 int sroce_cq_destroy(struct ibv_cq *ibv);
-int sroce_cq_poll(struct ibv_cq *ibv, int room, struct ibv_wc *wc);
+int sroce_cq_poll(struct ibv_cq *ibv, int capacity, struct ibv_wc *wc);
 int sroce_cq_arm(struct ibv_cq *ibv, int solicited_only);
 void sroce_cq_purge(struct ibv_cq *ibv, uint32_t qpn);
 

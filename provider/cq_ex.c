@@ -2,6 +2,7 @@
 /* Extended completion queues: ibv_start_poll() and its kin. */
 
 #include "cq.h"
+#include "cq_ex.h"
 
 #define SROCE_WC_FIELDS                                                \
 	(IBV_WC_STANDARD_FLAGS | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | \

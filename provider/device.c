@@ -7,6 +7,7 @@
 #include "abi/driver.h"
 #include "ah.h"
 #include "cq.h"
+#include "cq_ex.h"
 #include "memory.h"
 #include "post.h"
 #include "qp.h"

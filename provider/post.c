@@ -10,7 +10,6 @@
 
 #include "abi/commands.h"
 #include "post.h"
-#include "qp.h"
 #include "srq.h"
 #include "wqe.h"
 
@@ -104,13 +103,14 @@ static int sroce_sq_build_target(const struct sroce_qp *qp,
 		/* The module ignores a SEND's address. */
 		sroce_wqe_set_rdma(wqe, wr->wr.rdma.remote_addr,
 				   wr->wr.rdma.rkey);
-		/* A struct ibv_send_wr has no room for the later ones' operands. */
+		/* A struct ibv_send_wr has no fields for later opcodes' operands. */
 		return wr->opcode > IBV_WR_SEND_WITH_INV ? EINVAL : 0;
 	}
 }
 
-static int sroce_sq_build(const struct sroce_qp *qp, uint32_t index,
-			  const struct ibv_send_wr *wr, enum ibv_mw_type window)
+static int sroce_sq_build_wqe(const struct sroce_qp *qp, uint32_t index,
+			      const struct ibv_send_wr *wr,
+			      enum ibv_mw_type window)
 {
 	const struct sroce_sq *sq = &qp->sq;
 	struct sroce_send_wqe *wqe;
@@ -149,7 +149,7 @@ static int sroce_sq_post_list(struct ibv_qp *ibv, struct ibv_send_wr *wr,
 	}
 	err = sroce_post_begin(ring);
 	for (head = sroce_ring_head(ring); wr && !err; wr = wr->next, head++) {
-		err = sroce_sq_build(qp, head, wr, window);
+		err = sroce_sq_build_wqe(qp, head, wr, window);
 		if (err)
 			break;
 	}
@@ -182,8 +182,8 @@ int sroce_mw_bind(struct ibv_qp *ibv, struct ibv_mw *mw,
 	return err;
 }
 
-static int sroce_rq_build(const struct sroce_rq *rq, uint32_t index,
-			  const struct ibv_recv_wr *wr)
+static int sroce_rq_build_wqe(const struct sroce_rq *rq, uint32_t index,
+			      const struct ibv_recv_wr *wr)
 {
 	if (unlikely(sroce_ring_is_full(&rq->ring, index)))
 		return ENOMEM;
@@ -201,7 +201,7 @@ static int sroce_rq_post_list(struct ibv_qp *ibv, struct sroce_rq *rq,
 	uint32_t head = sroce_ring_head(&rq->ring);
 
 	for (; wr && !err; wr = wr->next, head++) {
-		err = sroce_rq_build(rq, head, wr);
+		err = sroce_rq_build_wqe(rq, head, wr);
 		if (err)
 			break;
 	}

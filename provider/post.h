@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Posting work, by the classic verbs and by ibv_wr_*(). */
+/* Posting work by the classic verbs, and what ibv_wr_*() shares with them. */
 #ifndef SROCE_POST_H
 #define SROCE_POST_H
 
-#include "qp.h"
+#include "queues.h"
 
 int sroce_sq_post(struct ibv_qp *ibv, struct ibv_send_wr *wr,
 		  struct ibv_send_wr **bad_wr);
@@ -13,9 +13,6 @@ int sroce_rq_post(struct ibv_qp *ibv, struct ibv_recv_wr *wr,
 		  struct ibv_recv_wr **bad_wr);
 int sroce_srq_post(struct ibv_srq *ibv, struct ibv_recv_wr *wr,
 		   struct ibv_recv_wr **bad_wr);
-
-/* Gives the QP its ibv_wr_*() functions. */
-void sroce_wr_enable(struct sroce_qp *qp);
 
 void sroce_doorbell_ring(struct ibv_qp *ibv);
 

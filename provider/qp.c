@@ -3,8 +3,9 @@
 
 #include "abi/commands.h"
 #include "cq.h"
-#include "post.h"
 #include "qp.h"
+#include "queues.h"
+#include "wr.h"
 
 #define SROCE_QP_INIT_ATTRS                            \
 	(IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_XRCD | \
@@ -36,7 +37,7 @@ static uint64_t sroce_send_ops_of(uint32_t opcodes)
 	       (opcodes >> SROCE_WR_FLUSH) * (IBV_QP_EX_WITH_TSO << 1);
 }
 
-static int sroce_qp_check(const struct ibv_qp_init_attr_ex *init)
+static int sroce_qp_check_init_attr(const struct ibv_qp_init_attr_ex *init)
 {
 	uint32_t opcodes = sroce_qp_opcodes(init->qp_type);
 	uint32_t given = init->comp_mask;
@@ -56,8 +57,8 @@ static int sroce_qp_check(const struct ibv_qp_init_attr_ex *init)
 	return 0;
 }
 
-static int sroce_qp_map(struct sroce_qp *qp, struct ibv_context *context,
-			const struct sroce_create_qp_resp *resp)
+static int sroce_qp_map_rings(struct sroce_qp *qp, struct ibv_context *context,
+			      const struct sroce_create_qp_resp *resp)
 {
 	int err = 0;
 
@@ -76,7 +77,7 @@ struct ibv_qp *sroce_qp_create_ex(struct ibv_context *context,
 	struct ibv_qp_init_attr_ex asked = {};
 	struct sroce_lib_create_qp_resp resp = {};
 	struct sroce_lib_create_qp_cmd cmd = {};
-	int err = sroce_qp_check(init);
+	int err = sroce_qp_check_init_attr(init);
 	struct sroce_qp *qp;
 
 	if (err)
@@ -96,7 +97,7 @@ struct ibv_qp *sroce_qp_create_ex(struct ibv_context *context,
 	if (err)
 		return sroce_create_fail(qp, err);
 
-	err = sroce_qp_map(qp, context, &resp.module);
+	err = sroce_qp_map_rings(qp, context, &resp.module);
 	if (err) {
 		ibv_cmd_destroy_qp(&qp->lib.ibv);
 		return sroce_create_fail(qp, err);

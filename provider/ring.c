@@ -42,7 +42,7 @@ void sroce_ring_unmap(struct sroce_ring *ring)
 	munmap(ring->header, ring->mapped_size);
 }
 
-int sroce_ring_check_room(const struct sroce_ring *ring, uint32_t entries)
+int sroce_ring_check_mappable(const struct sroce_ring *ring, uint32_t entries)
 {
 	size_t size = ring->entries - (char *)ring->header;
 	size_t slots = 1;

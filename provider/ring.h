@@ -27,7 +27,7 @@ int sroce_ring_map(struct sroce_ring *ring, struct ibv_context *context,
 /* Also takes a ring that is all zero. */
 void sroce_ring_unmap(struct sroce_ring *ring);
 /* A resize cannot be undone, so see first that its ring can be mapped. */
-int sroce_ring_check_room(const struct sroce_ring *ring, uint32_t entries);
+int sroce_ring_check_mappable(const struct sroce_ring *ring, uint32_t entries);
 /*
  * Moves on to the ring that the module has replaced this one with, whose lock
  * is held. After a failure the old ring stays, and is dead.

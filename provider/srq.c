@@ -94,7 +94,7 @@ int sroce_srq_modify(struct ibv_srq *ibv, struct ibv_srq_attr *attr, int mask)
 
 	cmd.module.ring_info = (uintptr_t)&info;
 	pthread_spin_lock(&ring->lock);
-	err = sroce_ring_check_room(ring, attr->max_wr);
+	err = sroce_ring_check_mappable(ring, attr->max_wr);
 	if (!err)
 		err = ibv_cmd_modify_srq(ibv, attr, mask, &cmd, sizeof(cmd));
 	if (!err)

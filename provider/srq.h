@@ -3,7 +3,7 @@
 #ifndef SROCE_SRQ_H
 #define SROCE_SRQ_H
 
-#include "qp.h"
+#include "queues.h"
 
 struct sroce_srq {
 	struct sroce_lib_srq lib;

@@ -12,7 +12,7 @@
 #include <string.h>
 
 #include "ah.h"
-#include "qp.h"
+#include "queues.h"
 
 /* Opcodes, flags and SGEs go into a WQE untranslated. */
 #define SROCE_ASSERT_SAME(a, b) static_assert((int)(a) == (int)(b), #a)

@@ -7,13 +7,14 @@
 #include "abi/driver.h"
 #include "post.h"
 #include "wqe.h"
+#include "wr.h"
 
 static struct sroce_sq *sroce_wr_sq(struct ibv_qp_ex *ex)
 {
 	return &to_sroce_qp(&ex->qp_base)->sq;
 }
 
-static void sroce_wr_note(struct sroce_sq *sq, int err)
+static void sroce_wr_keep_error(struct sroce_sq *sq, int err)
 {
 	if (unlikely(err)) {
 		sq->error = err;
@@ -22,49 +23,49 @@ static void sroce_wr_note(struct sroce_sq *sq, int err)
 }
 
 /* The new entry, or NULL. */
-static struct sroce_send_wqe *sroce_wr_begin(struct ibv_qp_ex *ex,
-					     uint32_t opcode, __be32 imm)
+static struct sroce_send_wqe *sroce_wr_add_wqe(struct ibv_qp_ex *ex,
+					       uint32_t opcode, __be32 imm)
 {
 	struct sroce_sq *sq = sroce_wr_sq(ex);
 
 	if (!sq->error && sroce_ring_is_full(&sq->ring, sq->head))
-		sroce_wr_note(sq, ENOMEM);
+		sroce_wr_keep_error(sq, ENOMEM);
 	if (sq->error)
 		return NULL;
 
 	sq->building = sroce_ring_entry(&sq->ring, sq->head++);
 	/* Until it is set, no address handle is named. */
 	sq->building->ud.ah = 0;
-	sroce_wr_note(sq, sroce_wqe_begin(sq, sq->building, ex->wr_id, opcode,
-					  ex->wr_flags, imm));
+	sroce_wr_keep_error(sq, sroce_wqe_begin(sq, sq->building, ex->wr_id,
+						opcode, ex->wr_flags, imm));
 	return sq->building;
 }
 
-static struct sroce_send_wqe *sroce_wr_remote(struct ibv_qp_ex *ex,
-					      uint32_t opcode, uint32_t rkey,
-					      uint64_t addr, __be32 imm)
+static struct sroce_send_wqe *sroce_wr_add_rdma(struct ibv_qp_ex *ex,
+						uint32_t opcode, uint32_t rkey,
+						uint64_t addr, __be32 imm)
 {
-	struct sroce_send_wqe *wqe = sroce_wr_begin(ex, opcode, imm);
+	struct sroce_send_wqe *wqe = sroce_wr_add_wqe(ex, opcode, imm);
 
 	if (wqe)
 		sroce_wqe_set_rdma(wqe, addr, rkey);
 	return wqe;
 }
 
-static void sroce_wr_invalidating(struct ibv_qp_ex *ex, uint32_t opcode,
-				  uint32_t rkey)
+static void sroce_wr_add_invalidate(struct ibv_qp_ex *ex, uint32_t opcode,
+				    uint32_t rkey)
 {
-	struct sroce_send_wqe *wqe = sroce_wr_begin(ex, opcode, 0);
+	struct sroce_send_wqe *wqe = sroce_wr_add_wqe(ex, opcode, 0);
 
 	if (wqe)
 		wqe->invalidate_rkey = rkey;
 }
 
-static void sroce_wr_atomic(struct ibv_qp_ex *ex, uint32_t opcode,
-			    uint32_t rkey, uint64_t addr, uint64_t compare_add,
-			    uint64_t swap)
+static void sroce_wr_add_atomic(struct ibv_qp_ex *ex, uint32_t opcode,
+				uint32_t rkey, uint64_t addr,
+				uint64_t compare_add, uint64_t swap)
 {
-	struct sroce_send_wqe *wqe = sroce_wr_begin(ex, opcode, 0);
+	struct sroce_send_wqe *wqe = sroce_wr_add_wqe(ex, opcode, 0);
 
 	if (wqe)
 		sroce_wqe_set_atomic(wqe, addr, rkey, compare_add, swap);
@@ -72,52 +73,53 @@ static void sroce_wr_atomic(struct ibv_qp_ex *ex, uint32_t opcode,
 
 static void sroce_wr_send(struct ibv_qp_ex *ex)
 {
-	sroce_wr_begin(ex, IBV_WR_SEND, 0);
+	sroce_wr_add_wqe(ex, IBV_WR_SEND, 0);
 }
 
 static void sroce_wr_send_imm(struct ibv_qp_ex *ex, __be32 imm)
 {
-	sroce_wr_begin(ex, IBV_WR_SEND_WITH_IMM, imm);
+	sroce_wr_add_wqe(ex, IBV_WR_SEND_WITH_IMM, imm);
 }
 
 static void sroce_wr_send_inv(struct ibv_qp_ex *ex, uint32_t rkey)
 {
-	sroce_wr_invalidating(ex, IBV_WR_SEND_WITH_INV, rkey);
+	sroce_wr_add_invalidate(ex, IBV_WR_SEND_WITH_INV, rkey);
 }
 
 static void sroce_wr_local_inv(struct ibv_qp_ex *ex, uint32_t rkey)
 {
-	sroce_wr_invalidating(ex, IBV_WR_LOCAL_INV, rkey);
+	sroce_wr_add_invalidate(ex, IBV_WR_LOCAL_INV, rkey);
 }
 
 static void sroce_wr_write(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t addr)
 {
-	sroce_wr_remote(ex, IBV_WR_RDMA_WRITE, rkey, addr, 0);
+	sroce_wr_add_rdma(ex, IBV_WR_RDMA_WRITE, rkey, addr, 0);
 }
 
 static void sroce_wr_write_imm(struct ibv_qp_ex *ex, uint32_t rkey,
 			       uint64_t addr, __be32 imm)
 {
-	sroce_wr_remote(ex, IBV_WR_RDMA_WRITE_WITH_IMM, rkey, addr, imm);
+	sroce_wr_add_rdma(ex, IBV_WR_RDMA_WRITE_WITH_IMM, rkey, addr, imm);
 }
 
 static void sroce_wr_read(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t addr)
 {
-	sroce_wr_remote(ex, IBV_WR_RDMA_READ, rkey, addr, 0);
+	sroce_wr_add_rdma(ex, IBV_WR_RDMA_READ, rkey, addr, 0);
 }
 
 static void sroce_wr_compare_swap(struct ibv_qp_ex *ex, uint32_t rkey,
 				  uint64_t addr, uint64_t compare,
 				  uint64_t swap)
 {
-	sroce_wr_atomic(ex, IBV_WR_ATOMIC_CMP_AND_SWP, rkey, addr, compare,
-			swap);
+	sroce_wr_add_atomic(ex, IBV_WR_ATOMIC_CMP_AND_SWP, rkey, addr, compare,
+			    swap);
 }
 
 static void sroce_wr_fetch_add(struct ibv_qp_ex *ex, uint32_t rkey,
 			       uint64_t addr, uint64_t add)
 {
-	sroce_wr_atomic(ex, IBV_WR_ATOMIC_FETCH_AND_ADD, rkey, addr, add, 0);
+	sroce_wr_add_atomic(ex, IBV_WR_ATOMIC_FETCH_AND_ADD, rkey, addr, add,
+			    0);
 }
 
 static void sroce_wr_atomic_write(struct ibv_qp_ex *ex, uint32_t rkey,
@@ -126,14 +128,14 @@ static void sroce_wr_atomic_write(struct ibv_qp_ex *ex, uint32_t rkey,
 	uint64_t value;
 
 	memcpy(&value, bytes, sizeof(value));
-	sroce_wr_atomic(ex, SROCE_WR_ATOMIC_WRITE, rkey, addr, value, 0);
+	sroce_wr_add_atomic(ex, SROCE_WR_ATOMIC_WRITE, rkey, addr, value, 0);
 }
 
 static void sroce_wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t addr,
 			   size_t length, uint8_t type, uint8_t level)
 {
 	struct sroce_send_wqe *wqe =
-		sroce_wr_remote(ex, SROCE_WR_FLUSH, rkey, addr, 0);
+		sroce_wr_add_rdma(ex, SROCE_WR_FLUSH, rkey, addr, 0);
 
 	if (!wqe)
 		return;
@@ -141,18 +143,18 @@ static void sroce_wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t addr,
 	wqe->rdma.flush_type = type;
 	wqe->rdma.flush_level = level;
 	if (level == SROCE_FLUSH_RANGE && length > UINT32_MAX)
-		sroce_wr_note(sroce_wr_sq(ex), EINVAL);
+		sroce_wr_keep_error(sroce_wr_sq(ex), EINVAL);
 }
 
 static void sroce_wr_bind(struct ibv_qp_ex *ex, struct ibv_mw *mw,
 			  uint32_t rkey, const struct ibv_mw_bind_info *info)
 {
-	struct sroce_send_wqe *wqe = sroce_wr_begin(ex, IBV_WR_BIND_MW, 0);
+	struct sroce_send_wqe *wqe = sroce_wr_add_wqe(ex, IBV_WR_BIND_MW, 0);
 
 	if (wqe)
-		sroce_wr_note(sroce_wr_sq(ex),
-			      sroce_wqe_set_bind(wqe, mw, IBV_MW_TYPE_2, rkey,
-						 info));
+		sroce_wr_keep_error(sroce_wr_sq(ex),
+				    sroce_wqe_set_bind(wqe, mw, IBV_MW_TYPE_2,
+						       rkey, info));
 }
 
 static void sroce_wr_set_ud(struct ibv_qp_ex *ex, struct ibv_ah *ah,
@@ -161,8 +163,8 @@ static void sroce_wr_set_ud(struct ibv_qp_ex *ex, struct ibv_ah *ah,
 	struct sroce_sq *sq = sroce_wr_sq(ex);
 
 	if (sq->building)
-		sroce_wr_note(sq,
-			      sroce_wqe_set_ud(sq->building, ah, qpn, qkey));
+		sroce_wr_keep_error(sq, sroce_wqe_set_ud(sq->building, ah, qpn,
+							 qkey));
 }
 
 static void sroce_wr_set_srqn(struct ibv_qp_ex *ex, uint32_t srqn)
@@ -181,9 +183,9 @@ static void sroce_wr_set_inline_list(struct ibv_qp_ex *ex, size_t count,
 	if (sq->building)
 		sq->building->count = 0;
 	for (size_t i = 0; i < count && sq->building; i++)
-		sroce_wr_note(sq, sroce_wqe_append_inline(sq, sq->building,
-							  list[i].addr,
-							  list[i].length));
+		sroce_wr_keep_error(sq, sroce_wqe_append_inline(
+						sq, sq->building, list[i].addr,
+						list[i].length));
 }
 
 static void sroce_wr_set_inline(struct ibv_qp_ex *ex, void *addr, size_t length)
@@ -197,8 +199,8 @@ static void sroce_wr_set_sges(struct ibv_qp_ex *ex, size_t count,
 	struct sroce_sq *sq = sroce_wr_sq(ex);
 
 	if (sq->building)
-		sroce_wr_note(sq, sroce_wqe_set_sges(sq, sq->building, list,
-						     count));
+		sroce_wr_keep_error(sq, sroce_wqe_set_sges(sq, sq->building,
+							   list, count));
 }
 
 static void sroce_wr_set_sge(struct ibv_qp_ex *ex, uint32_t lkey, uint64_t addr,

@@ -12,7 +12,7 @@
 
 #include "objects.h"
 
-/* Defines room for a command of the kernel's. The library fills it in. */
+/* Defines a buffer for a command of the kernel's. The library fills it in. */
 #define SROCE_LIB_COMMAND(name)                  \
 	struct sroce_lib_##name##_cmd {          \
 		struct ib_uverbs_cmd_hdr header; \
@@ -47,7 +47,7 @@ SROCE_LIB_EX_COMMAND(create_cq);
 SROCE_LIB_EX_COMMAND(modify_qp);
 
 /*
- * Defines room for the RDMA core's response and, with no gap, the module's.
+ * Defines a buffer for the RDMA core's response and, with no gap, the module's.
  * The core's structure ends in a flexible array, so it cannot be a member.
  */
 #define SROCE_LIB_RESPONSE(name, module_type)                      \

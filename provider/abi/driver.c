@@ -30,7 +30,7 @@ static const struct {
 };
 
 /* Where this release has what the oldest had in that slot. */
-static unsigned int slot(unsigned int oldest)
+static unsigned int slot_index(unsigned int oldest)
 {
 	unsigned int moved = oldest;
 
@@ -46,48 +46,48 @@ static void sroce_lib_context_set_verbs(struct verbs_context *context,
 {
 	void *slots[SROCE_LIB_SLOTS] = {};
 
-	slots[slot(0)] = verbs->advise_mr;
-	slots[slot(2)] = verbs->alloc_mw;
-	slots[slot(5)] = verbs->alloc_pd;
-	slots[slot(9)] = verbs->attach_mcast;
-	slots[slot(10)] = verbs->bind_mw;
-	slots[slot(11)] = verbs->close_xrcd;
-	slots[slot(13)] = verbs->create_ah;
-	slots[slot(15)] = verbs->create_cq;
-	slots[slot(16)] = verbs->create_cq_ex;
-	slots[slot(19)] = verbs->create_qp;
-	slots[slot(20)] = verbs->create_qp_ex;
-	slots[slot(22)] = verbs->create_srq;
-	slots[slot(23)] = verbs->create_srq_ex;
-	slots[slot(25)] = verbs->dealloc_mw;
-	slots[slot(26)] = verbs->dealloc_pd;
-	slots[slot(28)] = verbs->dereg_mr;
-	slots[slot(29)] = verbs->destroy_ah;
-	slots[slot(31)] = verbs->destroy_cq;
-	slots[slot(34)] = verbs->destroy_qp;
-	slots[slot(36)] = verbs->destroy_srq;
-	slots[slot(38)] = verbs->detach_mcast;
-	slots[slot(39)] = verbs->free_context;
-	slots[slot(41)] = verbs->get_srq_num;
-	slots[slot(47)] = verbs->modify_qp;
-	slots[slot(48)] = verbs->modify_qp_rate_limit;
-	slots[slot(49)] = verbs->modify_srq;
-	slots[slot(51)] = verbs->open_qp;
-	slots[slot(52)] = verbs->open_xrcd;
-	slots[slot(53)] = verbs->poll_cq;
-	slots[slot(54)] = verbs->post_recv;
-	slots[slot(55)] = verbs->post_send;
-	slots[slot(57)] = verbs->post_srq_recv;
-	slots[slot(58)] = verbs->query_device_ex;
-	slots[slot(60)] = verbs->query_port;
-	slots[slot(61)] = verbs->query_qp;
-	slots[slot(63)] = verbs->query_rt_values;
-	slots[slot(64)] = verbs->query_srq;
-	slots[slot(67)] = verbs->reg_dmabuf_mr;
-	slots[slot(68)] = verbs->reg_mr;
-	slots[slot(69)] = verbs->req_notify_cq;
-	slots[slot(70)] = verbs->rereg_mr;
-	slots[slot(71)] = verbs->resize_cq;
+	slots[slot_index(0)] = verbs->advise_mr;
+	slots[slot_index(2)] = verbs->alloc_mw;
+	slots[slot_index(5)] = verbs->alloc_pd;
+	slots[slot_index(9)] = verbs->attach_mcast;
+	slots[slot_index(10)] = verbs->bind_mw;
+	slots[slot_index(11)] = verbs->close_xrcd;
+	slots[slot_index(13)] = verbs->create_ah;
+	slots[slot_index(15)] = verbs->create_cq;
+	slots[slot_index(16)] = verbs->create_cq_ex;
+	slots[slot_index(19)] = verbs->create_qp;
+	slots[slot_index(20)] = verbs->create_qp_ex;
+	slots[slot_index(22)] = verbs->create_srq;
+	slots[slot_index(23)] = verbs->create_srq_ex;
+	slots[slot_index(25)] = verbs->dealloc_mw;
+	slots[slot_index(26)] = verbs->dealloc_pd;
+	slots[slot_index(28)] = verbs->dereg_mr;
+	slots[slot_index(29)] = verbs->destroy_ah;
+	slots[slot_index(31)] = verbs->destroy_cq;
+	slots[slot_index(34)] = verbs->destroy_qp;
+	slots[slot_index(36)] = verbs->destroy_srq;
+	slots[slot_index(38)] = verbs->detach_mcast;
+	slots[slot_index(39)] = verbs->free_context;
+	slots[slot_index(41)] = verbs->get_srq_num;
+	slots[slot_index(47)] = verbs->modify_qp;
+	slots[slot_index(48)] = verbs->modify_qp_rate_limit;
+	slots[slot_index(49)] = verbs->modify_srq;
+	slots[slot_index(51)] = verbs->open_qp;
+	slots[slot_index(52)] = verbs->open_xrcd;
+	slots[slot_index(53)] = verbs->poll_cq;
+	slots[slot_index(54)] = verbs->post_recv;
+	slots[slot_index(55)] = verbs->post_send;
+	slots[slot_index(57)] = verbs->post_srq_recv;
+	slots[slot_index(58)] = verbs->query_device_ex;
+	slots[slot_index(60)] = verbs->query_port;
+	slots[slot_index(61)] = verbs->query_qp;
+	slots[slot_index(63)] = verbs->query_rt_values;
+	slots[slot_index(64)] = verbs->query_srq;
+	slots[slot_index(67)] = verbs->reg_dmabuf_mr;
+	slots[slot_index(68)] = verbs->reg_mr;
+	slots[slot_index(69)] = verbs->req_notify_cq;
+	slots[slot_index(70)] = verbs->rereg_mr;
+	slots[slot_index(71)] = verbs->resize_cq;
 	verbs_set_ops(context, slots);
 }
 

@@ -47,7 +47,7 @@ struct sroce_verbs {
 					  struct ibv_cq_init_attr_ex *init);
 	int (*resize_cq)(struct ibv_cq *cq, int entries);
 	int (*destroy_cq)(struct ibv_cq *cq);
-	int (*poll_cq)(struct ibv_cq *cq, int room, struct ibv_wc *wc);
+	int (*poll_cq)(struct ibv_cq *cq, int capacity, struct ibv_wc *wc);
 	int (*req_notify_cq)(struct ibv_cq *cq, int solicited_only);
 
 	struct ibv_xrcd *(*open_xrcd)(struct ibv_context *context,
