@@ -10,7 +10,8 @@
 # shellcheck disable=SC2317 # the checks are called through their names
 set -u -o pipefail
 
-checks=(spdx clang-format shellcheck flake8 mypy checkpatch provider tools module)
+checks=(spdx clang-format shellcheck flake8 mypy includes checkpatch
+	provider tools module)
 checkout=$(realpath "$(dirname "$0")/../..")
 cache=${SROCE_LINT_CACHE:-/cache/lint}
 
@@ -117,7 +118,12 @@ check_flake8() {
 check_mypy() {
 	files '\.py$' | xargs touch -d "@$SRANDOM" &&
 		unless_passed '\.(pyi?|ini|cfg|toml)$' flock "$cache/mypy.lock" \
-			mypy --strict --cache-dir "$cache/mypy" tests/lab tests/bench
+			mypy --strict --cache-dir "$cache/mypy" tests/lab tests/bench \
+			tests/unit/includes.py
+}
+
+check_includes() {
+	python3 tests/unit/includes.py provider
 }
 
 # Debian ships checkpatch only inside the kernel's source. Prints its folder.
