@@ -114,7 +114,6 @@ install-tests: install
 	+@$(call part,tests/programs/verbs) install
 	+@$(call part,tests/programs/apps) install
 	+@$(call part,tests/programs/load) install
-	+@$(call part,tests/programs/flows) install
 	+@$(call part,tests/programs/packets) install
 	+@$(call part,tests/programs/dio) install
 	+@$(call part,tests/programs/agg) install

@@ -109,7 +109,7 @@ def test_marks_slow_the_sender(router, later, family, read, split):
         sender.segment_in_software()
     router.mark(sender, family)
     before = [host.counters() for host in ends]
-    Flows(router.pair, family, read=read, bytes=128 * KIB)
+    Flows(router.pair, family, read=read, size=128 * KIB)
 
     (slowed,), (notifier,) = map(rc_qps, ends)
     rp, np = (host.counters() - old for host, old in zip(ends, before))
@@ -142,7 +142,7 @@ def test_either_end_can_opt_out(router, tune):
 def cnps_for_client(router, family):
     router.mark(router.pair.client, family)
     with capture(router.pair) as packets:
-        Flows(router.pair, family, bytes=16 * KIB)
+        Flows(router.pair, family, size=16 * KIB)
     cnps = [packet for packet in packets if packet[BTH].opcode == CNP]
     assert cnps
     return cnps
@@ -183,7 +183,7 @@ def test_time_between_cnps(router, tune):
     tune(server, "np_min_time_between_cnps", int(interval * 1e6))
     router.mark(client, 4)
     # The limit spreads the marks over several intervals.
-    flows = Flows(router.pair, bytes=256 * KIB, kbps=2500)
+    flows = Flows(router.pair, size=256 * KIB, kbps=2500)
     qp, = rc_qps(server)
     assert 2 <= qp["cnps_sent"] <= math.ceil(flows.seconds / interval) + 1
 
@@ -229,7 +229,7 @@ def least_seconds(size, kbps):
 
 @each_verb
 def test_qp_rate_limit(pair, read):
-    flows = Flows(pair, read=read, bytes=256 * KIB, kbps=3000)
+    flows = Flows(pair, read=read, size=256 * KIB, kbps=3000)
     assert flows.seconds >= least_seconds(256 * KIB, 3000)
     assert rc_qps(pair.client)[0]["rate_limit_kbps"] == 3000
 
@@ -239,14 +239,14 @@ def test_link_rate_limit_is_shared(pair, later, read):
     sender = pair.server if read else pair.client
     later(sender, f"sroce link set {sender.link} rate none")
     sender.run(f"sroce link set {sender.link} rate 3mbit")
-    flows = Flows(pair, read=read, qps=4, bytes=64 * KIB)
+    flows = Flows(pair, read=read, qps=4, size=64 * KIB)
     assert flows.seconds >= least_seconds(4 * 64 * KIB, 3000)
 
 
 def test_raising_a_link_s_limit_wakes_its_qps(pair, later):
     client = pair.client
     later(client, f"sroce link set {client.link} rate none")
-    flows = Flows(pair, qps=64, bytes=4 * KIB)
+    flows = Flows(pair, qps=64, size=4 * KIB)
     client.run(f"sroce link set {client.link} rate 1kbit")
     before = client.counters()
     flows.start_round()
@@ -259,7 +259,7 @@ def test_raising_a_link_s_limit_wakes_its_qps(pair, later):
 
 def test_rp_max_rate(pair, tune):
     tune(pair.client, "rp_max_rate", 3)
-    flows = Flows(pair, bytes=256 * KIB)
+    flows = Flows(pair, size=256 * KIB)
     assert flows.seconds >= least_seconds(256 * KIB, 3000)
 
 
@@ -267,7 +267,7 @@ def test_rp_max_rate(pair, tune):
 def test_qps_spread_over_next_hops(router, family):
     client = router.pair.client
     router.watch_hops(client)
-    Flows(router.pair, family, qps=64, bytes=KIB)
+    Flows(router.pair, family, qps=64, size=KIB)
     # More than a stray QP, which a timeout could have moved.
     assert min(router.hop_counts(client).values()) >= 8
     assert len({qp["source_port"] for qp in rc_qps(client)}) > 32
@@ -278,7 +278,7 @@ def test_qps_spread_over_next_hops(router, family):
     ("server", False, 6), ("server", True, 4)])
 def test_qp_leaves_a_dead_path(router, family, read, end):
     host = getattr(router.pair, end)
-    flows = Flows(router.pair, family, read=read, bytes=4 * KIB)
+    flows = Flows(router.pair, family, read=read, size=4 * KIB)
     # A slow guest can time out by itself, and then the path is not known.
     for _ in range(5):
         before = host.counters()
@@ -303,7 +303,7 @@ def test_tracepoints(router, later):
     client.guest.run(f"echo > {TRACING}/trace; echo 1 > {events}")
     router.mark(client, 4)
     set_rules(client, "output", "numgen inc mod 100000 == 1 drop")
-    Flows(router.pair, bytes=128 * KIB)
+    Flows(router.pair, size=128 * KIB)
 
     qp, = rc_qps(client)
     assert qp["retransmissions"]

@@ -158,7 +158,7 @@ def test_odd_names_stay_valid_text(network):
 @pytest.mark.quick_on_debug
 def test_qp_show(pair, family, count):
     client, server = pair
-    flows = Flows(pair, family, qps=count, bytes=4096)
+    flows = Flows(pair, family, qps=count, size=4096)
     ours, theirs = rc_qps(client), rc_qps(server)
     assert len(ours) == len({qp["qpn"] for qp in ours}) == count
     assert ({(qp["qpn"], qp["peer_qpn"]) for qp in ours}
@@ -213,12 +213,12 @@ def test_link_add_and_del(network):
 @stock_kernels
 def test_mr_stat_and_top(pair):
     client = pair.client
-    flows = Flows(pair, qps=2, bytes=1 << 20)
+    flows = Flows(pair, qps=2, size=1 << 20)
     regions = [mr for mr in show(client, "mr") if mr["owner"] == "user"]
     assert regions
     for mr in regions:
         assert (mr["pid"], mr["command"], mr["memory"], mr["remote"][1]) == (
-            flows.pid, "sroce-flows", "pinned", "w")
+            flows.pid, "sroce-load", "pinned", "w")
         assert mr["length"] >= 1 << 20 and mr["key"]
     assert " key " not in client.run(f"{NOBODY} sroce mr")
     assert show(client, "stat") == [{"link": client.link, **client.counters()}]
@@ -231,12 +231,12 @@ def test_mr_stat_and_top(pair):
     rows = [row for line in top.output.split("\n")[:-1]
             for row in json.loads(line) if row["owner"] == "user"]
     assert {(row["command"], row["peer"]) for row in rows} == {
-        ("sroce-flows", pair.server.address())}
+        ("sroce-load", pair.server.address())}
     sent = sum(qp["sent_bytes"] for qp in rc_qps(client)) - before
     assert sent == pytest.approx(sum(
         row["rate_kbps"] * row["interval_ns"] / 8e6 for row in rows), 0.01)
     assert re.search(rf"^{client.link} +\d+ {pair.server.address()} +0.0 .* "
-                     rf"{flows.pid}/sroce-flows$",
+                     rf"{flows.pid}/sroce-load$",
                      client.run("sroce top count 1"), re.M)
 
 

@@ -129,7 +129,7 @@ def test_connections_that_cannot_send(network, brake):
         client = pair.client.start(f"stdbuf -oL rping -c -d {options}")
         client.wait_for_output("ESTABLISHED")
         client.kill("STOP")
-    flows = Flows(pair, qps=64, bytes=4096)
+    flows = Flows(pair, qps=64, size=4096)
     pair.client.run(brake.format(pair.client))
     flows.start_round()
     network.guest.run("sleep 0.5")

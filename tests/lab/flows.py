@@ -18,24 +18,32 @@ def rc_qps(host: Host) -> List[Dict[str, Any]]:
 
 
 class Flows:
-    """QPs that have made one round of transfers. See tests/programs/flows."""
+    """The client's QPs, once they have made a round of sroce-load --checked.
 
-    def __init__(self, pair: Pair, family: int = 4, **options: int) -> None:
+    Each round WRITEs or READs one message of that size on each QP.
+    """
+
+    def __init__(self, pair: Pair, family: int = 4, *, read: bool = False,
+                 qps: int = 1, size: int = 65536, kbps: int = 0,
+                 tclass: int = 0, sl: int = 0) -> None:
+        receiver_first = pair if read else pair.swapped()
         script = "".join(
             f'{host.find_gid(host.address(family))}\n'
-            f'ends+=" {host.link} $index"\n' for host in pair)
-        words = " ".join(f"{name}={n:d}" for name, n in options.items())
+            f'ends+=" {host.link}/$index"\n' for host in receiver_first)
         self._job = pair.client.guest.start(
-            f"{script}exec sroce-flows $ends {words}")
+            f"{script}exec sroce-load --checked --ack-timeout 20 "
+            f"--op {'read' if read else 'write'} --qps {qps} --size {size} "
+            f"--traffic-class {tclass} --service-level {sl} "
+            f"{f'--rate-limit {kbps}' if kbps else ''} $ends")
         self._round = 0
         self.finish_round()
 
     def finish_round(self) -> None:
         self._round += 1
-        report = rf"round {self._round} of pid (\d+) took (\S+) s"
+        report = rf"round {self._round} of pid (\d+) took (\d+) us"
         self._job.wait_for_output(report)
-        (pid, seconds), = re.findall(report, self._job.output)
-        self.pid, self.seconds = int(pid), float(seconds)
+        (pid, microseconds), = re.findall(report, self._job.output)
+        self.pid, self.seconds = int(pid), int(microseconds) / 1e6
 
     def start_round(self) -> None:
         self._job.kill("USR1")

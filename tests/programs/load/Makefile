@@ -16,7 +16,7 @@ all: $(PROGRAMS)
 install: $(PROGRAMS)
 	install -D -t $(DESTDIR)$(BINDIR) $^
 
-$(OUT)/sroce-load: $(addprefix $(OUT)/,main.o connect.o run.o)
+$(OUT)/sroce-load: $(addprefix $(OUT)/,main.o connect.o run.o checked.o)
 	$(CC) $(LDFLAGS) -o $@ $^ -libverbs
 
 $(OUT)/sroce-objects: $(addprefix $(OUT)/,objects.o connect.o)

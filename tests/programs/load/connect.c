@@ -24,7 +24,7 @@ static struct ibv_context *open_by_name(const char *name)
 	errx(2, "no RDMA device %s", name);
 }
 
-static void find_gid(struct host *host, const char *name)
+static void find_ipv4_gid(struct host *host, const char *name)
 {
 	struct in6_addr address;
 
@@ -38,18 +38,32 @@ static void find_gid(struct host *host, const char *name)
 	errx(1, "%s has no IPv4 GID", name);
 }
 
+/* @name is DEVICE/GID_INDEX, or DEVICE for its first IPv4 GID. */
+static void open_with_gid(struct host *host, const char *name)
+{
+	char *index = strdupa(name);
+
+	host->context = open_by_name(strsep(&index, "/"));
+	if (index)
+		done(ibv_query_gid_ex(host->context, 1, atoi(index), &host->gid,
+				      0),
+		     name);
+	else
+		find_ipv4_gid(host, name);
+}
+
 struct host *host_open(const char *name, int flows, long size)
 {
 	struct host *host = &hosts[host_count++];
+	long length = options.checked ? flows * size : size;
 	struct ibv_device_attr limits;
 
-	host->context = open_by_name(name);
+	open_with_gid(host, name);
 	done(ibv_query_device(host->context, &limits), "querying a device");
 	host->max_reads = limits.max_qp_rd_atom;
-	find_gid(host, name);
 	host->pd = made(ibv_alloc_pd(host->context), "making a PD");
-	host->mr = made(ibv_reg_mr(host->pd, made(calloc(1, size), "calloc"),
-				   size, ACCESS),
+	host->next_buffer = made(calloc(1, length), "calloc");
+	host->mr = made(ibv_reg_mr(host->pd, host->next_buffer, length, ACCESS),
 			"registering memory");
 	host->channel = made(ibv_create_comp_channel(host->context),
 			     "making a channel");
@@ -59,6 +73,13 @@ struct host *host_open(const char *name, int flows, long size)
 			"making a CQ");
 	done(ibv_req_notify_cq(host->cq, 0), "arming a CQ");
 	return host;
+}
+
+static void give_buffer(struct end *end, long size)
+{
+	end->buffer = end->host->next_buffer;
+	if (options.checked)
+		end->host->next_buffer += size;
 }
 
 static void create_qp(struct end *end, int depth)
@@ -85,6 +106,15 @@ static void move_qp(struct end *end, struct ibv_qp_attr *attr,
 	     "connecting a QP");
 }
 
+static void limit_rate(struct end *end)
+{
+	struct ibv_qp_rate_limit_attr limit = {
+		.rate_limit = options.rate_limit_kbps,
+	};
+
+	done(ibv_modify_qp_rate_limit(end->qp, &limit), "limiting a QP's rate");
+}
+
 static void start_qp(struct end *end, const struct end *peer, int reads)
 {
 	struct ibv_qp_attr attr = {
@@ -100,6 +130,7 @@ static void start_qp(struct end *end, const struct end *peer, int reads)
 		.rnr_retry = 7,
 		.ah_attr.is_global = 1,
 		.ah_attr.port_num = 1,
+		.ah_attr.sl = options.service_level,
 		.ah_attr.grh.dgid = peer->host->gid.gid,
 		.ah_attr.grh.sgid_index = end->host->gid.gid_index,
 		.ah_attr.grh.hop_limit = 64,
@@ -114,18 +145,22 @@ static void start_qp(struct end *end, const struct end *peer, int reads)
 	move_qp(end, &attr, IBV_QPS_RTS,
 		IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
 			IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC);
+	if (options.rate_limit_kbps)
+		limit_rate(end);
 }
 
 /* The payload goes from @from to @to, whichever of them asks for it. */
 void flow_connect(struct flow *flow, struct host *from, struct host *to)
 {
-	bool reading = flow->opcode == IBV_WR_RDMA_READ;
+	bool reading = flow_reads(flow);
 	int reads = flow->depth;
 
 	flow->requester.host = reading ? to : from;
 	flow->responder.host = reading ? from : to;
 	while (reads > from->max_reads || reads > to->max_reads)
 		reads--;
+	give_buffer(&flow->requester, flow->size);
+	give_buffer(&flow->responder, flow->size);
 	create_qp(&flow->requester, flow->depth);
 	create_qp(&flow->responder, flow->depth);
 	start_qp(&flow->requester, &flow->responder, reads);
@@ -137,9 +172,8 @@ void flow_connect(struct flow *flow, struct host *from, struct host *to)
 
 static struct ibv_sge message_at(const struct flow *flow, const struct end *end)
 {
-	const struct ibv_mr *mr = end->host->mr;
-
-	return (struct ibv_sge){ (uintptr_t)mr->addr, flow->size, mr->lkey };
+	return (struct ibv_sge){ (uintptr_t)end->buffer, flow->size,
+				 end->host->mr->lkey };
 }
 
 void flow_post_request(struct flow *flow)
@@ -150,8 +184,7 @@ void flow_post_request(struct flow *flow)
 		.opcode = flow->opcode,
 		.sg_list = &sge,
 		.num_sge = 1,
-		.wr.rdma.remote_addr =
-			(uintptr_t)flow->responder.host->mr->addr,
+		.wr.rdma.remote_addr = (uintptr_t)flow->responder.buffer,
 		.wr.rdma.rkey = flow->responder.host->mr->rkey,
 	};
 

@@ -26,15 +26,18 @@ struct options {
 	long size, depth, qps;
 	long duration_ms, interval_ms, drain_ms;
 	long burst_gap_ms; /* 0 for streams */
-	long traffic_class, ack_timeout;
+	long traffic_class, service_level, ack_timeout;
+	long rate_limit_kbps; /* 0 for none */
 	const char *probe;
+	bool checked;
 };
 
-/* Contents are not checked, so all of a host's messages share one buffer. */
+/* Unless their contents are checked, a host's messages share one buffer. */
 struct host {
 	struct ibv_context *context;
 	struct ibv_pd *pd;
 	struct ibv_mr *mr;
+	char *next_buffer;
 	struct ibv_comp_channel *channel;
 	struct ibv_cq *cq;
 	struct ibv_gid_entry gid;
@@ -44,6 +47,7 @@ struct host {
 struct end {
 	struct host *host;
 	struct ibv_qp *qp;
+	char *buffer;
 };
 
 struct flow {
@@ -80,6 +84,11 @@ static inline long interval_count(void)
 	return options.duration_ms / options.interval_ms;
 }
 
+static inline bool flow_reads(const struct flow *flow)
+{
+	return flow->opcode == IBV_WR_RDMA_READ;
+}
+
 static inline void *made(void *object, const char *what)
 {
 	if (!object)
@@ -99,7 +108,12 @@ void flow_connect(struct flow *flow, struct host *from, struct host *to);
 void flow_post_request(struct flow *flow);
 void flow_post_receive(struct flow *flow);
 
-/* run.c; returns when the flows began. */
+/* run.c */
+void watch_hosts(void);
 long run(void);
+long run_one_message_each(void);
+
+/* checked.c */
+_Noreturn void run_checked(void);
 
 #endif

@@ -11,6 +11,7 @@
 static const char usage[] =
 	"usage: sroce-load [OPTION]... RECEIVER SENDER...\n"
 	"Moves data from each SENDER to RECEIVER, which are RDMA devices.\n"
+	"DEVICE/N uses the GID with index N, and not the first IPv4 one.\n"
 	"  --op send|write|read  (send)\n"
 	"  --size BYTES          of a message (65536)\n"
 	"  --depth N             messages in flight for each QP (16)\n"
@@ -21,6 +22,10 @@ static const char usage[] =
 	"  --interval MS         over which bytes are summed (100)\n"
 	"  --bursts MS           post in timed rounds, this far apart\n"
 	"  --probe DEVICE        time small SENDs from it to RECEIVER\n"
+	"  --checked             move one message on each QP, and check its\n"
+	"                        bytes; do so again at each SIGUSR1\n"
+	"  --rate-limit KBPS     for each QP\n"
+	"  --service-level N     (0)\n"
 	"  --traffic-class N     (0)\n"
 	"  --ack-timeout N       the QPs' timeout, 4.096 us << N (14)\n";
 
@@ -80,6 +85,9 @@ static void parse_options(int argc, char **argv)
 		{ "interval", required_argument, NULL, 'i' },
 		{ "bursts", required_argument, NULL, 'b' },
 		{ "probe", required_argument, NULL, 'p' },
+		{ "checked", no_argument, NULL, 'k' },
+		{ "rate-limit", required_argument, NULL, 'r' },
+		{ "service-level", required_argument, NULL, 'l' },
 		{ "traffic-class", required_argument, NULL, 'c' },
 		{ "ack-timeout", required_argument, NULL, 't' },
 		{ "help", no_argument, NULL, 'h' },
@@ -119,6 +127,15 @@ static void parse_options(int argc, char **argv)
 		case 'p':
 			options.probe = optarg;
 			break;
+		case 'k':
+			options.checked = true;
+			break;
+		case 'r':
+			options.rate_limit_kbps = parse_number(1, UINT32_MAX);
+			break;
+		case 'l':
+			options.service_level = parse_number(0, 15);
+			break;
 		case 'c':
 			options.traffic_class = parse_number(0, 255);
 			break;
@@ -135,6 +152,8 @@ static void parse_options(int argc, char **argv)
 		     MAX_SENDERS);
 	if (options.duration_ms % options.interval_ms)
 		errx(2, "the duration must be a multiple of the interval");
+	if (options.checked && (options.probe || options.burst_gap_ms))
+		errx(2, "--checked goes with neither --probe nor --bursts");
 }
 
 static void add_flows(struct group *group, int count, struct flow settings,
@@ -210,6 +229,9 @@ int main(int argc, char **argv)
 		add_flows(&probe, 1, settings, options.probe, receiver);
 	}
 
+	watch_hosts();
+	if (options.checked)
+		run_checked();
 	printf("{\"began_us\": %ld", run());
 	printf(", \"ended_us\": %ld", now_us());
 	print_group("flows", &load);

@@ -9,6 +9,7 @@
 #define POLL_BATCH 32
 
 static long began_us, end_us;
+static int epoll;
 
 static bool group_busy(const struct group *group)
 {
@@ -95,7 +96,7 @@ static void serve(struct host *host)
 	} while (count == POLL_BATCH);
 }
 
-static void serve_or_sleep(int epoll, long us)
+static void serve_or_sleep(long us)
 {
 	struct epoll_event events[MAX_SENDERS];
 	int count = epoll_wait(epoll, events, MAX_SENDERS, howmany(us, 1000));
@@ -106,17 +107,22 @@ static void serve_or_sleep(int epoll, long us)
 		serve(events[i].data.ptr);
 }
 
-long run(void)
+void watch_hosts(void)
 {
-	int epoll = epoll_create1(0);
-	long now;
-
+	epoll = epoll_create1(0);
 	for (struct host *host = hosts; host < hosts + host_count; host++) {
 		struct epoll_event event = { EPOLLIN, { .ptr = host } };
 
 		done(epoll_ctl(epoll, EPOLL_CTL_ADD, host->channel->fd, &event),
 		     "epoll_ctl");
 	}
+}
+
+/* Returns when the flows began. */
+long run(void)
+{
+	long now;
+
 	began_us = now_us();
 	end_us = began_us + options.duration_ms * 1000;
 	load.next_round_us = began_us;
@@ -126,8 +132,7 @@ long run(void)
 		long load_due = schedule(&load, now);
 		long probe_due = schedule(&probe, now);
 
-		serve_or_sleep(epoll,
-			       MIN(MIN(load_due, probe_due), end_us) - now);
+		serve_or_sleep(MIN(MIN(load_due, probe_due), end_us) - now);
 	}
 	/* Leaving a slow round or a half-sent message out would flatter. */
 	while (group_busy(&load) || group_busy(&probe)) {
@@ -135,7 +140,19 @@ long run(void)
 
 		if (left <= 0)
 			break;
-		serve_or_sleep(epoll, left);
+		serve_or_sleep(left);
 	}
 	return began_us;
+}
+
+/* Returns how many microseconds they took. */
+long run_one_message_each(void)
+{
+	began_us = now_us();
+	end_us = began_us; /* so that no completion posts another */
+	for (int i = 0; i < load.count; i++)
+		flow_post_request(&load.flows[i]);
+	while (group_busy(&load))
+		serve_or_sleep(1000000);
+	return now_us() - began_us;
 }
