@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from lab import skips
 from lab.flavours import DEFAULT_GUESTS, FLAVOURS
 from lab.guest import Guest
 from lab.network import Network
@@ -149,6 +150,17 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish(session):
     if path := session.config.getoption("list_guests"):
         path.write_text(" ".join(sorted(set(map(flavour_of, session.items)))))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A test that passed without some of its C cases counts as skipped."""
+    report = yield
+    if (skipped := skips.take()) and report.passed:
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), item.location[1] + 1,
+                           f"{skipped} (the rest of {item.name} passed)")
+    return report
 
 
 @pytest.fixture(scope="session")

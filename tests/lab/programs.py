@@ -8,6 +8,7 @@ from typing import List
 from .guest import Job
 from .network import Pair
 from .shell import LabError
+from .skips import wait_for_cases
 
 NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
 PERFTEST_PORT = 18515
@@ -99,5 +100,6 @@ def start_verbs(pair: Pair, arguments: str, family: int = 4,
 
 def run_verbs(pair: Pair, arguments: str, family: int = 4,
               timeout: float = 300, prefix: str = "") -> None:
-    """Run cases or groups of tests/programs/verbs, which must all pass."""
-    print(start_verbs(pair, arguments, family, prefix).wait(timeout).output)
+    """Run cases or groups of tests/programs/verbs, none of which may fail."""
+    print(wait_for_cases(start_verbs(pair, arguments, family, prefix),
+                         timeout))

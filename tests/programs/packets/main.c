@@ -28,11 +28,6 @@ enum {
 
 struct options options = { .patience = 60 };
 
-void skip(const char *why)
-{
-	errx(1, "%s", why);
-}
-
 static void open_host(struct host *host, const char *name)
 {
 	struct ibv_device **device = check_made(ibv_get_device_list(NULL));

@@ -7,6 +7,7 @@
 
 #include "kinds.h"
 
+/* Of a case, and of the program if it skipped some and none failed. */
 #define EXIT_SKIPPED 77
 
 static const struct group {
@@ -56,6 +57,7 @@ static const char usage[] =
 	"       sroce-verbs-test --list\n"
 	"CLIENT and SERVER are RDMA devices. With no case named, all run but\n"
 	"those that need a special path, machine or kind of memory.\n"
+	"It exits with 77 if some cases were skipped and none failed.\n"
 	"  --gid ipv4|ipv6    the kind of address to use (ipv4)\n"
 	"  --seed N           for sizes, addresses, contents and PSNs (1)\n"
 	"  --mtu BYTES        keep to one path MTU\n"
@@ -67,10 +69,11 @@ static const char usage[] =
 struct options options = { .patience = 60 };
 static __u64 seed = 1;
 static unsigned int passed, failed, skipped;
+static const char *running_case;
 
 void skip(const char *why)
 {
-	warnx("%s", why);
+	printf("skip %s: %s\n", running_case, why);
 	exit(EXIT_SKIPPED);
 }
 
@@ -164,8 +167,9 @@ static struct ibv_device *find_device(struct ibv_device **all, const char *name)
 	errx(2, "no RDMA device %s", name);
 }
 
-static void run_in_child(const struct test_case *c)
+static void run_in_child(const char *name, const struct test_case *c)
 {
+	running_case = name;
 	random_seed(seed);
 	setup.psn = random_below(PSN_MASK + 1);
 	host_open(&client);
@@ -189,13 +193,12 @@ static void run_case(const char *name, const struct test_case *c)
 	int status;
 
 	if (!child)
-		run_in_child(c);
+		run_in_child(name, c);
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		err(2, "running %s", name);
 	if (WIFSIGNALED(status))
 		warnx("%s", strsignal(WTERMSIG(status)));
 	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIPPED) {
-		printf("skip %s\n", name);
 		skipped++;
 		return;
 	}
@@ -246,5 +249,7 @@ int main(int argc, char **argv)
 	printf("%u cases passed, %u failed, %u skipped, seed %llu\n", passed,
 	       failed, skipped, seed);
 	ibv_free_device_list(devices);
-	return !!failed;
+	if (failed)
+		return 1;
+	return skipped ? EXIT_SKIPPED : 0;
 }
