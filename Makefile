@@ -184,7 +184,7 @@ bench-reduce:
 	@$(LAB) --guests '' make -s -C tests/programs/agg bench OUT=/tmp/agg
 
 bench-dio:
-	@$(LAB) --guests 7.3 python3 -m lab.dio
+	@$(LAB) --guests 7.3 python3 -m bench.dio
 
 guest-script:
 	@$(LAB) --guests $(GUEST) python3 -m lab.script $(GUEST) $(ARGS)
