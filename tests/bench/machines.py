@@ -18,14 +18,15 @@ import sys
 import time
 from typing import List, Optional, Sequence, Tuple
 
+from lab.ends import End, Ends
 from lab.network import MODULES
 from lab.shell import LabError
 
 from . import ssh
 from .report import (LATENCY, RXE, SROCE, TCP, TIMED_RUNS, Figures, Report,
                      add_options, is_chosen)
-from .work import (MTUS, SMALL, STREAMS, SWEEP, WRITE_LATENCY, End, Ends, Work,
-                   over_rdma, over_tcp)
+from .work import (MTUS, SMALL, STREAMS, SWEEP, WRITE_LATENCY, Work, over_rdma,
+                   over_tcp)
 
 COLUMNS = (SROCE, RXE, TCP)
 HEADERS = 96  # as the RDMA core counts them, when it picks a path MTU

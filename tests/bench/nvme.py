@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The benchmark's rows for the kernel's NVMe over Fabrics."""
 
-import json
-
-from lab.storage import NVME_BACKING, initial_pair, nvme_target
+from lab.ends import TIMEOUT
+from lab.storage import NVME_BACKING, fio_report, initial_pair, nvme_target
 
 from .report import BANDWIDTH, MIB, TCP, Figures
-from .rig import Rig, Row, Table, add_links, counted, end_of
-from .work import TIMEOUT
+from .rig import Rig, Row, Table, add_links, counted, end_for
 
 DISK = 16 * MIB
 
@@ -17,8 +15,8 @@ def _row(operation: str, kibibytes: int) -> Row:
         # The drivers cannot share the one namespace, so nothing is kept.
         with initial_pair(rig.network(column)) as pair:
             initiator, target = add_links(pair, column)
-            receiver = end_of(initiator if operation == "read" else target,
-                              column)
+            receiver = end_for(initiator if operation == "read" else target,
+                               column)
             with nvme_target(target, DISK, initiator,
                              "tcp" if column == TCP else "rdma") as nvme:
                 disk = nvme.connect()
@@ -32,7 +30,7 @@ def _row(operation: str, kibibytes: int) -> Row:
                         --ramp_time 60ms --runtime 200ms --gtod_reduce 1 \
                         --clocksource clock_gettime --output-format json
                     """, TIMEOUT)
-                job, = json.loads(output[output.index("{"):])["jobs"]
+                job = fio_report(output)
                 receiver.check_received(before, job[operation]["io_bytes"])
         return {BANDWIDTH: job[operation]["bw_bytes"] / MIB}
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from typing import (Any, Callable, ContextManager, Dict, Iterator, Optional,
                     Sequence, Tuple)
 
+from lab.ends import TIMEOUT, End, Ends, end_of
 from lab.guest import KEEP_TSC, Guest
 from lab.network import Host, Network, Pair
 from lab.programs import Session
 from lab.shell import LabError
 
 from .report import MIB, RDMA, RXE, SROCE, TCP, UNBATCHED, Figures, Point
-from .work import STREAMS, TIMEOUT, End, Ends, Work, over_rdma, over_tcp
+from .work import STREAMS, Work, over_rdma, over_tcp
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,8 @@ class Neighbours(Ends):
         return Session(self.pair, serve, ask, False, port).run(TIMEOUT)
 
 
-def end_of(host: Host, column: str) -> End:
-    return End(host, host.address(), host.netdev, host.link,
-               0 if column == TCP else host.gid_index(4))
+def end_for(host: Host, column: str) -> End:
+    return end_of(host, has_link=column != TCP)
 
 
 def add_links(pair: Pair, column: str) -> Pair:
@@ -61,7 +61,7 @@ class Rig:
     def ends(self, column: str) -> Ends:
         if column not in self._ends:
             pair = self.pair(column)
-            client, server = (end_of(host, column) for host in pair)
+            client, server = (end_for(host, column) for host in pair)
             self._ends[column] = (
                 Neighbours(client, server, pair)
                 if pair.client.guest is pair.server.guest else

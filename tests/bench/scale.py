@@ -3,9 +3,11 @@
 
 import json
 
+from lab.ends import TIMEOUT
+
 from .report import BANDWIDTH, RXE, SROCE, Figures
 from .rig import Rig, Row, Table, counted, stream
-from .work import OPERATIONS, TIMEOUT
+from .work import OPERATIONS
 
 BUSY_QPS = 1024
 

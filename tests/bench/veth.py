@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The benchmark's rows for a bare veth, where the CPU is the limit."""
 
+from lab.ends import TIMEOUT
 from lab.shell import LabError
 
 from .report import BANDWIDTH, MIB, RDMA, RXE, TCP, Figures
 from .rig import (Moved, Rig, Row, Table, counted, load_command, stream,
                   work_row)
-from .work import OPERATIONS, SMALL, STREAMS, SWEEP, TIMEOUT, Work
+from .work import OPERATIONS, SMALL, STREAMS, SWEEP, Work
 
 MILLISECONDS = 40
 

@@ -5,11 +5,12 @@ import json
 import statistics
 from typing import List, Sequence
 
+from lab.ends import TIMEOUT
 from lab.shell import LabError
 
 from .report import BANDWIDTH, LATENCY, MIB, RXE, SROCE, Figures
 from .rig import Moved, Rig, Row, Table, load_command, stream, timed, timed_row
-from .work import SMALL, STREAMS, TIMEOUT, WRITE_LATENCY
+from .work import SMALL, STREAMS, WRITE_LATENCY
 
 MILLISECONDS = 1500
 WRITES = "--op write --mtu 4096"

@@ -3,78 +3,17 @@
 
 import re
 from dataclasses import dataclass
-from typing import List, Optional, Protocol
+from typing import List, Optional
 
-from lab.guest import Result
+from lab.ends import Ends
 from lab.programs import PERFTEST_PORT, perftest_row
 from lab.shell import LabError
 
 from .report import BANDWIDTH, LATENCY, MESSAGE_RATE, MIB, Figures, Point
 
 QPERF_PORT = 19765
-TIMEOUT = 600
 OPERATIONS = ("read", "send", "write")
 MTUS = (256, 1024, 4096)
-
-
-class Process(Protocol):
-    def done(self, timeout: float = 0) -> bool: ...
-    def wait(self, timeout: float = 0, check: bool = True) -> Result: ...
-    def kill(self) -> None: ...
-
-
-class Shell(Protocol):
-    def start(self, command: str) -> Process: ...
-    def run(self, command: str) -> str: ...
-
-
-@dataclass(frozen=True)
-class End:
-    shell: Shell
-    address: str
-    netdev: str
-    link: str
-    gid_index: int
-
-    def received(self) -> int:
-        counts = self.shell.run("cat /proc/net/dev")
-        return int(re.findall(rf"^ *{re.escape(self.netdev)}: *(\d+)",
-                              counts, re.M)[0])
-
-    def check_received(self, before: int, payload: float) -> None:
-        crossed = self.received() - before
-        if not 0 < payload <= crossed:
-            raise LabError(f"{crossed} bytes came in by {self.netdev}, for a "
-                           f"payload of {payload:.0f}")
-
-    def listens(self, port: int) -> bool:
-        sockets = self.shell.run("ss -Hltn")
-        return bool(re.search(rf":{port}\s", sockets))
-
-
-@dataclass(frozen=True)
-class Ends:
-    """A client and a server on two machines."""
-
-    client: End
-    server: End
-
-    def meet(self, serve: str, ask: str, port: int) -> str:
-        """The client's output, once both commands have succeeded."""
-        if self.server.listens(port):
-            raise LabError(f"TCP port {port} is taken on the server")
-        server = self.server.shell.start(serve)
-        try:
-            while not self.server.listens(port):
-                if server.done(0.1):
-                    raise LabError("the server ended early:\n"
-                                   + server.wait(TIMEOUT).output)
-            output = self.client.shell.start(ask).wait(TIMEOUT).output
-            server.wait(TIMEOUT)
-            return output
-        finally:
-            if not server.done():
-                server.kill()
 
 
 @dataclass(frozen=True)

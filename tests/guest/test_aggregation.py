@@ -42,9 +42,10 @@ class Tree:
 
 
 def test_loops_agree_with_the_reference(tmp_path):
-    assert subprocess.check_output(
+    output = subprocess.check_output(
         ["make", "-s", "check", "WERROR=1", f"OUT={tmp_path}"], text=True,
-        cwd=Path(__file__).parents[1] / "programs" / "agg") == "108 kinds agree\n"
+        cwd=Path(__file__).parents[1] / "programs" / "agg")
+    assert output == "108 kinds agree\n"
 
 
 @pytest.mark.parametrize("levels, family, cases", [

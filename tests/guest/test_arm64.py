@@ -3,7 +3,7 @@
 
 import pytest
 
-from lab.programs import perftest, perftest_row, rping, run_verbs
+from lab.programs import perftest, perftest_row, run_rping, run_verbs
 
 pytestmark = pytest.mark.guests("arm64")
 
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.guests("arm64")
 @pytest.mark.parametrize("family", [4, 6])
 def test_rping_and_ib_write_bw(pair, family):
     assert pair.client.run("uname -m") == "aarch64\n"
-    assert rping(pair, family, 5, 60000).run().count("ping data") >= 5
+    run_rping(pair, family, 5, 60000)
     output = perftest(pair, "ib_write_bw", "-s 65536 -n 50", family).run()
     assert perftest_row(output)[:2] == [65536, 50]
     assert not pair.counters()["icrc_errors"]

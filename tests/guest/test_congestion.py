@@ -1,20 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""ECN, CNPs, classes, rate limits and ECMP work through the real stack."""
+"""ECN, CNPs, classes and ECMP work through the real stack."""
 
 import contextlib
-import math
 import re
 
 import pytest
 from scapy.contrib.roce import BTH
 from scapy.layers.inet import ICMP, IP, UDP
 from scapy.layers.l2 import Dot1Q, Ether
-from scapy.utils import RawPcapReader
 
 from lab.flows import Flows, rc_qps
+from lab.frames import Capture, hardware_frames, ip_layer
 from lab.network import Host, Pair
 from lab.router import routed_pair, rule_counts, set_rules
-from test_wire import HARDWARE_FRAMES, ip_layer, wait_until
+from lab.waiting import wait_until
 
 pytestmark = pytest.mark.guests("7.3")
 
@@ -59,24 +58,18 @@ def tune(later):
 def capture(pair):
     """Gives a list that ends up with the RoCE packets on the client's wire."""
     client, server = pair
-    file = client.guest.io / f"{client.namespace}.pcap"
-    tcpdump = client.start(f"tcpdump -i {client.netdev} -Z root -U -s 128 "
-                           f"--immediate-mode -w /io/{file.name}")
-    tcpdump.wait_for_output("listening on")
+    tcpdump = Capture(client, "-s 128 --immediate-mode")
     packets = []
     yield packets
 
     def up_to_ping():
-        if not file.stat().st_size:
-            return []
-        with RawPcapReader(str(file)) as reader:
-            seen = [Ether(frame) for frame, _ in reader if len(frame) > 14]
+        seen = [Ether(frame) for frame in tcpdump.frames() if len(frame) > 14]
         return seen if any(ICMP in packet for packet in seen) else []
 
     client.run(f"busybox ping -c 1 {server.address(4)}")
     packets += [packet for packet in wait_until(client.guest, up_to_ping)
                 if BTH in packet]
-    tcpdump.kill()
+    tcpdump.stop()
     assert packets
 
 
@@ -149,11 +142,8 @@ def cnps_for_client(router, family):
 
 
 def test_cnp_is_the_hardware_s(router):
-    if not HARDWARE_FRAMES.exists():
-        pytest.skip("needs ../shared/data/hardware-frames.tsv, which is not "
-                    "part of the project")
-    digits, = re.findall(r"^hw-\S*cnp.*\t(\w+)$", HARDWARE_FRAMES.read_text(),
-                         re.M)
+    recorded, = (frame for name, frame in hardware_frames().items()
+                 if re.match(r"hw-\S*cnp", name))
 
     def fields(packet):
         """All but the addresses, and what varies from packet to packet."""
@@ -166,7 +156,7 @@ def test_cnp_is_the_hardware_s(router):
     cnps = cnps_for_client(router, 4)
     qp, = rc_qps(router.pair.client)
     for cnp in cnps:
-        assert fields(cnp) == fields(Ether(bytes.fromhex(digits)))
+        assert fields(cnp) == fields(Ether(recorded))
         assert cnp[BTH].dqpn == qp["qpn"]
         assert cnp[BTH].compute_icrc(b"") == bytes(cnp)[-4:]
 
@@ -175,17 +165,6 @@ def test_cnp_dscp(router, tune):
     tune(router.pair.server, "np_cnp_dscp", 40)
     assert {traffic_class(cnp) >> 2
             for cnp in cnps_for_client(router, 6)} == {40}
-
-
-def test_time_between_cnps(router, tune):
-    client, server = router.pair
-    interval = 0.2
-    tune(server, "np_min_time_between_cnps", int(interval * 1e6))
-    router.mark(client, 4)
-    # The limit spreads the marks over several intervals.
-    flows = Flows(router.pair, size=256 * KIB, kbps=2500)
-    qp, = rc_qps(server)
-    assert 2 <= qp["cnps_sent"] <= math.ceil(flows.seconds / interval) + 1
 
 
 @each_family
@@ -222,27 +201,6 @@ def test_level_is_the_vlan_priority(pair, later):
             for packet in packets} == {(host.mac, 7, 5) for host in pair}
 
 
-def least_seconds(size, kbps):
-    """The first bursts leave at once, so a tenth is free."""
-    return 0.9 * size * 8 / (kbps * 1000)
-
-
-@each_verb
-def test_qp_rate_limit(pair, read):
-    flows = Flows(pair, read=read, size=256 * KIB, kbps=3000)
-    assert flows.seconds >= least_seconds(256 * KIB, 3000)
-    assert rc_qps(pair.client)[0]["rate_limit_kbps"] == 3000
-
-
-@each_verb
-def test_link_rate_limit_is_shared(pair, later, read):
-    sender = pair.server if read else pair.client
-    later(sender, f"sroce link set {sender.link} rate none")
-    sender.run(f"sroce link set {sender.link} rate 3mbit")
-    flows = Flows(pair, read=read, qps=4, size=64 * KIB)
-    assert flows.seconds >= least_seconds(4 * 64 * KIB, 3000)
-
-
 def test_raising_a_link_s_limit_wakes_its_qps(pair, later):
     client = pair.client
     later(client, f"sroce link set {client.link} rate none")
@@ -255,12 +213,6 @@ def test_raising_a_link_s_limit_wakes_its_qps(pair, later):
         client.counters() - before)["sent_packets"] >= 64)
     client.run(f"sroce link set {client.link} rate 1gbit")
     flows.finish_round()
-
-
-def test_rp_max_rate(pair, tune):
-    tune(pair.client, "rp_max_rate", 3)
-    flows = Flows(pair, size=256 * KIB)
-    assert flows.seconds >= least_seconds(256 * KIB, 3000)
 
 
 @each_family

@@ -13,15 +13,6 @@ long = pytest.mark.long
 COUNT = 20
 
 
-def run_session(session, packets):
-    """Both hosts must receive that many packets."""
-    before = [host.counters() for host in session.pair]
-    output = session.run()
-    for host, counters in zip(session.pair, before):
-        assert (host.counters() - counters)["rcvd_packets"] >= packets
-    return output
-
-
 def pingpong(pair, service, options, family):
     size = 2048 if service == "ud" else 16384
     # ibv_xsrq_pingpong cannot check its buffer.
@@ -29,9 +20,9 @@ def pingpong(pair, service, options, family):
         f"ibv_{service}_pingpong -d {host.link} -g {host.gid_index(family)} "
         f"-s {size} -n {COUNT} {'' if service == 'xsrq' else '-c'} {options}"
         for host in pair)
-    output = run_session(
-        Session(pair, server, f"{client} {pair.server.address()}", False),
-        COUNT * (1 if service == "ud" else size // 1024))
+    session = Session(pair, server, f"{client} {pair.server.address()}", False)
+    output = session.run_for_packets(
+        COUNT * (1 if service == "ud" else size // 1024), *pair)
     assert "invalid data" not in output
     return output
 
@@ -68,8 +59,8 @@ def test_pingpong_with_rxe(rxe_pair, service):
 ], ids=["ucmatose", "udaddy", "rstream"])
 def test_cm_example(pair, program, packets, family):
     address = pair.server.address(family)
-    run_session(Session(pair, f"{program} -b {address}",
-                        f"{program} -s {address}", True), packets)
+    Session(pair, f"{program} -b {address}", f"{program} -s {address}",
+            True).run_for_packets(packets, *pair)
 
 
 def test_mckey(pair):

@@ -5,24 +5,10 @@ Packets of a batch have a UDP checksum, which hardware might not accept. A
 filter stands in for such hardware.
 """
 
-import re
-
 import pytest
 
 from lab.programs import run_verbs
-
-FILTER = """nft -f - <<END
-table inet strict {
-    chain input {
-        type filter hook input priority 0
-        udp dport 4791 udp checksum != 0 counter drop
-    }
-}
-END"""
-
-
-def dropped_at(host):
-    return int(re.search(r"packets (\d+)", host.run("nft list ruleset"))[1])
+from lab.router import rule_counts, set_rules
 
 
 @pytest.mark.parametrize("filtered, retry_count, family", [
@@ -36,13 +22,13 @@ def dropped_at(host):
 def test_operations_complete(network, filtered, retry_count, family):
     pair = network.veth_pair().add_links()
     for host in pair if filtered == "both_ends" else [pair.server]:
-        host.run(FILTER)
+        set_rules(host, "input", "udp checksum != 0 counter drop")
     # With no retries, one stall of an emulated CPU would fail the QP.
     timeout = 17 if network.guest.slowness == 1 else 19
     options = f"--retry-count {retry_count} --ack-timeout {timeout}"
 
     run_verbs(pair, f"{options} --mtu 1024 fresh data.write", family)
-    assert dropped_at(pair.server)
+    assert rule_counts(pair.server)[0]
     assert pair.client.counters()["batching_refused"]
 
     if filtered == "one_end":

@@ -14,14 +14,6 @@ long = pytest.mark.long
 ALLREDUCE_BYTES = 8 << 18
 
 
-def run_session(session, receiver, payload):
-    """These libraries have other transports; the counter shows ours ran."""
-    before = receiver.counters()
-    output = session.run()
-    assert (receiver.counters() - before)["rcvd_packets"] >= payload // 4096
-    return output
-
-
 @pytest.mark.parametrize("transport, test", [
     ("rc", "tag_bw"),
     ("ud", "tag_bw"),
@@ -41,9 +33,9 @@ def test_ucx(pair, transport, test):
         f"{env} UCX_TLS={transport} UCX_NET_DEVICES={host.link}:1 "
         "ucx_perftest < /dev/ptmx" for host in pair)
     client += f" {pair.server.address()} -t {test} -s {size} -n {count} -w 1"
-    output = run_session(Session(pair, server, client, False, 13337),
-                         pair.client if test == "ucp_get" else pair.server,
-                         max(size, 4096) * count)
+    output = Session(pair, server, client, False, 13337).run_for_packets(
+        max(size, 4096) * count // 4096,
+        pair.client if test == "ucp_get" else pair.server)
     assert re.search(rf"^Final:\s+{count}\s", output, re.M), output
     assert not re.search("UCX +(ERROR|WARN)", output), output
 
@@ -58,8 +50,8 @@ def test_libfabric(pair, endpoint, size):
         f"-d {host.link}{'-dgram' if endpoint == 'dgram' else ''}"
         for host in pair)
     client += f" {pair.server.address()}"
-    output = run_session(Session(pair, server, client, False, 47592),
-                         pair.server, max(size, 4096) * count)
+    output = Session(pair, server, client, False, 47592).run_for_packets(
+        max(size, 4096) * count // 4096, pair.server)
     assert re.search(rf"\s{count}\s+={count}\s", output), output
 
 

@@ -14,7 +14,7 @@ from lab.flavours import GUEST_ROOTS, kernel_version
 from lab.guest import Guest
 from lab.layers import CONTAINER, RDMA_CORES, RELEASES
 from lab.network import Network
-from lab.programs import Session, rping, run_verbs
+from lab.programs import Session, check_pings, rping, run_verbs
 from lab.shell import chroot, run
 
 pytestmark = pytest.mark.guests("admin")
@@ -132,9 +132,10 @@ def test_rdma_core(hosts, release, flavour):
               prefix=environment)
     run_verbs(hosts, "--memory ram,udmabuf fresh", prefix=environment)
     session = rping(hosts, 4, 3, 1000)
-    assert "rdma-ping-2" in Session(
+    check_pings(Session(
         hosts, f"{environment} {prefix}/bin/{session.server_command}",
-        f"{environment} {prefix}/bin/{session.client_command}", True).run()
+        f"{environment} {prefix}/bin/{session.client_command}",
+        True).run(), 3)
 
 
 def test_container(hosts, flavour):
@@ -143,9 +144,9 @@ def test_container(hosts, flavour):
     podman = ("podman --storage-driver vfs run --rm --network host "
               f"--cgroups disabled $(sroce container {hosts.client.link}) "
               f"--read-only --rootfs {CONTAINER}")
-    assert "rdma-ping-2" in Session(
+    check_pings(Session(
         hosts, session.server_command, f"{podman} {session.client_command}",
-        True).run(300)
+        True).run(300), 3)
 
 
 def test_upgrade_new_kernel_and_purge(installed, flavour):

@@ -10,7 +10,8 @@ import pytest
 from lab import netdevs
 from lab.guest import Guest
 from lab.network import MTU, Network, Pair
-from lab.programs import rping, run_verbs
+from lab.programs import device_info, run_rping, run_verbs
+from lab.waiting import wait_for_listener, wait_for_packets
 
 pytestmark = pytest.mark.guests("7.3", "6.12", "debug")
 newest_only = pytest.mark.guests("7.3")
@@ -19,24 +20,14 @@ stock_kernels = pytest.mark.guests("7.3", "6.12")
 FRESH_BYTES = 2 * 120 * 1024  # that the group "fresh" sends to the server
 
 
-def check_rping(pair, family):
-    output = rping(pair, family, 3, 10000).run()
-    assert len(re.findall(r"ping data: rdma-ping-\d", output)) == 3
-
-
-def received(host, netdev):
-    table = host.run("cat /proc/net/dev")
-    return int(re.search(rf"\b{netdev}:\s*(\d+)", table)[1])
-
-
 def check_traffic(pair, through=None, families=(4, 6)):
     """Both families, with and without the CM, by the netdev that is meant."""
     through = through or pair.server.netdev
-    before = received(pair.server, through)
+    before = pair.server.received_bytes(through)
     for family in families:
         run_verbs(pair, "fresh", family)
-        check_rping(pair, family)
-    assert (received(pair.server, through) - before
+        run_rping(pair, family)
+    assert (pair.server.received_bytes(through) - before
             >= len(families) * FRESH_BYTES)
 
 
@@ -55,25 +46,16 @@ def own_addresses(host):
     return {host.address(family) for family in host.guest.families}
 
 
-def device_info(host):
-    output = host.guest.run(f"ibv_devinfo -v -d {host.link}")
-    return dict(re.findall(r"^\s*(\w+):\s+(.*?)(?: \(\d+\))?$", output, re.M))
-
-
 @contextlib.contextmanager
 def one_connection(pair):
     """Runs rping without end. It exits at a wrong byte or a failed QP."""
-    guest = pair.client.guest
     options = f"-a {pair.server.address()} -S 20000 -V"
     server = pair.server.start(f"rping -s {options}")
-    guest.run(f"until [[ $({pair.server.enter} rdma resource show cm_id) "
-              "= *LISTEN* ]]; do sleep 0.05; done")
+    wait_for_listener(pair.server, "rping")
     client = pair.client.start(f"rping -c {options}")
 
     def wait_for_progress():
-        counter = f"{pair.server.port}/hw_counters/rcvd_packets"
-        guest.run(f"goal=$(($(<{counter}) + 500)); "
-                  f"until (($(<{counter}) > goal)); do sleep 0.1; done", 30)
+        wait_for_packets(pair.server, 500, timeout=30)
 
     wait_for_progress()
     yield wait_for_progress
@@ -138,11 +120,11 @@ def test_bond_fails_over_under_traffic(network):
     pair = netdevs.bonded(network).add_links()
     events = Events(pair.client)
     with one_connection(pair) as wait_for_progress:
-        assert received(pair.server, "spare") < 20000
+        assert pair.server.received_bytes("spare") < 20000
         pair.client.run("ip link set main down")
         wait_for_progress()
         wait_for_progress()
-        assert received(pair.server, "spare") > 500000
+        assert pair.server.received_bytes("spare") > 500000
     assert not events.of_port()
     run_verbs(pair, "fresh", 6)
 
@@ -198,7 +180,7 @@ def test_mtu_changes(network):
     # The CM picks the path MTU by itself.
     check_traffic(pair, families=[6])
     assert set_mtu(1024) == ("PORT_ACTIVE", "512")
-    check_rping(pair, 4)
+    run_rping(pair, 4)
     assert set_mtu(300)[0] == "PORT_DOWN"
     assert set_mtu(MTU) == ("PORT_ACTIVE", "4096")
     run_verbs(pair, "--mtu 4096 fresh")
@@ -272,7 +254,7 @@ def test_container_sees_only_its_own_device(exclusive_mode, network, flavour):
         host.run(f"bash <<'END'{host.wait_for_gids()}\nEND")
     assert not guest.run("rdma dev show")
     for family in 4, 6:
-        check_rping(pair, family)
+        run_rping(pair, family)
     host = pair.client
     host.run(f"sroce-verbs-test {host.link} {host.link} fresh")
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Device memory can be registered, used and taken away.
 
-The kinds of memory are those of tests/programs/verbs/kinds.h. After every test the
-whole BAR must hold poison again: no byte was written where none may be.
+The kinds of memory are those of tests/programs/verbs/kinds.h. After every
+test the whole BAR must hold poison again: no byte was written where none may
+be.
 """
 
 import random

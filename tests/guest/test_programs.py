@@ -8,7 +8,8 @@ import re
 import pytest
 
 from lab.network import Pair
-from lab.programs import perftest, perftest_row, rping, run_verbs
+from lab.programs import (check_pings, device_info, perftest, perftest_row,
+                          rping, run_verbs)
 
 PROGRAMS = [f"ib_{operation}_{figure}" for figure in ("bw", "lat")
             for operation in ("send", "write", "read")]
@@ -114,7 +115,7 @@ def check_rping(pair, family):
     count, size = 3, 10000
     output = run_and_count(rping(pair, family, count, size), pair.server,
                            family, count * size)
-    assert len(re.findall(r"ping data: rdma-ping-\d", output)) == count
+    check_pings(output, count)
 
 
 def check_perftest(pair, program, family, uses_cm):
@@ -146,14 +147,13 @@ def check_perftest_mode(pair, mode, family=4):
 
 def test_devinfo(pair):
     host = pair.client
-    output = host.run(f"ibv_devinfo -v -d {host.link}")
-    fields = dict(re.findall(r"^\s*(\w+):\s+(\S+)", output, re.M))
+    fields = device_info(host)
     expected = {"hca_id": host.link, "state": "PORT_ACTIVE",
                 "link_layer": "Ethernet", "active_mtu": "4096",
                 "max_sge": "32", "max_msg_sz": "0x40000000"}
     assert {name: fields[name] for name in expected} == expected
-    assert f"::ffff:{host.address(4)}, RoCE v2" in output
-    assert f"{host.address(6)}, RoCE v2" in output
+    assert f"::ffff:{host.address(4)}, RoCE v2" in fields.values()
+    assert f"{host.address(6)}, RoCE v2" in fields.values()
 
 
 def test_rdma_stat_shows_the_counters(pair):

@@ -11,6 +11,7 @@ from lab.programs import perftest, run_verbs, start_verbs
 from lab.removals import (KEEP_THE_LINK, REMOVALS, command, remove_in_time,
                           until_gone)
 from lab.storage import initial_pair, nvme_target
+from lab.waiting import wait_for_packets
 
 # Debian 12 differs from the 6.12 guest in its programs, not in its kernel.
 each_kernel = pytest.mark.guests("7.3", "6.12", "debug")
@@ -80,13 +81,6 @@ def test_objects(network):
         run_verbs(bridge.pair.add_links(), "removal.objects")
 
 
-def await_traffic(host, packets):
-    host.guest.run(f"""
-        count={host.port}/hw_counters/rcvd_packets
-        goal=$(($(<$count) + {packets}))
-        until [ $(<$count) -gt $goal ]; do sleep 0.05; done""")
-
-
 @pytest.mark.parametrize("pulled", [
     pytest.param("link", marks=pytest.mark.guests("7.3", "debug")),
     pytest.param("server", marks=[each_kernel, pytest.mark.long]),
@@ -98,7 +92,7 @@ def test_ib_write_bw_exits(network, pulled):
     server = pair.server.start(session.server_command)
     pair.server.run("sh -c 'until ss -Hltn | grep .; do sleep 0.1; done'")
     client = pair.client.start(session.client_command)
-    await_traffic(pair.server, 100)
+    wait_for_packets(pair.server, 100)
     if pulled == "link":
         remove_in_time("link", pair.client)
     else:
@@ -177,7 +171,7 @@ def test_nvme(network, guest, removal, side):
             fio --name load --filename {nvme.connect()} --direct 1 \
                 --ioengine libaio --iodepth 16 --rw randrw --bs 16k \
                 --time_based --runtime 1h""")
-        await_traffic(pair.server, 200)
+        wait_for_packets(pair.server, 200)
         host = getattr(pair, side)
         remove_in_time(removal, host)
         # A host that still has its own link keeps trying until it is told.

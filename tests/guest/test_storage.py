@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The kernel's own users of verbs keep data intact: NVMe-oF and NFS."""
 
-import json
 import time
 
 import pytest
 
-from lab.storage import (NFS_EXPORT, NFS_MOUNT, NVME_BACKING, initial_host,
-                         nfs_mount, nvme_target)
+from lab.storage import (NFS_EXPORT, NFS_MOUNT, NVME_BACKING, fio_report,
+                         initial_host, nfs_mount, nvme_target)
 
 MIB = 1 << 20
 
@@ -22,8 +21,7 @@ def start_fio(guest, disk, size, options=""):
 
 
 def check_fio(job, size):
-    output = job.wait(600).output
-    report, = json.loads(output[output.index("{"):])["jobs"]
+    report = fio_report(job.wait(600).output)
     assert report["error"] == 0
     assert report["write"]["io_bytes"] >= size
     assert report["read"]["io_bytes"] >= size

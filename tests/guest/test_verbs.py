@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The cases of tests/programs/verbs pass, on a clean path and on faulty ones."""
+"""The cases of tests/programs/verbs pass, on clean and faulty paths."""
 
 from pathlib import Path
 

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from lab import virtio
-from bench.rig import end_of
-from bench.work import Ends
-from lab.programs import rping
+from lab.ends import Ends, end_of
+from lab.programs import check_pings, rping
+from lab.waiting import wait_for_listener
 
 COUNT, SIZE = 8, 65000
 PINGPONG_PORT = 47592
@@ -25,22 +25,19 @@ def hosts(guest_slot, flavour):
         yield wire.pair().add_links()
 
 
-def check_rping(pair, family):
-    """It compares what has gone by READ and come back by WRITE."""
+def rping_between_guests(pair, family):
     session = rping(pair, family, COUNT, SIZE)
     server = pair.server.start(session.server_command)
-    pair.server.guest.run(f"until [[ $({pair.server.enter} rdma resource "
-                          "show cm_id) = *LISTEN*rping* ]]; do :; done")
+    wait_for_listener(pair.server, "rping")
     output = pair.client.run(session.client_command)
     server.wait()
-    assert len(re.findall(r"ping data: rdma-ping-\d", output)) == COUNT
-    assert "mismatch" not in output
+    check_pings(output, COUNT)
 
 
 def check_sends(pair):
     serve, ask = (f"fi_pingpong -p verbs -e msg -S {16 * SIZE} -I {COUNT} -c "
                   f"-d {host.link}" for host in pair.swapped())
-    output = Ends(*(end_of(host, host.driver) for host in pair)).meet(
+    output = Ends(*map(end_of, pair)).meet(
         serve, f"{ask} {pair.server.address()}", PINGPONG_PORT)
     assert re.search(rf"\s{COUNT}\s+={COUNT}\s", output), output
 
@@ -61,7 +58,8 @@ def check_with_offloads(pair, state, check):
 @pytest.mark.guests("7.3")
 def test_offloads_on_and_off(hosts):
     for state in "on", "off":
-        check_with_offloads(hosts, state, lambda: check_rping(hosts, 4))
+        check_with_offloads(hosts, state,
+                            lambda: rping_between_guests(hosts, 4))
 
 
 @pytest.mark.long
@@ -70,5 +68,5 @@ def test_every_operation_and_family(hosts):
     for state in OFFLOADS:
         for family in 4, 6:
             check_with_offloads(hosts, state,
-                                lambda: check_rping(hosts, family))
+                                lambda: rping_between_guests(hosts, family))
         check_with_offloads(hosts, state, lambda: check_sends(hosts))

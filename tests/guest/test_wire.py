@@ -2,19 +2,17 @@
 """What sroce sends is RoCEv2 to scapy, and what it drops is counted."""
 
 import struct
-import time
-from pathlib import Path
 
 import pytest
 from scapy.contrib.roce import BTH
 from scapy.layers.inet import IP, UDP, in4_chksum
 from scapy.layers.inet6 import IPv6, in6_chksum
 from scapy.layers.l2 import Ether
-from scapy.utils import RawPcapReader
 
+from lab.frames import Capture, hardware_frames, ip_layer
 from lab.programs import run_verbs
+from lab.waiting import wait_until
 
-HARDWARE_FRAMES = Path("/shared/data/hardware-frames.tsv")
 ROCE_PORT = 4791
 GSI_QP, GSI_QKEY = 1, 0x80010000
 
@@ -22,38 +20,15 @@ SEND_ONLY, WRITE_ONLY, READ_REQUEST, ACKNOWLEDGE = 0x04, 0x0a, 0x0c, 0x11
 UD_SEND_ONLY, UD_SEND_ONLY_WITH_IMMEDIATE = 0x64, 0x65
 
 
-def ip_layer(packet):
-    return packet[IP] if IP in packet else packet[IPv6]
-
-
-def wait_until(guest, probe):
-    """The first true result of probe(), or its last one."""
-    deadline = time.monotonic() + 20 * guest.slowness
-    while not (result := probe()) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    return result
-
-
-def capture(pair, cases, family):
+def frames_of(pair, cases, family):
     """Every frame that two new links exchange during the cases."""
-    guest = pair.server.guest
-    tcpdump = pair.server.start(
-        f"tcpdump -i {pair.server.netdev} -Z root -U -B 32768 -s 9100 "
-        f"-w /io/capture.pcap udp port {ROCE_PORT}")
-    tcpdump.wait_for_output("listening on")
+    tcpdump = Capture(pair.server, f"-B 32768 -s 9100 udp port {ROCE_PORT}")
     run_verbs(pair, cases, family)
     sent = pair.counters()["sent_packets"]
-
-    def frames():
-        with RawPcapReader(str(guest.io / "capture.pcap")) as reader:
-            return [frame for frame, _ in reader]
-
-    wait_until(guest, lambda: (guest.io / "capture.pcap").stat().st_size
-               and len(frames()) >= sent)
-    tcpdump.kill("INT")
-    tcpdump.wait(check=False)
-    assert len(frames()) == sent
-    return frames()
+    wait_until(pair.server.guest, lambda: len(tcpdump.frames()) >= sent)
+    tcpdump.stop()
+    assert len(tcpdump.frames()) == sent
+    return tcpdump.frames()
 
 
 def udp_checksum_is_valid(packet):
@@ -73,8 +48,8 @@ def test_capture(network, batching, family):
     pair = network.veth_pair().add_links(batching)
     for host in pair:
         host.segment_in_software()
-    frames = capture(pair, "fresh data.small_bursts data.psn_wrap ud.send "
-                     "ud.send_imm ud.burst", family)
+    frames = frames_of(pair, "fresh data.small_bursts data.psn_wrap ud.send "
+                       "ud.send_imm ud.burst", family)
 
     packets = [Ether(frame) for frame in frames]
     for frame, packet in zip(frames, packets):
@@ -119,17 +94,10 @@ def damaged(frame, offset):
 
 @pytest.mark.long_on("6.12", "debian12")
 def test_hardware_frames(network):
-    if not HARDWARE_FRAMES.exists():
-        pytest.skip("needs ../shared/data/hardware-frames.tsv, which is not "
-                    "part of the project")
-    rows = [line.split("\t")
-            for line in HARDWARE_FRAMES.read_text().splitlines()
-            if line and not line.startswith("#")]
-    assert rows
+    recorded = hardware_frames()
     pair = network.veth_pair().add_links()
     server = pair.server
-    for name, _, digits in rows:
-        frame = bytes.fromhex(digits)
+    for name, frame in recorded.items():
         packet = Ether(frame)
         ip = ip_layer(packet)
         address = f"{ip.dst} dev {server.netdev}"

@@ -42,6 +42,11 @@ class Counters(Dict[str, int]):
         return Counters({name: self[name] - earlier[name] for name in self})
 
 
+def bytes_received_by(netdev: str, proc_net_dev: str) -> int:
+    count, = re.findall(rf"^ *{re.escape(netdev)}: *(\d+)", proc_net_dev, re.M)
+    return int(count)
+
+
 @dataclass
 class Namespace:
     guest: Guest
@@ -62,6 +67,9 @@ class Namespace:
 
     def run(self, command: str) -> str:
         return self.start(command).wait().output
+
+    def received_bytes(self, netdev: str) -> int:
+        return bytes_received_by(netdev, self.run("cat /proc/net/dev"))
 
 
 @dataclass
@@ -160,8 +168,8 @@ class Host(Namespace):
         names, values = re.findall(r"^IpExt: (.*)", output, re.M)
         ipv4 = dict(zip(names.split(), values.split()))["InOctets"]
         ipv6, = re.findall(r"Ip6InOctets\s+(\d+)", output)
-        netdev, = re.findall(rf"\b{self.netdev}:\s*(\d+)", output)
-        return Counters(netdev=int(netdev), ipv4=int(ipv4), ipv6=int(ipv6))
+        return Counters(netdev=bytes_received_by(self.netdev, output),
+                        ipv4=int(ipv4), ipv6=int(ipv6))
 
     def segment_in_software(self) -> None:
         """Make batches leave as a wire carries them: split and checksummed."""

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """A guest with device memory: a PCI BAR whose bytes are a file on this side.
 
-The BAR starts full of POISON. The mock GPU of tests/programs/peer hands it out in
-chunks, and poisons each again when it takes it back.
+The BAR starts full of POISON. The mock GPU of tests/programs/peer hands it
+out in chunks, and poisons each again when it takes it back.
 """
 
 import mmap

@@ -3,10 +3,10 @@
 
 import re
 from dataclasses import dataclass
-from typing import List
+from typing import Dict, List
 
 from .guest import Job
-from .network import Pair
+from .network import Host, Pair
 from .shell import LabError
 from .skips import wait_for_cases
 
@@ -37,6 +37,15 @@ class Session:
                     raise
         return self._run_once(timeout)
 
+    def run_for_packets(self, count: int, *receivers: Host) -> str:
+        """Many programs exit with 0 though nothing has arrived over RDMA."""
+        before = [host.counters() for host in receivers]
+        output = self.run()
+        for host, earlier in zip(receivers, before):
+            assert (host.counters() - earlier)["rcvd_packets"] >= count, (
+                f"{host.link} received fewer than {count} packets")
+        return output
+
     def _run_once(self, timeout: float) -> str:
         # It is one script, because a guest that counts instructions lets its
         # clock skip ahead while it waits for us.
@@ -61,6 +70,24 @@ class Session:
 def rping(pair: Pair, family: int, count: int, size: int) -> Session:
     options = f"-a {pair.server.address(family)} -C {count} -S {size} -V"
     return Session(pair, f"rping -s {options}", f"rping -c {options} -v", True)
+
+
+def check_pings(output: str, count: int) -> None:
+    """rping compares what has gone by READ and come back by WRITE."""
+    assert len(re.findall(r"ping data: rdma-ping-\d", output)) == count, output
+    assert "mismatch" not in output, output
+
+
+def run_rping(pair: Pair, family: int = 4, count: int = 3,
+              size: int = 10000) -> None:
+    check_pings(rping(pair, family, count, size).run(), count)
+
+
+def device_info(host: Host) -> Dict[str, str]:
+    """The fields of ibv_devinfo, by name."""
+    output = host.run(f"ibv_devinfo -v -d {host.link}")
+    return dict(re.findall(r"^\s*([\w\[ \]]+):\s+(.*?)(?: \(\d+\))?$", output,
+                           re.M))
 
 
 def perftest(pair: Pair, program: str, options: str, family: int = 4,

@@ -2,8 +2,9 @@
 """Serves storage over RDMA with the kernel's NVMe and NFS, and attaches it."""
 
 import contextlib
+import json
 from dataclasses import dataclass
-from typing import Iterator, Optional
+from typing import Any, Iterator, Optional
 
 from .network import Host, Network, Pair
 
@@ -13,6 +14,12 @@ NVME_SUBSYSTEM = f"/sys/kernel/config/nvmet/subsystems/{NQN}"
 NVME_BACKING = "/tmp/nvme.img"
 NFS_EXPORT = "/run/export"
 NFS_MOUNT = "/run/imported"
+
+
+def fio_report(output: str) -> Any:
+    """Of fio's only job. Warnings may come before the JSON."""
+    job, = json.loads(output[output.index("{"):])["jobs"]
+    return job
 
 
 @contextlib.contextmanager

@@ -2,7 +2,7 @@
 /*
  * Plays the peer of a QP on the server, the "subject", by writing its packets
  * by hand on the client's end of a veth. The peer's address belongs to no host.
- * Beside them, tests/programs/verbs' client and server keep an ordinary connection.
+ * Beside them, the client and server of ../verbs keep an ordinary connection.
  */
 #ifndef PACKETS_H
 #define PACKETS_H
