@@ -25,10 +25,10 @@
 #define SROCE_MAX_GROUPS 256
 #define SROCE_MAX_GROUP_MEMBERS 256
 
-/* The memory that received packets may hold: waiting for the runner, or early. */
-#define SROCE_MAX_INBOX_BYTES SZ_8M
+/* The memory that received packets may hold: in backlogs, or out of order. */
+#define SROCE_MAX_BACKLOG_BYTES SZ_8M
 #define SROCE_MAX_STALLED_BYTES SZ_128M
-#define SROCE_MAX_EARLY_BYTES_PER_QP SZ_8M
-#define SROCE_MAX_EARLY_BYTES SZ_128M
+#define SROCE_MAX_OOO_BYTES_PER_QP SZ_8M
+#define SROCE_MAX_OOO_BYTES SZ_128M
 
 #endif

@@ -7,7 +7,7 @@
 #include "ctl/netlink.h"
 #include "net/namespace.h"
 #include "net/pages.h"
-#include "transport/runner.h"
+#include "transport/engine/qp_create.h"
 #include "verbs/device.h"
 
 static const char *const batching_names[] = {

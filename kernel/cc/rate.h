@@ -18,8 +18,8 @@
 #define SROCE_PACKET_OVERHEAD 64
 
 /* A paced sender sends this much at once. More would draw marks by itself. */
-#define SROCE_BURST_NS 50000
-#define SROCE_MAX_BURST 32768
+#define SROCE_QUANTUM_NS 50000
+#define SROCE_MAX_QUANTUM 32768
 /* After a late timer, it may catch up this long's worth. */
 #define SROCE_SLACK_NS 100000
 
@@ -39,13 +39,13 @@ static inline u64 sroce_bytes_in(u64 time, u32 rate)
 	return div_u64(time * rate, SROCE_BYTE_NS);
 }
 
-static inline u32 sroce_burst_bytes(u32 rate)
+static inline u32 sroce_pacing_quantum(u32 rate)
 {
-	return clamp_t(u64, sroce_bytes_in(SROCE_BURST_NS, rate), 1,
-		       SROCE_MAX_BURST);
+	return clamp_t(u64, sroce_bytes_in(SROCE_QUANTUM_NS, rate), 1,
+		       SROCE_MAX_QUANTUM);
 }
 
-/* When the next burst is due, after one that was due at @due has been sent. */
+/* When the next quantum is due, after one that was due at @due has been sent. */
 static inline u64 sroce_pace(u64 due, u64 now, u32 bytes, u32 rate)
 {
 	u64 time = sroce_time_to_send(bytes, rate);

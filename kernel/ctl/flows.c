@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Shows each QP as a flow: its peer, its rate and its troubles. */
 
-#include "../transport/runner.h"
+#include "../transport/engine/runner.h"
+#include "../transport/qp/congestion.h"
 #include "netlink.h"
 
 static bool put_count(struct sk_buff *skb, int type, u64 value)
@@ -26,7 +27,6 @@ static bool put_peer(struct sk_buff *skb, const struct sroce_qp *qp)
 static bool put_qp(struct sk_buff *skb, const struct sroce_qp *qp)
 {
 	const struct sroce_congestion *c = &qp->congestion;
-	const struct sroce_recovery *r = &qp->recovery;
 
 	lockdep_assert_held(&qp->lock);
 	return nla_put_u32(skb, SROCE_A_QPN, qp->id.value) ||
@@ -42,11 +42,11 @@ static bool put_qp(struct sk_buff *skb, const struct sroce_qp *qp)
 	       nla_put_u32(skb, SROCE_A_SENDING_RATE,
 			   sroce_congestion_sending_rate(qp)) ||
 	       nla_put_u32(skb, SROCE_A_CC_RATE, c->rp.rate) ||
-	       nla_put_u32(skb, SROCE_A_RTT, r->rtt.smoothed) ||
+	       nla_put_u32(skb, SROCE_A_RTT, qp->req.rtt.srtt) ||
 	       nla_put_u32(skb, SROCE_A_WINDOW,
-			   sroce_qp_is_reliable(qp) ? r->window.size : 0) ||
+			   sroce_qp_is_reliable(qp) ? qp->req.cwnd.size : 0) ||
 	       put_count(skb, SROCE_A_SENT_BYTES, c->sent_bytes) ||
-	       put_count(skb, SROCE_A_RETRANSMISSIONS, r->retransmissions) ||
+	       put_count(skb, SROCE_A_RETRANSMISSIONS, qp->retransmissions) ||
 	       put_count(skb, SROCE_A_CNPS_RECEIVED, c->cnps_received) ||
 	       put_count(skb, SROCE_A_CNPS_SENT, c->cnps_sent);
 }
@@ -59,9 +59,9 @@ static int dump_qp(struct sk_buff *skb, struct netlink_callback *cb,
 
 	if (!header)
 		return -EMSGSIZE;
-	sroce_runner_pause(qp);
+	sroce_qp_lock(qp);
 	failed = put_qp(skb, qp);
-	sroce_runner_resume(qp);
+	sroce_qp_unlock_and_run(qp);
 	return sroce_dump_end(skb, header, failed);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Shows and changes a link's settings and its congestion control's. */
 
-#include "../transport/runner.h"
+#include "../transport/engine/port_link.h"
 #include "netlink.h"
 
 static bool put_netdev(struct sk_buff *skb, const struct sroce_link *link,
@@ -41,26 +41,6 @@ int sroce_dump_link(struct sk_buff *skb, struct netlink_callback *cb,
 			nla_put_u32(skb, SROCE_A_RATE_LIMIT, port->rate_limit));
 }
 
-/* Under the old limit, QPs may have booked turns that are minutes away. */
-static void set_rate_limit(struct sroce_port *port, u32 rate)
-{
-	struct sroce_qp *qp;
-	unsigned long index;
-
-	WRITE_ONCE(port->rate_limit, rate);
-	atomic64_set(&port->due, 0);
-
-	mutex_lock(&port->qp_list_lock);
-	xa_for_each(&port->qp_list, index, qp) {
-		sroce_runner_pause(qp);
-		qp->congestion.due = 0;
-		sroce_runner_want_pass(qp);
-		sroce_runner_resume(qp);
-		cond_resched();
-	}
-	mutex_unlock(&port->qp_list_lock);
-}
-
 int sroce_set_link(struct sroce_device *dev, struct genl_info *info)
 {
 	const struct nlattr *batching = info->attrs[SROCE_A_BATCHING];
@@ -72,7 +52,7 @@ int sroce_set_link(struct sroce_device *dev, struct genl_info *info)
 	if (batching)
 		WRITE_ONCE(dev->port.link.batching, nla_get_u8(batching));
 	if (rate)
-		set_rate_limit(&dev->port, nla_get_u32(rate));
+		sroce_port_set_rate_limit(&dev->port, nla_get_u32(rate));
 	return 0;
 }
 

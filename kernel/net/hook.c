@@ -27,7 +27,7 @@ find_group(const struct nf_hook_state *state, const struct in6_addr *group)
 static void receive(struct sk_buff *skb, const struct nf_hook_state *state,
 		    u32 udp_offset, const struct in6_addr *daddr, int ifindex)
 {
-	struct sroce_run batch = { .ipv6 = state->pf == NFPROTO_IPV6 };
+	struct sroce_skb_cb batch = { .ipv6 = state->pf == NFPROTO_IPV6 };
 	const struct sroce_local_address *local;
 	struct sroce_link *link;
 	u32 packets;

@@ -28,7 +28,7 @@ struct sroce_link {
 	struct sroce_counters __percpu *counters;
 	struct sroce_local_queue queues[SROCE_LINK_SOCKETS];
 	/*
-	 * Takes an skb with a run of verified packets for one QP (rx.h).
+	 * Takes an skb with verified packets for one QP (rx.h).
 	 * Called in softirq context, under RCU.
 	 */
 	void (*receive)(struct sroce_link *link, struct sk_buff *skb);

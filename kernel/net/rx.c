@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Walks a run of packets. */
+/* Walks the packets of an skb. */
 
 #include <net/ip.h>
 #include <net/ipv6.h>
 
 #include "rx.h"
 
-bool sroce_run_is_between(struct sk_buff *skb, const struct in6_addr *src,
+bool sroce_skb_is_between(struct sk_buff *skb, const struct in6_addr *src,
 			  const struct in6_addr *dst)
 {
-	if (sroce_run(skb)->ipv6)
+	if (sroce_skb_cb(skb)->ipv6)
 		return ipv6_addr_equal(&ipv6_hdr(skb)->saddr, src) &&
 		       ipv6_addr_equal(&ipv6_hdr(skb)->daddr, dst);
 	return ipv6_addr_v4mapped(src) &&
@@ -17,9 +17,9 @@ bool sroce_run_is_between(struct sk_buff *skb, const struct in6_addr *src,
 	       ip_hdr(skb)->daddr == dst->s6_addr32[3];
 }
 
-void sroce_run_destination(struct sk_buff *skb, struct in6_addr *dst)
+void sroce_skb_destination(struct sk_buff *skb, struct in6_addr *dst)
 {
-	if (sroce_run(skb)->ipv6)
+	if (sroce_skb_cb(skb)->ipv6)
 		*dst = ipv6_hdr(skb)->daddr;
 	else
 		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, dst);
@@ -31,10 +31,10 @@ void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 	rx->link = link;
 	rx->skb = skb;
 	rx->kept_in = NULL;
-	rx->engine = sroce_run(skb)->stride >= SZ_1K ? sroce_copy_begin() :
-						       SROCE_CRC_KERNEL;
-	rx->next_offset = sroce_run(skb)->offset;
-	rx->left = sroce_run(skb)->packets;
+	rx->engine = sroce_skb_cb(skb)->stride >= SZ_1K ? sroce_copy_begin() :
+							  SROCE_CRC_KERNEL;
+	rx->next_offset = sroce_skb_cb(skb)->offset;
+	rx->left = sroce_skb_cb(skb)->packets;
 	sroce_reader_open(&rx->reader, skb, rx->next_offset);
 }
 
@@ -52,7 +52,7 @@ static void read_headers(struct sroce_rx *rx, u8 *head)
 
 bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt)
 {
-	u32 stride = sroce_run(rx->skb)->stride;
+	u32 stride = sroce_skb_cb(rx->skb)->stride;
 
 	while (rx->left) {
 		rx->left--;
@@ -70,11 +70,11 @@ bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt)
 
 void sroce_rx_keep_rest(const struct sroce_rx *rx)
 {
-	struct sroce_run *run = sroce_run(rx->skb);
+	struct sroce_skb_cb *cb = sroce_skb_cb(rx->skb);
 
-	run->offset = rx->next_offset - run->stride;
-	run->packets = rx->left + 1;
-	run->marked = false;
+	cb->offset = rx->next_offset - cb->stride;
+	cb->packets = rx->left + 1;
+	cb->marked = false;
 }
 
 /* An IPv4 header takes the last 20 bytes (IBTA annex A17, 4.5.2). */
@@ -82,7 +82,7 @@ void sroce_rx_grh(const struct sroce_rx *rx, u8 grh[SROCE_GRH_LEN])
 {
 	u32 udp_len = sizeof(struct udphdr) + rx->packet_len;
 
-	if (sroce_run(rx->skb)->ipv6) {
+	if (sroce_skb_cb(rx->skb)->ipv6) {
 		struct ipv6hdr ip = *ipv6_hdr(rx->skb);
 
 		ip.payload_len = htons(udp_len);

@@ -14,10 +14,10 @@
 #define SROCE_GRH_LEN 40
 
 /*
- * Consecutive packets of a batch that are for one QP. The skb starts with the
- * IP and UDP headers that they share, in its linear part.
+ * Which consecutive packets of a batch an skb holds for one QP. The skb starts
+ * with the IP and UDP headers that they share, in its linear part.
  */
-struct sroce_run {
+struct sroce_skb_cb {
 	u32 qpn;
 	u32 offset; /* of the first packet's BTH */
 	u32 stride; /* the length of each, except the batch's last */
@@ -45,10 +45,10 @@ struct sroce_rx {
 	const void *kept_in;
 };
 
-static inline struct sroce_run *sroce_run(struct sk_buff *skb)
+static inline struct sroce_skb_cb *sroce_skb_cb(struct sk_buff *skb)
 {
-	BUILD_BUG_ON(sizeof(struct sroce_run) > sizeof(skb->cb));
-	return (struct sroce_run *)skb->cb;
+	BUILD_BUG_ON(sizeof(struct sroce_skb_cb) > sizeof(skb->cb));
+	return (struct sroce_skb_cb *)skb->cb;
 }
 
 static inline u32 sroce_ip_header_len(bool ipv6)
@@ -56,15 +56,15 @@ static inline u32 sroce_ip_header_len(bool ipv6)
 	return ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
 }
 
-bool sroce_run_is_between(struct sk_buff *skb, const struct in6_addr *src,
+bool sroce_skb_is_between(struct sk_buff *skb, const struct in6_addr *src,
 			  const struct in6_addr *dst);
 
-void sroce_run_destination(struct sk_buff *skb, struct in6_addr *dst);
+void sroce_skb_destination(struct sk_buff *skb, struct in6_addr *dst);
 
-static inline __be16 sroce_run_source_port(struct sk_buff *skb)
+static inline __be16 sroce_skb_source_port(struct sk_buff *skb)
 {
 	return ((struct udphdr *)(skb->data +
-				  sroce_ip_header_len(sroce_run(skb)->ipv6)))
+				  sroce_ip_header_len(sroce_skb_cb(skb)->ipv6)))
 		->source;
 }
 
@@ -102,7 +102,7 @@ static inline void sroce_rx_copy(struct sroce_rx *rx, void *dst, u32 len)
 		sroce_reader_copy(&rx->reader, dst + n, len - n);
 }
 
-/* Shortens the run to the current packet and those after it. */
+/* Shortens the skb's share to the current packet and those after it. */
 void sroce_rx_keep_rest(const struct sroce_rx *rx);
 /* The current packet's IP header, as a datagram's receiver is given it. */
 void sroce_rx_grh(const struct sroce_rx *rx, u8 grh[SROCE_GRH_LEN]);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Verifies each packet's ICRC, and hands up runs of good packets for one QP. It
+ * Verifies each packet's ICRC, and hands up the good ones, by QP. It
  * knows nothing of QPs but their number.
  *
  * The UDP checksum is ignored, as RoCEv2 asks: the ICRC covers more.
@@ -67,76 +67,76 @@ static u32 verify(struct verifier *v, u32 index, u32 offset, u32 len)
 	return BAD_PACKET;
 }
 
-static void queue_run(struct verifier *v, struct sk_buff_head *runs,
-		      const struct sroce_run *run, bool last)
+static void queue_packets(struct verifier *v, struct sk_buff_head *skbs,
+			  const struct sroce_skb_cb *cb, bool last)
 {
 	struct sk_buff *skb = last ? v->skb : skb_clone(v->skb, GFP_ATOMIC);
 
 	if (!skb) {
-		sroce_count_add(v->link, rx_overruns, run->packets);
+		sroce_count_add(v->link, rx_overruns, cb->packets);
 		return;
 	}
-	*sroce_run(skb) = *run;
-	__skb_queue_tail(runs, skb);
+	*sroce_skb_cb(skb) = *cb;
+	__skb_queue_tail(skbs, skb);
 }
 
-/* Divides the batch that @run covers into runs, and consumes the skb. */
-static void split(struct verifier *v, struct sroce_run run,
-		  struct sk_buff_head *runs)
+/* Divides the batch that @cb covers by QP, and consumes the skb. */
+static void split(struct verifier *v, struct sroce_skb_cb cb,
+		  struct sk_buff_head *skbs)
 {
-	u32 offset = run.offset, packets = run.packets, i;
+	u32 offset = cb.offset, packets = cb.packets, i;
 	struct sk_buff *skb = v->skb;
 
-	run.packets = 0;
+	cb.packets = 0;
 	v->engine = sroce_crc_begin();
 	sroce_reader_open(&v->reader, skb, offset);
-	for (i = 0; i < packets; i++, offset += run.stride) {
-		u32 qpn = verify(v, i, offset,
-				 min(run.stride, skb->len - offset));
+	for (i = 0; i < packets; i++, offset += cb.stride) {
+		u32 qpn =
+			verify(v, i, offset, min(cb.stride, skb->len - offset));
 
-		if (run.packets && qpn != run.qpn) {
-			queue_run(v, runs, &run, false);
-			run.packets = 0;
+		if (cb.packets && qpn != cb.qpn) {
+			queue_packets(v, skbs, &cb, false);
+			cb.packets = 0;
 		}
-		if (qpn != BAD_PACKET && !run.packets++) {
-			run.qpn = qpn;
-			run.offset = offset;
+		if (qpn != BAD_PACKET && !cb.packets++) {
+			cb.qpn = qpn;
+			cb.offset = offset;
 		}
 	}
 	sroce_reader_close(&v->reader);
 	sroce_crc_end(v->engine);
 
-	if (run.packets)
-		queue_run(v, runs, &run, true);
+	if (cb.packets)
+		queue_packets(v, skbs, &cb, true);
 	else
 		kfree_skb(skb);
 }
 
 u32 sroce_batch_measure(const struct sk_buff *skb, u32 udp_offset,
-			struct sroce_run *run)
+			struct sroce_skb_cb *cb)
 {
 	const struct udphdr *udp = (void *)skb->data + udp_offset;
 	u32 len;
 
-	run->offset = udp_offset + sizeof(*udp);
-	run->checksummed = udp->check;
-	run->marked = INET_ECN_is_ce(
-		run->ipv6 ? ipv6_get_dsfield(ipv6_hdr(skb)) : ip_hdr(skb)->tos);
-	len = skb->len - run->offset;
-	run->stride = skb_is_gso(skb) && skb_shinfo(skb)->gso_type &
-						 SKB_GSO_UDP_L4 ?
-			      skb_shinfo(skb)->gso_size :
-			      len;
+	cb->offset = udp_offset + sizeof(*udp);
+	cb->checksummed = udp->check;
+	cb->marked = INET_ECN_is_ce(cb->ipv6 ? ipv6_get_dsfield(ipv6_hdr(skb)) :
+					       ip_hdr(skb)->tos);
+	len = skb->len - cb->offset;
+	cb->stride = skb_is_gso(skb) && skb_shinfo(skb)->gso_type &
+						SKB_GSO_UDP_L4 ?
+			     skb_shinfo(skb)->gso_size :
+			     len;
 	if (ntohs(udp->len) != skb->len - udp_offset ||
-	    run->stride < SROCE_MIN_PACKET_LEN)
+	    cb->stride < SROCE_MIN_PACKET_LEN)
 		return 0;
-	return DIV_ROUND_UP(len, run->stride);
+	return DIV_ROUND_UP(len, cb->stride);
 }
 
 void sroce_batch_deliver(struct sroce_link *link, struct sk_buff *skb,
-			 const struct sroce_run *batch)
+			 const struct sroce_skb_cb *batch)
 {
-	struct sk_buff_head runs;
+	struct sk_buff_head skbs;
 	struct verifier v;
 
 	sroce_count_add(link, rcvd_packets, batch->packets);
@@ -155,9 +155,9 @@ void sroce_batch_deliver(struct sroce_link *link, struct sk_buff *skb,
 	v.first_id = batch->ipv6 ? 0 : ntohs(ip_hdr(skb)->id);
 	v.constant_id = false;
 	sroce_icrc_init(&v.icrc, skb->data, batch->ipv6);
-	__skb_queue_head_init(&runs);
-	split(&v, *batch, &runs);
+	__skb_queue_head_init(&skbs);
+	split(&v, *batch, &skbs);
 
-	while ((skb = __skb_dequeue(&runs)))
+	while ((skb = __skb_dequeue(&skbs)))
 		link->receive(link, skb);
 }

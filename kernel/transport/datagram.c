@@ -3,8 +3,12 @@
 
 #include <rdma/ib_mad.h>
 
-#include "copy.h"
 #include "datagram.h"
+#include "qp/copy.h"
+#include "qp/event.h"
+#include "qp/rq.h"
+#include "qp/sq.h"
+#include "qp/state.h"
 
 /* A WQE whose Q_Key has this bit sends the QP's own. */
 #define QKEY_FROM_QP BIT(31)
@@ -15,7 +19,7 @@ find_destination(struct sroce_qp *qp, const struct sroce_send_wqe *wqe)
 	const struct sroce_destination *dest;
 	struct sroce_id *id;
 
-	/* A kernel consumer keeps its handle until the work completes. */
+	/* A kernel consumer keeps its handle until the WQE completes. */
 	if (!qp->user)
 		return (void *)(uintptr_t)wqe->ud.ah;
 
@@ -28,17 +32,17 @@ find_destination(struct sroce_qp *qp, const struct sroce_send_wqe *wqe)
 	return dest->pd == qp->pd ? dest : NULL;
 }
 
-static enum ib_wc_status address(struct sroce_pass *pass,
-				 struct sroce_work *work)
+static enum ib_wc_status address_datagram(struct sroce_pass *pass,
+					  struct sroce_swqe *swqe)
 {
-	const struct sroce_send_wqe *wqe = sroce_work_wqe(work);
+	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
 	struct sroce_qp *qp = pass->qp;
 	const struct sroce_destination *dest = find_destination(qp, wqe);
 	struct sroce_path path;
 
 	if (!dest)
 		return IB_WC_LOC_QP_OP_ERR;
-	if (work->length > ib_mtu_enum_to_int(READ_ONCE(qp->port->active_mtu)))
+	if (swqe->length > ib_mtu_enum_to_int(READ_ONCE(qp->port->active_mtu)))
 		return IB_WC_LOC_LEN_ERR;
 
 	path = dest->path;
@@ -53,18 +57,18 @@ static enum ib_wc_status address(struct sroce_pass *pass,
 }
 
 /* Returns false if the datagram has to wait. */
-static bool send_one(struct sroce_pass *pass, struct sroce_work *work)
+static bool send_datagram(struct sroce_pass *pass, struct sroce_swqe *swqe)
 {
-	const struct sroce_send_wqe *wqe = sroce_work_wqe(work);
+	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
 	struct sroce_qp *qp = pass->qp;
 	bool batch = qp->batching.mode == SROCE_BATCHING_ON;
 	struct sroce_packet pkt = {
 		.opcode = SROCE_SERVICE_UD |
-			  work->verb->packet_opcodes[SROCE_ONLY],
+			  swqe->verb->packet_opcodes[SROCE_ONLY],
 		.solicited = wqe->flags & SROCE_SEND_SOLICITED,
 		.qpn = wqe->ud.qpn,
-		.psn = qp->req.sent,
-		.payload_len = work->length,
+		.psn = qp->req.next_psn,
+		.payload_len = swqe->length,
 		.qkey = wqe->ud.qkey & QKEY_FROM_QP ? qp->attr.qkey :
 						      wqe->ud.qkey,
 		.src_qpn = qp->id.value,
@@ -74,12 +78,12 @@ static bool send_one(struct sroce_pass *pass, struct sroce_work *work)
 	if (!sroce_pass_start_packet(pass, &pkt,
 				     batch ? SROCE_TX_BATCHED : SROCE_TX_PLAIN))
 		return false;
-	sroce_copy_seek_work(pass, work, 0);
-	if (sroce_copy_from_work(pass, work, 0, work->length)) {
+	sroce_copy_seek_swqe(pass, swqe, 0);
+	if (sroce_copy_from_swqe(pass, swqe, 0, swqe->length)) {
 		sroce_tx_finish(&pass->tx);
-		qp->req.sent++;
+		qp->req.next_psn++;
 	} else if (!sroce_qp_is_paging(qp)) {
-		work->status = IB_WC_LOC_PROT_ERR;
+		swqe->status = IB_WC_LOC_PROT_ERR;
 	}
 	return !sroce_qp_is_paging(qp);
 }
@@ -92,22 +96,22 @@ void sroce_datagram_send(struct sroce_pass *pass)
 	lockdep_assert_held(&qp->lock);
 	while (sroce_qp_can_send(qp) &&
 	       (sq->oldest != sq->fetched || sroce_sq_fetch(pass))) {
-		struct sroce_work *work = sroce_sq_work(sq, sq->oldest);
+		struct sroce_swqe *swqe = sroce_sq_swqe(sq, sq->oldest);
 
-		if (work->status == IB_WC_SUCCESS)
-			work->status = address(pass, work);
-		if (work->status == IB_WC_SUCCESS && !send_one(pass, work))
+		if (swqe->status == IB_WC_SUCCESS)
+			swqe->status = address_datagram(pass, swqe);
+		if (swqe->status == IB_WC_SUCCESS && !send_datagram(pass, swqe))
 			return;
 
-		if (work->status == IB_WC_SUCCESS)
+		if (swqe->status == IB_WC_SUCCESS)
 			sroce_sq_complete(qp, IB_WC_SUCCESS);
 		else
-			sroce_qp_fail_oldest(qp, work->status);
+			sroce_qp_fail_oldest(qp, swqe->status);
 	}
 }
 
-static enum ib_wc_status place(struct sroce_pass *pass, struct sroce_rx *rx,
-			       u32 len)
+static enum ib_wc_status place_datagram(struct sroce_pass *pass,
+					struct sroce_rx *rx, u32 len)
 {
 	struct sroce_receive *receive = &pass->qp->receive;
 	u8 grh[SROCE_GRH_LEN];
@@ -122,21 +126,21 @@ static enum ib_wc_status place(struct sroce_pass *pass, struct sroce_rx *rx,
 		       IB_WC_LOC_PROT_ERR;
 }
 
-static void deliver(struct sroce_pass *pass, struct sroce_rx *rx,
-		    const struct sroce_packet *pkt)
+static void deliver_datagram(struct sroce_pass *pass, struct sroce_rx *rx,
+			     const struct sroce_packet *pkt)
 {
-	enum ib_wc_status status = place(pass, rx, pkt->payload_len);
-	const struct sroce_run *run = sroce_run(rx->skb);
+	enum ib_wc_status status = place_datagram(pass, rx, pkt->payload_len);
+	const struct sroce_skb_cb *cb = sroce_skb_cb(rx->skb);
 	struct sroce_completion done = {
 		.cqe.opcode = IB_WC_RECV,
 		.cqe.byte_len = SROCE_GRH_LEN + pkt->payload_len,
 		.cqe.src_qpn = pkt->src_qpn,
 		.cqe.flags = SROCE_CQE_GRH,
-		.cqe.header_type = run->ipv6 ? SROCE_HEADER_IPV6 :
-					       SROCE_HEADER_IPV4,
-		.vlan_id = run->vlan_id,
-		.network_type = run->ipv6 ? RDMA_NETWORK_IPV6 :
-					    RDMA_NETWORK_IPV4,
+		.cqe.header_type = cb->ipv6 ? SROCE_HEADER_IPV6 :
+					      SROCE_HEADER_IPV4,
+		.vlan_id = cb->vlan_id,
+		.network_type = cb->ipv6 ? RDMA_NETWORK_IPV6 :
+					   RDMA_NETWORK_IPV4,
 	};
 
 	if (sroce_qp_is_paging(pass->qp))
@@ -172,5 +176,5 @@ void sroce_datagram_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 		 SROCE_GRH_LEN + pkt->payload_len > qp->receive.capacity)
 		sroce_qp_count(qp, datagram_length_errors);
 	else
-		deliver(pass, rx, pkt);
+		deliver_datagram(pass, rx, pkt);
 }

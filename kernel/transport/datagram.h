@@ -3,7 +3,7 @@
 #ifndef SROCE_TRANSPORT_DATAGRAM_H
 #define SROCE_TRANSPORT_DATAGRAM_H
 
-#include "runner.h"
+#include "qp/pass.h"
 
 void sroce_datagram_send(struct sroce_pass *pass);
 void sroce_datagram_receive(struct sroce_pass *pass, struct sroce_rx *rx,

@@ -3,7 +3,7 @@
 #ifndef SROCE_VERBS_CQ_H
 #define SROCE_VERBS_CQ_H
 
-#include "../transport/cq.h"
+#include "../transport/qp/cq.h"
 
 /* Voids a kernel QP's unpolled completions, which point to it. */
 void sroce_cq_forget(struct sroce_cq *cq, const struct ib_qp *qp);

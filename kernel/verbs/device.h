@@ -7,7 +7,7 @@
 #include <sroce-abi.h>
 
 #include "../limits.h"
-#include "../transport/port.h"
+#include "../transport/engine/port_link.h"
 
 #define SROCE_PORT_NUM 1
 

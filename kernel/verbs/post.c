@@ -37,7 +37,7 @@ static void ring_if_wanted(struct sroce_qp *qp, struct sroce_ring *ring)
 	/* Pairs with sroce_ring_set_flag(). */
 	smp_mb();
 	if (READ_ONCE(ring->header->flags) & SROCE_RING_WANTS_DOORBELL)
-		sroce_schedule_soon(qp);
+		sroce_schedule_soon(&qp->schedule);
 }
 
 static int put_inline(const struct sroce_send_queue *sq,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creates, queries and destroys QPs. */
 
+#include "../transport/engine/multicast.h"
+#include "../transport/engine/qp_create.h"
 #include "../compat/compat.h"
 #include "../wire/psn.h"
 #include "cq.h"
@@ -112,9 +114,9 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 {
 	struct sroce_verbs_qp *vqp = to_verbs_qp(ibqp);
 	struct sroce_qp *qp = vqp->qp;
-	bool own_queue = sroce_receive_has_own_queue(qp);
+	bool own_queue = qp->receive.has_own_queue;
 
-	sroce_runner_pause(qp);
+	sroce_qp_lock(qp);
 	*attr = (struct ib_qp_attr){
 		.qp_state = qp->state,
 		.cur_qp_state = qp->state,
@@ -123,8 +125,8 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 				    READ_ONCE(qp->port->active_mtu),
 		.path_mig_state = IB_MIG_MIGRATED,
 		.qkey = qp->attr.qkey,
-		.rq_psn = qp->resp.expected & SROCE_PSN_MASK,
-		.sq_psn = qp->req.sent & SROCE_PSN_MASK,
+		.rq_psn = qp->resp.epsn & SROCE_PSN_MASK,
+		.sq_psn = qp->req.next_psn & SROCE_PSN_MASK,
 		.rate_limit = qp->congestion.rate_limit,
 		.dest_qp_num = qp->attr.dest_qpn,
 		.qp_access_flags = qp->attr.access,
@@ -140,11 +142,11 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.max_dest_rd_atomic = vqp->max_dest_rd_atomic,
 		.min_rnr_timer = qp->attr.min_rnr_timer,
 		.port_num = SROCE_PORT_NUM,
-		.timeout = qp->attr.timeout,
-		.retry_cnt = qp->attr.retry_cnt,
-		.rnr_retry = qp->attr.rnr_retry,
+		.timeout = qp->attr.retry.timeout,
+		.retry_cnt = qp->attr.retry.retry_cnt,
+		.rnr_retry = qp->attr.retry.rnr_retry,
 	};
-	sroce_runner_resume(qp);
+	sroce_qp_unlock_and_run(qp);
 
 	*init = (struct ib_qp_init_attr){
 		.event_handler = ibqp->registered_event_handler,

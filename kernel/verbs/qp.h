@@ -3,7 +3,7 @@
 #ifndef SROCE_VERBS_QP_H
 #define SROCE_VERBS_QP_H
 
-#include "../transport/runner.h"
+#include "../transport/engine/runner.h"
 #include "device.h"
 
 struct sroce_verbs_qp {

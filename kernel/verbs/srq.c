@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Shared receive queues, and the XRC domains that some belong to. */
 
-#include "../transport/recv_queue.h"
+#include "../transport/qp/rq.h"
 #include "device.h"
 
 /* Only its address matters: a target QP and an SRQ must have the same one. */

@@ -87,7 +87,7 @@ enum sroce_traits {
 	SROCE_ONLY = SROCE_FIRST | SROCE_LAST,
 	SROCE_IS_RESPONSE = BIT(2),
 	/* A request that an ACK does not settle: it has its own response. */
-	SROCE_IS_ANSWERED = BIT(3),
+	SROCE_IS_RD_ATOMIC = BIT(3),
 	/* What follows the BTH, in the order of the wire. */
 	SROCE_HAS_DETH = BIT(4),
 	SROCE_HAS_XRCETH = BIT(5),

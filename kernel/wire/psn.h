@@ -10,6 +10,8 @@
 #include <linux/types.h>
 
 #define SROCE_PSN_MASK 0xffffffU
+/* A PSN up to this far behind the expected one is a duplicate. */
+#define SROCE_PSN_WINDOW 0x800000U
 
 /* The 32-bit PSN nearest to @near that has the low 24 bits of @wire. */
 static inline u32 sroce_psn_expand(u32 wire, u32 near)
@@ -20,6 +22,11 @@ static inline u32 sroce_psn_expand(u32 wire, u32 near)
 static inline bool sroce_psn_before(u32 a, u32 b)
 {
 	return (s32)(a - b) < 0;
+}
+
+static inline u32 sroce_psn_min(u32 a, u32 b)
+{
+	return sroce_psn_before(a, b) ? a : b;
 }
 
 /* The PSNs that a message takes. An empty one still needs a packet. */

@@ -200,7 +200,7 @@ static void add_answer(void)
 			       SROCE_AETH_NAK | random_below(5)));
 	else if (request->info.operation == SROCE_OP_READ)
 		add_responses(&burst, request->psn, request->length);
-	else if (request->info.traits & SROCE_IS_ANSWERED)
+	else if (request->info.traits & SROCE_IS_RD_ATOMIC)
 		burst_add(&burst, subject.service | SROCE_ATOMIC_ACKNOWLEDGE,
 			  request->psn, 0);
 	else

@@ -7,7 +7,7 @@
 #include <kunit/test.h>
 
 #include "cc/dcqcn.h"
-#include "cc/window.h"
+#include "cc/cwnd.h"
 
 #define US NSEC_PER_USEC
 #define PERIOD (55 * US)
@@ -216,49 +216,52 @@ static void rtt_is_smoothed(struct kunit *test)
 {
 	struct sroce_rtt rtt = {};
 
-	sroce_rtt_sample(&rtt, 800 * US, true);
-	KUNIT_EXPECT_EQ(test, rtt.smoothed, 800 * US);
-	KUNIT_EXPECT_EQ(test, rtt.variation, 400 * US);
-	KUNIT_EXPECT_EQ(test, rtt.risen, 0);
+	sroce_rtt_sample(&rtt, 0, 800 * US, true);
+	KUNIT_EXPECT_EQ(test, rtt.srtt, 800 * US);
+	KUNIT_EXPECT_EQ(test, rtt.rttvar, 400 * US);
+	KUNIT_EXPECT_EQ(test, rtt.queue_samples, 0);
 
-	sroce_rtt_sample(&rtt, 1600 * US, true);
-	KUNIT_EXPECT_EQ(test, rtt.smoothed, 900 * US);
-	KUNIT_EXPECT_EQ(test, rtt.variation, 500 * US);
-	KUNIT_EXPECT_EQ(test, rtt.risen, 1);
-	KUNIT_EXPECT_EQ(test, sroce_rtt_patience(&rtt),
-			(1600 + 400 + 4 * 500) * US);
+	sroce_rtt_sample(&rtt, 0, 1600 * US, true);
+	KUNIT_EXPECT_EQ(test, rtt.srtt, 900 * US);
+	KUNIT_EXPECT_EQ(test, rtt.rttvar, 500 * US);
+	KUNIT_EXPECT_EQ(test, rtt.queue_samples, 1);
+	KUNIT_EXPECT_EQ(test, sroce_rtt_pto(&rtt), (1600 + 400 + 4 * 500) * US);
 
-	sroce_rtt_sample(&rtt, 100 * US, false);
-	KUNIT_EXPECT_EQ(test, rtt.smoothed, 800 * US);
-	KUNIT_EXPECT_EQ(test, rtt.least, 800 * US);
-	sroce_rtt_sample(&rtt, 100 * US, true);
-	KUNIT_EXPECT_EQ(test, rtt.least, 100 * US);
+	sroce_rtt_sample(&rtt, 0, 100 * US, false);
+	KUNIT_EXPECT_EQ(test, rtt.srtt, 800 * US);
+	KUNIT_EXPECT_EQ(test, rtt.min_rtt, 800 * US);
+	sroce_rtt_sample(&rtt, 0, 100 * US, true);
+	KUNIT_EXPECT_EQ(test, rtt.min_rtt, 100 * US);
 }
 
 static void window_follows_the_queue(struct kunit *test)
 {
-	struct sroce_rtt empty = {}, queued = { .risen = 1 };
-	struct sroce_window window;
+	struct sroce_rtt empty = {}, queued = { .queue_samples = 1 };
+	struct sroce_cwnd_loss loss = {};
+	struct sroce_cwnd window;
+	int i;
 
-	sroce_window_init(&window, PACKET);
-	sroce_window_grow(&window, &empty, 100000 - SROCE_FIRST_WINDOW);
+	sroce_cwnd_init(&window, PACKET, 0);
+	sroce_cwnd_grow(&window, &empty, 100000 - SROCE_INITIAL_CWND);
 	KUNIT_EXPECT_EQ(test, window.size, 100000);
-	KUNIT_EXPECT_TRUE(test, sroce_window_sees_queue(&window, &queued));
-	sroce_window_cut(&window, 70);
+	sroce_cwnd_on_loss(&window, &queued, &loss);
 	KUNIT_EXPECT_EQ(test, window.size, 70000);
-	KUNIT_EXPECT_FALSE(test, sroce_window_sees_queue(&window, &queued));
+	/* After slow start, one long RTT is no queue. */
+	sroce_cwnd_on_loss(&window, &queued, &loss);
+	KUNIT_EXPECT_EQ(test, window.size, 70000);
 
-	sroce_window_grow(&window, &queued, 69999);
+	sroce_cwnd_grow(&window, &queued, 69999);
 	KUNIT_EXPECT_EQ(test, window.size, 70000);
-	sroce_window_grow(&window, &queued, 1);
+	sroce_cwnd_grow(&window, &queued, 1);
 	KUNIT_EXPECT_EQ(test, window.size, 71000);
-	sroce_window_grow(&window, &empty, 16000);
+	sroce_cwnd_grow(&window, &empty, 16000);
 	KUNIT_EXPECT_EQ(test, window.size, 72000);
 
-	sroce_window_cut(&window, 1);
+	for (i = 0; i < 4; i++)
+		sroce_cwnd_on_timeout(&window);
 	KUNIT_EXPECT_EQ(test, window.size, 2 * PACKET);
-	sroce_window_grow(&window, &empty, 100 * SROCE_MAX_WINDOW);
-	KUNIT_EXPECT_EQ(test, window.size, SROCE_MAX_WINDOW);
+	sroce_cwnd_grow(&window, &empty, 100 * SROCE_MAX_CWND);
+	KUNIT_EXPECT_EQ(test, window.size, SROCE_MAX_CWND);
 }
 
 static struct kunit_case cases[] = {

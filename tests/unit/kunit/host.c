@@ -2,6 +2,10 @@
 /* Does the part of verbs/, which needs a registered device. */
 
 #include "host.h"
+#include "limits.h"
+#include "transport/engine/port_link.h"
+#include "transport/engine/qp_create.h"
+#include "transport/engine/qp_modify.h"
 
 #define ACCESS                                            \
 	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | \
@@ -56,15 +60,14 @@ static int create_qp(struct host *host)
 }
 
 /* A port keeps nothing once others have taken its whole share. */
-static int others_early_bytes(const struct host *host)
+static int others_ooo_bytes(const struct host *host)
 {
-	return host->settings.keeps_nothing ? SROCE_MAX_EARLY_BYTES : 0;
+	return host->settings.keeps_nothing ? SROCE_MAX_OOO_BYTES : 0;
 }
 
-int host_early_bytes(const struct host *host)
+int host_ooo_bytes(const struct host *host)
 {
-	return atomic_read(&host->end->port.early_bytes) -
-	       others_early_bytes(host);
+	return atomic_read(&host->end->port.ooo_bytes) - others_ooo_bytes(host);
 }
 
 int host_open(struct host *host, struct wire_end *end, void *memory, u32 size)
@@ -74,7 +77,7 @@ int host_open(struct host *host, struct wire_end *end, void *memory, u32 size)
 	err = sroce_port_open(&end->port, NULL, NULL, host->settings.batching);
 	if (err)
 		return err;
-	atomic_set(&end->port.early_bytes, others_early_bytes(host));
+	atomic_set(&end->port.ooo_bytes, others_ooo_bytes(host));
 	host->end = end;
 	host->memory = memory;
 	return register_memory(host, size) ?: create_qp(host);
@@ -110,32 +113,56 @@ static void get_address(const struct host *host, struct in6_addr *addr)
 		ipv6_addr_set_v4mapped(htonl(0xc0000200 + number), addr);
 }
 
+static int move_qp(struct sroce_qp *qp, struct sroce_qp_change change,
+		   struct ib_qp_attr *attr, enum ib_qp_state state, int mask)
+{
+	int err;
+
+	attr->qp_state = state;
+	change.attr = attr;
+	change.mask = IB_QP_STATE | mask;
+	err = sroce_qp_change_prepare(&change);
+	if (!err) {
+		sroce_qp_lock(qp);
+		err = sroce_qp_change_apply(qp, &change);
+		sroce_qp_unlock_and_run(qp);
+	}
+	sroce_qp_change_free(&change);
+	return err;
+}
+
+#define TO_INIT (IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS)
+#define TO_RTR                                                       \
+	(IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN | \
+	 IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER)
+#define TO_RTS                                                              \
+	(IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_SQ_PSN | \
+	 IB_QP_MAX_QP_RD_ATOMIC)
+
 int host_connect(struct host *host, const struct host *peer)
 {
-	u32 count = roundup_pow_of_two(peer->settings.attr.max_reads_out);
-	struct sroce_reply *slots = kcalloc(count, sizeof(*slots), GFP_KERNEL);
-	u32 reads = roundup_pow_of_two(host->settings.attr.max_reads_out);
+	const struct host_settings *ours = &host->settings;
+	struct ib_qp_attr attr = {
+		.qp_access_flags = ACCESS,
+		.path_mtu = ib_mtu_int_to_enum(1 << ours->mtu_shift),
+		.dest_qp_num = peer->end->qp->id.value,
+		.rq_psn = peer->settings.first_psn,
+		.sq_psn = ours->first_psn,
+		.max_dest_rd_atomic = peer->settings.attr.max_rd_atomic,
+		.max_rd_atomic = ours->attr.max_rd_atomic,
+		.min_rnr_timer = ours->attr.min_rnr_timer,
+		.timeout = ours->attr.retry.timeout,
+		.retry_cnt = ours->attr.retry.retry_cnt,
+		.rnr_retry = ours->attr.retry.rnr_retry,
+	};
 	struct sroce_qp *qp = host->end->qp;
+	struct sroce_qp_change change = {};
 
-	qp->req.read_ends = kcalloc(reads, sizeof(u32), GFP_KERNEL);
-	qp->req.read_mask = reads - 1;
-	if (!slots || !qp->req.read_ends) {
-		kfree(slots);
-		return -ENOMEM;
-	}
-	sroce_runner_pause(qp);
-	qp->attr = host->settings.attr;
-	qp->attr.access = ACCESS;
-	qp->attr.dest_qpn = peer->end->qp->id.value;
-	qp->mtu_shift = host->settings.mtu_shift;
-	get_address(host, &qp->flow.path.src);
-	get_address(peer, &qp->flow.path.dst);
-	qp->resp.expected = peer->settings.first_psn;
-	kfree(sroce_replies_grow(&qp->resp.replies, slots, count));
-	sroce_requester_start(qp, host->settings.first_psn);
-	sroce_qp_set_state(qp, IB_QPS_RTS);
-	sroce_runner_resume(qp);
-	return 0;
+	get_address(host, &change.path.src);
+	get_address(peer, &change.path.dst);
+	return move_qp(qp, change, &attr, IB_QPS_INIT, TO_INIT)	      ?:
+		       move_qp(qp, change, &attr, IB_QPS_RTR, TO_RTR) ?:
+		       move_qp(qp, change, &attr, IB_QPS_RTS, TO_RTS);
 }
 
 static void post(struct host *host, struct sroce_ring *ring)

@@ -3,6 +3,7 @@
 #ifndef SROCE_TEST_HOST_H
 #define SROCE_TEST_HOST_H
 
+#include "mem/region.h"
 #include "wire.h"
 
 /* Each queue holds so many. */
@@ -40,6 +41,6 @@ void host_post_send(struct host *host, const struct sroce_send_wqe *wqe,
 void host_post_receive(struct host *host, u64 wr_id, u32 addr, u32 length);
 bool host_poll(struct host *host, struct sroce_cqe *cqe);
 /* The bytes of early packets that its port holds. */
-int host_early_bytes(const struct host *host);
+int host_ooo_bytes(const struct host *host);
 
 #endif

@@ -4,7 +4,7 @@
 #include <linux/module.h>
 
 #include "net/pages.h"
-#include "transport/qp.h"
+#include "transport/engine/qp_create.h"
 #include "wire/crc.h"
 
 static int __init sroce_kunit_init(void)

@@ -12,22 +12,30 @@ u64 sroce_now(void)
 	return wire_clock;
 }
 
-void sroce_schedule_init(struct sroce_qp *qp)
+static struct sroce_qp *qp_of(struct sroce_schedule *schedule)
+{
+	return container_of(schedule, struct sroce_qp, schedule);
+}
+
+void sroce_schedule_init(struct sroce_schedule *schedule,
+			 const struct sroce_schedule_ops *ops)
+{
+	schedule->ops = ops;
+}
+
+void sroce_schedule_stop(struct sroce_schedule *schedule)
 {
 }
 
-void sroce_schedule_stop(struct sroce_qp *qp)
+void sroce_schedule_at(struct sroce_schedule *schedule, u64 when)
 {
-}
-
-void sroce_schedule_at(struct sroce_qp *qp, u64 when)
-{
-	wire_end_of(&qp->port->link)->timer_at =
+	wire_end_of(&qp_of(schedule)->port->link)->timer_at =
 		max(when, wire_clock) + WAKE_NS;
 }
 
-void sroce_schedule_soon(struct sroce_qp *qp)
+void sroce_schedule_soon(struct sroce_schedule *schedule)
 {
+	struct sroce_qp *qp = qp_of(schedule);
 	struct wire_end *end = wire_end_of(&qp->port->link);
 	bool held = !spin_trylock(&qp->lock);
 
@@ -36,18 +44,18 @@ void sroce_schedule_soon(struct sroce_qp *qp)
 	/* On another CPU, the worker may come while the QP is still held. */
 	end->early_worker ^= held;
 	if (held && end->early_worker)
-		sroce_runner_run(qp);
+		schedule->ops->run(schedule);
 	else if (!end->worker_at)
 		end->worker_at = wire_clock + WAKE_NS;
 }
 
-/* The wire holds the QP until all that arrives at once is in its inbox. */
-void sroce_schedule_after_input(struct sroce_qp *qp)
+/* The wire holds the QP until all that arrives at once is in its backlog. */
+void sroce_schedule_after_input(struct sroce_schedule *schedule)
 {
-	sroce_runner_run(qp);
+	schedule->ops->run(schedule);
 }
 
-void sroce_schedule_fault(struct sroce_qp *qp)
+void sroce_schedule_fault(struct sroce_schedule *schedule)
 {
 	WARN_ONCE(1, "no memory here is paged");
 }

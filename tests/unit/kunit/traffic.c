@@ -269,11 +269,12 @@ static void check_progress(struct traffic *t, struct traffic_side *side)
 		else
 			check_receive(t, side->peer, &cqe);
 	}
-	traffic_expect(t, req->peer_has - req->acked <= req->sent - req->acked);
-	traffic_expect(t, req->reads <= qp->attr.max_reads_out);
-	traffic_expect(t,
-		       !qp->recovery.repairing ||
-			       !sroce_psn_before(req->sent, qp->recovery.end));
+	traffic_expect(t, req->peer_epsn - req->una_psn <=
+				  req->next_psn - req->una_psn);
+	traffic_expect(t, req->rd_atomics.count <= qp->attr.max_rd_atomic);
+	traffic_expect(t, sroce_gbn_is_open(&req->gbn) ||
+				  !sroce_psn_before(req->next_psn,
+						    req->gbn.end_psn));
 }
 
 static void check_end(struct traffic *t, struct traffic_side *side)
@@ -283,8 +284,8 @@ static void check_end(struct traffic *t, struct traffic_side *side)
 	bool failed = side->error || side->peer->error == IB_WC_REM_ACCESS_ERR;
 
 	traffic_expect(t, side->completed == side->plan.count);
-	traffic_expect(t, !host_early_bytes(&side->host));
-	traffic_expect(t, !qp->inbox.bytes);
+	traffic_expect(t, !host_ooo_bytes(&side->host));
+	traffic_expect(t, !qp->backlog.bytes);
 	traffic_expect(t, !wire_counter(side->host.end, icrc_errors));
 	traffic_expect(t, !wire_counter(side->host.end, malformed_packets));
 	traffic_expect(t, qp->state == (failed ? IB_QPS_ERR : IB_QPS_RTS));
@@ -293,12 +294,12 @@ static void check_end(struct traffic *t, struct traffic_side *side)
 
 	traffic_expect(t,
 		       next_receive(side, side->received) == side->plan.count);
-	traffic_expect(t,
-		       !qp->req.early.suspected && !qp->resp.early.suspected);
-	traffic_expect(t, !qp->req.in_flight && !qp->req.reads);
-	traffic_expect(t, qp->req.acked ==
+	traffic_expect(t, !qp->req.ooo.gap.suspected &&
+				  !qp->resp.ooo.gap.suspected);
+	traffic_expect(t, !qp->req.in_flight && !qp->req.rd_atomics.count);
+	traffic_expect(t, qp->req.una_psn ==
 				  side->host.settings.first_psn + side->psns);
-	traffic_expect(t, peer->end->qp->resp.expected == qp->req.acked);
+	traffic_expect(t, peer->end->qp->resp.epsn == qp->req.una_psn);
 	traffic_expect(t, *(u64 *)(peer->memory + WORD) == side->word);
 	traffic_expect(t, !memchr_inv(side->host.memory + LANDING, 0,
 				      side->landing_used + 1));

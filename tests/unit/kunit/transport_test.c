@@ -50,11 +50,11 @@ static void choose_side(struct traffic *t, struct traffic_side *side)
 	/* It wraps on the wire, and perhaps in the transport's 32 bits too. */
 	settings->first_psn = ONE_OF(t, BIT(24), BIT(31), 0);
 	settings->first_psn -= wire_random(&t->wire, 100);
-	settings->attr.max_reads_out = ONE_OF(t, 1, 2, 3, 16, 128);
+	settings->attr.max_rd_atomic = ONE_OF(t, 1, 2, 3, 16, 128);
 	settings->attr.min_rnr_timer = ONE_OF(t, 8, 12, 16);
-	settings->attr.timeout = TIMEOUT;
-	settings->attr.retry_cnt = 7;
-	settings->attr.rnr_retry = 7;
+	settings->attr.retry.timeout = TIMEOUT;
+	settings->attr.retry.retry_cnt = 7;
+	settings->attr.retry.rnr_retry = 7;
 
 	side->plan.opcodes = ONE_OF(t, ANY_OPCODE, ANY_OPCODE, ANY_OPCODE,
 				    ANSWERED, BIT(IB_WR_RDMA_READ),
@@ -84,7 +84,7 @@ static void choose(struct traffic *t)
 	}
 }
 
-static void run(struct traffic *t)
+static void connect_hosts(struct traffic *t)
 {
 	struct fixture *f = container_of(t, struct fixture, traffic);
 	struct host *a = &t->sides[0].host, *b = &t->sides[1].host;
@@ -97,6 +97,11 @@ static void run(struct traffic *t)
 		test, host_open(b, &ends[1], f->memory[1], TRAFFIC_MEMORY), 0);
 	KUNIT_ASSERT_EQ(test, host_connect(a, b), 0);
 	KUNIT_ASSERT_EQ(test, host_connect(b, a), 0);
+}
+
+static void run(struct traffic *t)
+{
+	connect_hosts(t);
 	traffic_run(t);
 }
 
@@ -179,7 +184,7 @@ PROPERTY(slow_wire_is_learnt)
 	t->wire.shape.local_queue = SZ_1M;
 	for (side = t->sides; side < t->sides + 2; side++) {
 		side->host.settings.mtu_shift = 12;
-		side->host.settings.attr.timeout = 0;
+		side->host.settings.attr.retry.timeout = 0;
 		side->plan.opcodes = BIT(IB_WR_RDMA_WRITE);
 		side->plan.count = 48;
 		side->plan.packets = 1000;
@@ -257,7 +262,7 @@ PROPERTY(survives_everything_at_once)
 		side->plan.receive_pause_ns = ONE_OF(t, 0, NSEC_PER_MSEC);
 		side->host.settings.keeps_nothing = wire_chance(&t->wire, 250);
 		/* With no timeout, probes alone must keep it going. */
-		side->host.settings.attr.timeout =
+		side->host.settings.attr.retry.timeout =
 			ONE_OF(t, TIMEOUT, TIMEOUT, 0);
 	}
 	run_to_success(t, 60 * NSEC_PER_SEC);
@@ -285,7 +290,7 @@ PROPERTY(dead_wire_exhausts_retries)
 	u32 timeouts = ONE_OF(t, 1, 2, 4, 8);
 
 	t->sides[1].plan.count = 0;
-	side->host.settings.attr.retry_cnt = timeouts - 1;
+	side->host.settings.attr.retry.retry_cnt = timeouts - 1;
 	side->plan.count = 32;
 	side->plan.pause_ns = 0;
 	t->wire.faults.dies_after = 1 + wire_random(&t->wire, 32);
@@ -303,7 +308,7 @@ PROPERTY(absent_receive_exhausts_rnr_retries)
 	t->sides[1].plan.count = 0;
 	/* 1.28 ms */
 	t->sides[1].host.settings.attr.min_rnr_timer = 14;
-	side->host.settings.attr.rnr_retry = naks - 1;
+	side->host.settings.attr.retry.rnr_retry = naks - 1;
 	side->plan.opcodes = BIT(IB_WR_SEND) | BIT(IB_WR_RDMA_WRITE_WITH_IMM);
 	side->plan.receive_pause_ns = NSEC_PER_SEC;
 	run(t);
@@ -342,9 +347,52 @@ PROPERTY(refusal_follows_a_probe)
 	t->wire.shape.byte_ns = 2000;
 	t->wire.shape.local_queue = SZ_16K;
 	t->wire.shape.merges = true;
-	t->sides[0].host.settings.attr.max_reads_out = 1;
+	t->sides[0].host.settings.attr.max_rd_atomic = 1;
 	t->sides[1].host.settings.batching = SROCE_BATCHING_ON;
 	read_until_revoked(t, 18 * NSEC_PER_MSEC);
+}
+
+static void send_and_wait(struct traffic *t, u8 opcode)
+{
+	struct host *a = &t->sides[0].host, *b = &t->sides[1].host;
+	struct sroce_send_wqe wqe = {
+		.opcode = opcode,
+		.rdma.rkey = b->region->key,
+	};
+	struct sroce_cqe cqe;
+
+	host_post_send(a, &wqe, 0, 0);
+	while (wire_step(&t->wire, 0))
+		;
+	traffic_expect(t, host_poll(a, &cqe) && cqe.status == IB_WC_SUCCESS);
+}
+
+/* As if messages with so many PSNs had been sent and acknowledged. */
+static void skip_psns(struct traffic *t, u32 psns)
+{
+	struct sroce_requester *req = &t->wire.ends[0].qp->req;
+
+	req->next_psn += psns;
+	req->peer_epsn += psns;
+	req->una_psn += psns;
+	t->wire.ends[1].qp->resp.epsn += psns;
+}
+
+/* The last WRITE ends 2^32 PSNs after the READ did. */
+static void old_read_is_forgotten(struct kunit *test)
+{
+	struct traffic *t = &((struct fixture *)test->priv)->traffic;
+	u32 i;
+
+	t->test = test;
+	wire_init(&t->wire, 1);
+	choose(t);
+	connect_hosts(t);
+	send_and_wait(t, IB_WR_RDMA_READ);
+	for (i = 0; i < SZ_1K; i++) {
+		skip_psns(t, SZ_4M - 1);
+		send_and_wait(t, IB_WR_RDMA_WRITE);
+	}
 }
 
 static int set_up(struct kunit *test)
@@ -382,6 +430,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(absent_receive_exhausts_rnr_retries),
 	KUNIT_CASE_SLOW(refusal_overtakes_responses),
 	KUNIT_CASE_SLOW(refusal_follows_a_probe),
+	KUNIT_CASE(old_read_is_forgotten),
 	{},
 };
 

@@ -4,4 +4,5 @@
 #include <linux/io.h>
 
 #undef memcpy_fromio
-#define memcpy_fromio(dst, src, len) memcpy(dst, (const void __force *)(src), len)
+#define memcpy_fromio(dst, src, len) \
+	memcpy(dst, (const void __force *)(src), len)

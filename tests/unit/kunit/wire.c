@@ -59,8 +59,8 @@ static u32 a_while(struct wire *wire)
 /* Bad luck alone must not fail a test, so a QP's last try gets through. */
 static bool is_last_try(const struct wire *wire)
 {
-	return !wire->ends[0].qp->recovery.retries_left ||
-	       !wire->ends[1].qp->recovery.retries_left;
+	return !wire->ends[0].qp->req.timers.retries_left ||
+	       !wire->ends[1].qp->req.timers.retries_left;
 }
 
 static struct fate decide(struct wire_end *from, bool batch_lost)
@@ -173,16 +173,16 @@ static u64 next_arrival(struct wire_end *end)
 /* The QP is held meanwhile, so that one pass finds all of it. */
 static void deliver(struct wire_end *end)
 {
-	sroce_runner_pause(end->qp);
+	sroce_qp_lock(end->qp);
 	while (next_arrival(end) == wire_clock) {
 		struct sk_buff *skb = __skb_dequeue(&end->arriving);
-		struct sroce_run run = { .ipv6 = is_ipv6(skb) };
+		struct sroce_skb_cb run = { .ipv6 = is_ipv6(skb) };
 
 		run.packets = sroce_batch_measure(
 			skb, sroce_ip_header_len(run.ipv6), &run);
 		sroce_batch_deliver(&end->port.link, skb, &run);
 	}
-	sroce_runner_resume(end->qp);
+	sroce_qp_unlock_and_run(end->qp);
 }
 
 static bool has_come(u64 *event)
@@ -204,10 +204,10 @@ static void run_events(struct wire_end *end)
 	if (next_arrival(end) == wire_clock)
 		deliver(end);
 	if (has_come(&end->worker_at))
-		sroce_runner_run(end->qp);
+		end->qp->schedule.ops->run(&end->qp->schedule);
 	if (has_come(&end->timer_at)) {
 		local_bh_disable();
-		sroce_runner_timer(end->qp);
+		end->qp->schedule.ops->timer(&end->qp->schedule);
 		local_bh_enable();
 	}
 }

@@ -8,7 +8,7 @@
 
 #include <linux/prandom.h>
 
-#include "transport/runner.h"
+#include "transport/engine/runner.h"
 
 /* The same in both directions. Chances are in thousandths. */
 struct wire_faults {

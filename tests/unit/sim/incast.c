@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "cc/dcqcn.h"
-#include "cc/window.h"
+#include "cc/cwnd.h"
 #include "events.h"
 #include "incast.h"
 
@@ -15,7 +15,7 @@
 #define PASS_PACKETS 256
 #define MAX_PACKETS_PER_ACK 64
 /* Whether each asks for an ACK is kept for more packets than a window holds. */
-#define RING (SROCE_MAX_WINDOW / MTU)
+#define RING (SROCE_MAX_CWND / MTU)
 
 #define NS 1000ULL
 #define US (1000 * NS)
@@ -27,11 +27,10 @@
 struct flow {
 	struct sroce_dcqcn rp;
 	struct sroce_rtt rtt;
-	struct sroce_window window;
+	struct sroce_cwnd window;
 	bool window_full;
 	bool timer_set;
 	u64 due; /* these two in nanoseconds, for cc/ */
-	u64 timed_at;
 	u32 timed;
 
 	/* Counts of packets: acked <= switched <= sent. */
@@ -75,9 +74,7 @@ static struct sroce_dcqcn_input input(struct sim *sim, struct flow *flow)
 	return (struct sroce_dcqcn_input){
 		.params = &sim->params,
 		.now = sim->now / NS,
-		.rtt = sroce_rtt_now(
-			&flow->rtt,
-			flow->timed_at ? sim->now / NS - flow->timed_at : 0),
+		.rtt = sroce_rtt_now(&flow->rtt, sim->now / NS),
 		.packet = PACKET,
 	};
 }
@@ -106,9 +103,9 @@ static void send_burst(struct sim *sim, struct flow *flow, u32 bytes)
 			       !((flow->sent + 1) % MESSAGE_PACKETS);
 
 		flow->ack_request[flow->sent % RING] = request;
-		if (request && !flow->timed_at) {
+		if (request && !flow->rtt.timed_at) {
 			flow->timed = flow->sent;
-			flow->timed_at = in.now;
+			flow->rtt.timed_at = in.now;
 		}
 	}
 	sroce_dcqcn_sent(&flow->rp, &in, packets * PACKET);
@@ -128,7 +125,8 @@ static void run_sender(struct sim *sim, struct flow *flow)
 			send_burst(sim, flow, min(room, PASS_PACKETS * PACKET));
 		} else if (sim->now / NS >= flow->due) {
 			send_burst(sim, flow,
-				   min(room, sroce_burst_bytes(flow->rp.rate)));
+				   min(room,
+				       sroce_pacing_quantum(flow->rp.rate)));
 		} else {
 			if (!flow->timer_set)
 				schedule(sim, flow, TIMER,
@@ -142,14 +140,14 @@ static void run_sender(struct sim *sim, struct flow *flow)
 
 static void receive_ack(struct sim *sim, struct flow *flow, u32 acked)
 {
-	if (flow->timed_at && flow->timed < acked) {
-		sroce_rtt_sample(&flow->rtt, sim->now / NS - flow->timed_at,
+	if (flow->rtt.timed_at && flow->timed < acked) {
+		sroce_rtt_sample(&flow->rtt, flow->rtt.timed_at, sim->now / NS,
 				 true);
-		flow->timed_at = 0;
+		flow->rtt.timed_at = 0;
 	}
 	if (flow->window_full)
-		sroce_window_grow(&flow->window, &flow->rtt,
-				  (acked - flow->acked) * PACKET);
+		sroce_cwnd_grow(&flow->window, &flow->rtt,
+				(acked - flow->acked) * PACKET);
 	flow->acked = acked;
 }
 
@@ -269,7 +267,7 @@ struct result incast(const struct network *network, u32 flows, u64 seed)
 	sroce_cc_params_init(&sim.params);
 	events_clear();
 	for (i = 0; i < flows; i++) {
-		sroce_window_init(&sim.flows[i].window, PACKET);
+		sroce_cwnd_init(&sim.flows[i].window, PACKET, 0);
 		schedule(&sim, &sim.flows[i], TIMER,
 			 start + chance(&sim) * network->rtt_us * US);
 	}

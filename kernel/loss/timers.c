@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Counts retries, and works out the deadlines that timers.h lists. */
+
+#include <linux/limits.h>
+#include <linux/minmax.h>
+#include <linux/time64.h>
+
+#include "timers.h"
+
+#define INFINITE_RNR_RETRIES 7
+/* The ACK timeout is this, doubled as often as the attribute says. */
+#define TIMEOUT_UNIT_NS 4096ULL
+/* Softirqs are too easily late for a shorter timeout: 8 ms. */
+#define MIN_TIMEOUT_EXPONENT 11
+#define MAX_PROBE_DOUBLINGS 10
+
+void sroce_timers_init(struct sroce_timers *timers,
+		       const struct sroce_retry_attr *attr)
+{
+	*timers = (struct sroce_timers){
+		.retries_left = attr->retry_cnt,
+		.rnr_retries_left = attr->rnr_retry,
+	};
+}
+
+void sroce_timers_on_retransmit(struct sroce_timers *timers)
+{
+	timers->restart_probe = true;
+	if (timers->attempts < U8_MAX)
+		timers->attempts++;
+}
+
+bool sroce_timers_retry(struct sroce_timers *timers, bool free)
+{
+	if (!free && !timers->retries_left)
+		return false;
+	timers->retries_left -= !free;
+	/* Free retries, which have no limit, must not put the timeout off. */
+	timers->restart_timeout |= !free || !timers->attempts;
+	return true;
+}
+
+/* The codes run 10, 20, 30, 40, 60, 80, 120 us..., and 0 follows 31. */
+static u64 rnr_delay_ns(u32 code)
+{
+	u64 step = 10 * NSEC_PER_USEC;
+
+	if (code == 1)
+		return step;
+	code = code ?: 32;
+	return (code % 2 ? 3 : 2) * step << (code / 2 - 1);
+}
+
+bool sroce_timers_start_rnr_wait(struct sroce_timers *timers,
+				 const struct sroce_retry_attr *attr,
+				 u32 delay_code, u64 now)
+{
+	if (!timers->rnr_retries_left)
+		return false;
+	if (attr->rnr_retry != INFINITE_RNR_RETRIES)
+		timers->rnr_retries_left--;
+
+	/* The peer is there, however long it keeps us waiting. */
+	timers->retries_left = attr->retry_cnt;
+	timers->attempts = 0;
+	timers->rnr_waiting = true;
+	timers->timeout_at = now + rnr_delay_ns(delay_code);
+	return true;
+}
+
+/*
+ * The ACK after a probe gives no RTT sample, since it may be for either copy
+ * (Karn's problem). So the wait stays long until there is a sample, or an RTT
+ * that has leapt would never be learnt (RFC 6298, 5).
+ */
+static u64 probe_backoff(const struct sroce_timers *timers, u64 pto)
+{
+	int tries = max(timers->attempts, timers->probes_since_rtt);
+
+	return pto << clamp(tries - 1, 0, MAX_PROBE_DOUBLINGS);
+}
+
+static u64 ack_timeout_at(u8 exponent, u64 now)
+{
+	if (!exponent)
+		return 0;
+	return now +
+	       (TIMEOUT_UNIT_NS << max_t(u8, exponent, MIN_TIMEOUT_EXPONENT));
+}
+
+u64 sroce_timers_arm(struct sroce_timers *timers,
+		     const struct sroce_retry_attr *attr, u64 pto, u64 now)
+{
+	if (timers->restart_timeout || !timers->timeout_at)
+		timers->timeout_at = ack_timeout_at(attr->timeout, now);
+	if (timers->restart_probe || !timers->probe_at)
+		timers->probe_at = now + probe_backoff(timers, pto);
+	timers->restart_timeout = false;
+	timers->restart_probe = false;
+	return min_not_zero(timers->timeout_at, timers->probe_at);
+}
+
+enum sroce_expiry sroce_timers_expire(struct sroce_timers *timers, u64 now)
+{
+	bool timed_out = timers->timeout_at && now >= timers->timeout_at;
+
+	if (timers->rnr_waiting) {
+		if (!timed_out)
+			return SROCE_EXPIRED_NOTHING;
+		timers->rnr_waiting = false;
+		timers->restart_timeout = true;
+		return SROCE_EXPIRED_RNR_WAIT;
+	}
+	if (timed_out && !timers->restart_timeout)
+		return SROCE_EXPIRED_ACK_TIMEOUT;
+	if (!timers->probe_at || now < timers->probe_at ||
+	    timers->restart_probe)
+		return SROCE_EXPIRED_NOTHING;
+	if (timers->probes_since_rtt <= MAX_PROBE_DOUBLINGS)
+		timers->probes_since_rtt++;
+	return SROCE_EXPIRED_PROBE;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A requester's timers and retry counts (IBTA volume 1, 9.7.5 and 9.7.6).
+ *
+ * ACK timeout  The QP's own attribute. Each expiry uses up one of retry_cnt.
+ * Probe        Finds a lost tail or a lost retransmission long before that. It
+ *              uses up no retry, and its wait doubles with each attempt.
+ * RNR wait     Replaces both for as long as the peer's RNR NAK asked.
+ *
+ * Reading the clock for each ACK would be slow. So an event only asks for a
+ * timer's restart, and sroce_timers_arm() does it at the end of the pass.
+ */
+#ifndef SROCE_LOSS_TIMERS_H
+#define SROCE_LOSS_TIMERS_H
+
+#include <linux/types.h>
+
+/* The QP's attributes, in the specification's codes. */
+struct sroce_retry_attr {
+	u8 timeout;
+	u8 retry_cnt;
+	u8 rnr_retry;
+};
+
+struct sroce_timers {
+	u8 retries_left;
+	u8 rnr_retries_left;
+	u8 attempts; /* retransmissions of the oldest PSN */
+	u8 probes_since_rtt; /* was last sampled */
+	bool rnr_waiting;
+	bool restart_timeout;
+	bool restart_probe;
+	u64 timeout_at; /* or the end of the RNR wait; 0 for none */
+	u64 probe_at;
+};
+
+enum sroce_expiry {
+	SROCE_EXPIRED_NOTHING,
+	SROCE_EXPIRED_RNR_WAIT,
+	SROCE_EXPIRED_ACK_TIMEOUT,
+	SROCE_EXPIRED_PROBE,
+};
+
+static inline void sroce_timers_restart(struct sroce_timers *timers)
+{
+	timers->restart_timeout = true;
+	timers->restart_probe = true;
+}
+
+static inline void sroce_timers_restart_probe(struct sroce_timers *timers)
+{
+	timers->restart_probe = true;
+}
+
+/* The oldest PSN has been acknowledged. */
+static inline void sroce_timers_on_ack(struct sroce_timers *timers,
+				       const struct sroce_retry_attr *attr)
+{
+	timers->retries_left = attr->retry_cnt;
+	timers->rnr_retries_left = attr->rnr_retry;
+	timers->attempts = 0;
+	timers->rnr_waiting = false;
+	sroce_timers_restart(timers);
+}
+
+static inline void sroce_timers_on_rtt_sample(struct sroce_timers *timers)
+{
+	timers->probes_since_rtt = 0;
+}
+
+void sroce_timers_init(struct sroce_timers *timers,
+		       const struct sroce_retry_attr *attr);
+void sroce_timers_on_retransmit(struct sroce_timers *timers);
+
+/* These two return false if no retry is left. A @free one needs none. */
+bool sroce_timers_retry(struct sroce_timers *timers, bool free);
+bool sroce_timers_start_rnr_wait(struct sroce_timers *timers,
+				 const struct sroce_retry_attr *attr,
+				 u32 delay_code, u64 now);
+
+/* While packets are in flight. Returns the next deadline, or 0 for none. */
+u64 sroce_timers_arm(struct sroce_timers *timers,
+		     const struct sroce_retry_attr *attr, u64 pto, u64 now);
+/* The caller retransmits for whichever has expired. */
+enum sroce_expiry sroce_timers_expire(struct sroce_timers *timers, u64 now);
+
+#endif

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Takes skbs from a QP's backlog, and hands each packet to its part. */
+
+#include "../datagram.h"
+#include "../qp/congestion.h"
+#include "../qp/copy.h"
+#include "../requester/completer.h"
+#include "../responder/sequence.h"
+#include "rx_dispatch.h"
+
+#define RECEIVE_BUDGET 256
+
+/* An XRC QP is a requester or a responder, and not both. */
+static bool has_service(const struct sroce_qp *qp, u8 opcode, bool response)
+{
+	return (opcode & SROCE_SERVICE_MASK) == qp->service &&
+	       qp->type != (response ? IB_QPT_XRC_TGT : IB_QPT_XRC_INI);
+}
+
+static void dispatch_packet(struct sroce_pass *pass, struct sroce_rx *rx,
+			    const struct sroce_packet *pkt)
+{
+	struct sroce_qp *qp = pass->qp;
+	bool response = pkt->info.traits & SROCE_IS_RESPONSE;
+
+	if (!sroce_qp_can_receive(qp) || (qp->resp.failed && !response)) {
+		sroce_qp_count(qp, wrong_qp_state);
+		return;
+	}
+	/* We are a full member, so the peer may be a limited one. */
+	if ((pkt->pkey | BIT(15)) != SROCE_DEFAULT_PKEY) {
+		sroce_qp_count(qp, wrong_pkey);
+		return;
+	}
+	if (unlikely(!has_service(qp, pkt->opcode, response))) {
+		if (pkt->opcode == SROCE_CNP)
+			sroce_congestion_receive_cnp(qp);
+		else
+			sroce_qp_count(qp, wrong_service);
+		return;
+	}
+
+	if (unlikely(sroce_skb_cb(rx->skb)->marked))
+		sroce_congestion_marked(qp, pkt);
+	if (sroce_qp_is_datagram(qp))
+		sroce_datagram_receive(pass, rx, pkt);
+	else if (response)
+		sroce_completer_receive(pass, rx, pkt);
+	else
+		sroce_responder_receive(pass, rx, pkt);
+}
+
+static void dispatch_skb(struct sroce_pass *pass, struct sk_buff *skb)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_link *link = &qp->port->link;
+	struct sroce_packet pkt;
+	struct sroce_rx rx;
+
+	if (!sroce_qp_is_datagram(qp) && sroce_qp_can_receive(qp) &&
+	    !sroce_skb_is_between(skb, &qp->flow.path.dst,
+				  &qp->flow.path.src)) {
+		sroce_count_add(link, wrong_peer, sroce_skb_cb(skb)->packets);
+		kfree_skb(skb);
+		return;
+	}
+
+	sroce_rx_open(&rx, link, skb);
+	while (!sroce_qp_is_paging(qp) && sroce_rx_next(&rx, &pkt))
+		dispatch_packet(pass, &rx, &pkt);
+	sroce_rx_close(&rx);
+	sroce_copy_flush_mmio(qp);
+
+	if (sroce_qp_is_paging(qp)) {
+		sroce_rx_keep_rest(&rx);
+		sroce_backlog_put_back(&qp->backlog, skb);
+	} else {
+		consume_skb(skb);
+	}
+}
+
+/* Returns whether the first one's turn had come. */
+static bool dispatch_ooo_skb(struct sroce_pass *pass,
+			     struct sroce_ooo_queue *ooo, const u32 *next,
+			     u32 *packets)
+{
+	struct sk_buff *skb;
+
+	if (likely(sroce_ooo_is_empty(ooo)))
+		return false;
+	skb = sroce_ooo_take(ooo, pass->qp->port, *next);
+	if (!skb)
+		return false;
+	*packets += sroce_skb_cb(skb)->packets;
+	dispatch_skb(pass, skb);
+	/* Whatever is kept beyond this has waited long enough already. */
+	if (sroce_psn_before(*next, sroce_ooo_first_psn(ooo, *next)))
+		sroce_ooo_suspect_gap(ooo);
+	return true;
+}
+
+bool sroce_rx_dispatch(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+	u32 packets = 0;
+
+	lockdep_assert_held(&qp->lock);
+	while (!sroce_qp_is_paging(qp)) {
+		struct sk_buff *skb;
+
+		if (packets >= RECEIVE_BUDGET) {
+			pass->unfinished = true;
+			return false;
+		}
+		if (dispatch_ooo_skb(pass, &qp->resp.ooo, &qp->resp.epsn,
+				     &packets) ||
+		    dispatch_ooo_skb(pass, &qp->req.ooo, &qp->req.una_psn,
+				     &packets))
+			continue;
+		skb = sroce_backlog_take(&qp->backlog);
+		if (!skb)
+			return true;
+		packets += sroce_skb_cb(skb)->packets;
+		dispatch_skb(pass, skb);
+	}
+	return false;
+}

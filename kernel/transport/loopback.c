@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Runs a request on the peer's responder, as one packet of any length. */
+
+#include "loopback.h"
+#include "qp/congestion.h"
+#include "qp/copy.h"
+#include "qp/lock.h"
+#include "qp/state.h"
+#include "responder/sequence.h"
+
+/* So many bytes cost as much of a pass's budget as one packet. */
+#define BYTES_PER_UNIT SZ_4K
+
+bool sroce_loopback_suits(struct sroce_qp *qp, struct sroce_swqe *swqe)
+{
+	return (swqe->verb->kind == SROCE_VERB_MESSAGE ||
+		sroce_swqe_wqe(swqe)->opcode == IB_WR_RDMA_READ) &&
+	       !sroce_congestion_is_limited(qp);
+}
+
+/* Whether it would take our next packet as it comes, and answer to us. */
+static bool peer_is_ready(const struct sroce_qp *peer,
+			  const struct sroce_qp *qp)
+{
+	lockdep_assert_held(&peer->lock);
+	return !peer->dead && sroce_qp_can_receive(peer) &&
+	       !peer->resp.failed && !sroce_qp_is_paging(peer) &&
+	       peer->service == qp->service && peer->type != IB_QPT_XRC_INI &&
+	       peer->mtu_shift == qp->mtu_shift &&
+	       peer->attr.dest_qpn == qp->id.value &&
+	       ipv6_addr_equal(&peer->flow.path.dst, &qp->flow.path.src) &&
+	       ipv6_addr_equal(&peer->flow.path.src, &qp->flow.path.dst) &&
+	       !((peer->resp.epsn - qp->req.next_psn) & SROCE_PSN_MASK) &&
+	       sroce_ooo_is_empty(&peer->resp.ooo);
+}
+
+/* The next @len bytes from @offset on. */
+static void describe_request(struct sroce_packet *pkt,
+			     const struct sroce_qp *qp, struct sroce_swqe *swqe,
+			     u32 offset, u32 len)
+{
+	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
+	bool last = offset + len == swqe->length;
+	u32 place = sroce_place(!offset, last);
+
+	*pkt = (struct sroce_packet){
+		.srqn = wqe->srqn,
+		.addr = wqe->rdma.addr,
+		.rkey = wqe->rdma.rkey,
+		.length = swqe->length,
+		.imm = wqe->imm,
+		.solicited = last && wqe->flags & SROCE_SEND_SOLICITED,
+	};
+	if (sroce_swqe_is_rd_atomic(swqe)) {
+		place = SROCE_ONLY;
+		pkt->addr += offset;
+		pkt->length = len;
+	} else {
+		pkt->payload_len = len;
+	}
+	pkt->opcode = qp->service | swqe->verb->packet_opcodes[place];
+	pkt->info = sroce_opcodes[pkt->opcode];
+}
+
+static bool execute_on_peer(struct sroce_pass *pass, struct sroce_qp *peer,
+			    struct sroce_swqe *swqe, u32 offset, u32 len)
+{
+	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
+	struct sroce_loopback_peer requester = { .pass = pass };
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_packet pkt;
+	struct sroce_pass responder; /* uses only what is set below */
+	bool done;
+
+	if (wqe->flags & SROCE_SEND_INLINE)
+		requester.inline_data = (const u8 *)wqe->sge + offset;
+	sroce_cursor_seek(&pass->cursor, qp->pd, wqe->sge, offset,
+			  sroce_swqe_is_rd_atomic(swqe) ?
+				  IB_ACCESS_LOCAL_WRITE :
+				  SROCE_ACCESS_LOCAL_READ);
+	describe_request(&pkt, qp, swqe, offset, len);
+
+	responder.qp = peer;
+	responder.peer = &requester;
+	/* Whichever side's memory is absent, it is we who wait for it. */
+	sroce_cursor_init(&responder.cursor, &qp->port->keys, peer->id.value,
+			  &qp->fault);
+	requester.engine = len >= SZ_1K ? sroce_copy_begin() : SROCE_CRC_KERNEL;
+	done = sroce_responder_loopback(&responder, &pkt,
+					sroce_psn_count(len, qp->mtu_shift));
+	sroce_crc_end(requester.engine);
+
+	sroce_copy_flush_mmio(peer);
+	sroce_copy_flush_mmio(qp);
+	sroce_cursor_release(&responder.cursor);
+	sroce_qp_flush(peer);
+	return done;
+}
+
+enum sroce_loopback_result sroce_loopback_execute(struct sroce_pass *pass,
+						  struct sroce_swqe *swqe,
+						  u32 *psns)
+{
+	struct sroce_qp *qp = pass->qp, *peer;
+	u32 offset = (qp->req.next_psn - swqe->first_psn) << qp->mtu_shift;
+	struct sroce_id *id;
+	bool done;
+	u32 len;
+
+	lockdep_assert_held(&qp->lock);
+	if (qp->req.una_psn != qp->req.next_psn || !sroce_pass_spend(pass))
+		return SROCE_LOOPBACK_LATER;
+	id = sroce_id_find(&qp->port->qps, qp->attr.dest_qpn);
+	if (!id || qp->loopback.refused)
+		return SROCE_LOOPBACK_REFUSED;
+	len = min(swqe->length - offset, (pass->budget + 1) * BYTES_PER_UNIT);
+	pass->budget -= min(pass->budget, len / BYTES_PER_UNIT);
+
+	peer = container_of(id, struct sroce_qp, id);
+	/* The peer's runner may be waiting to change a key that we hold. */
+	sroce_cursor_release(&pass->cursor);
+	if (!sroce_qp_trylock_peer(qp, peer)) {
+		pass->unfinished = true;
+		return SROCE_LOOPBACK_LATER;
+	}
+	done = peer_is_ready(peer, qp) &&
+	       execute_on_peer(pass, peer, swqe, offset, len);
+	sroce_qp_unlock_peer(qp, peer);
+
+	if (sroce_qp_is_paging(qp))
+		return SROCE_LOOPBACK_LATER;
+	qp->loopback.refused = !done;
+	if (!done)
+		return SROCE_LOOPBACK_REFUSED;
+	/* A QP that is its own peer may just have failed, and flushed it. */
+	if (!sroce_qp_can_send(qp))
+		return SROCE_LOOPBACK_LATER;
+	sroce_count_add(&qp->port->link, same_host_bytes, len);
+	*psns = sroce_psn_count(len, qp->mtu_shift);
+	return SROCE_LOOPBACK_DONE;
+}

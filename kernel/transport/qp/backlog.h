@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The packets that wait for a QP's runner. Softirqs are off throughout. */
+#ifndef SROCE_QP_BACKLOG_H
+#define SROCE_QP_BACKLOG_H
+
+#include <linux/skbuff.h>
+
+struct sroce_port;
+
+struct sroce_backlog {
+	struct sk_buff_head skbs; /* its lock guards the rest too */
+	u32 bytes;
+	bool stalled; /* so the bytes count in the port's stalled_bytes */
+};
+
+/* Takes the skb, and drops it if it does not fit. */
+void sroce_backlog_add(struct sroce_backlog *backlog, struct sroce_port *port,
+		       struct sk_buff *skb);
+
+/* These two are for the runner, and not while the backlog is stalled. */
+struct sk_buff *sroce_backlog_take(struct sroce_backlog *backlog);
+void sroce_backlog_put_back(struct sroce_backlog *backlog, struct sk_buff *skb);
+
+/*
+ * A page fault lasts as long as the page's owner likes, so the backlogs of QPs
+ * that wait for one share a limit. Past it, all skbs but the first are dropped.
+ */
+void sroce_backlog_stall(struct sroce_backlog *backlog,
+			 struct sroce_port *port);
+void sroce_backlog_unstall(struct sroce_backlog *backlog,
+			   struct sroce_port *port);
+
+#endif

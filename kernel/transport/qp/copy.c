@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Every byte of registered memory that the module touches is touched here. */
+
+#include <linux/io.h>
+
+#include "../../mem/io.h"
+#include "copy.h"
+
+/* Writes to a device are posted, and no read passes them. */
+void sroce_copy_read_back(struct sroce_qp *qp)
+{
+	readb(qp->posted.last);
+	qp->posted.last = NULL;
+}
+
+static void copy_piece(struct sroce_pass *pass, enum sroce_crc_engine engine,
+		       struct sroce_piece to, struct sroce_piece from, u32 len)
+{
+	struct sroce_qp *qp = pass->qp;
+
+	sroce_piece_copy(engine, to, from, len);
+	if (from.io)
+		sroce_count_add(&qp->port->link, io_bytes_read, len);
+	if (!to.io)
+		return;
+	sroce_count_add(&qp->port->link, io_bytes_written, len);
+	/* Another region may be on another device. */
+	if (qp->posted.key != pass->cursor.region->key)
+		sroce_copy_flush_mmio(qp);
+	qp->posted.key = pass->cursor.region->key;
+	qp->posted.last = (void __force __iomem *)to.addr + len - 1;
+}
+
+static noinline void append_from_device(struct sroce_pass *pass,
+					struct sroce_piece from, u32 len)
+{
+	copy_piece(pass, pass->tx.engine, sroce_ram(pass->tx.end), from, len);
+	sroce_tx_appended(&pass->tx, len);
+}
+
+bool sroce_copy_to_packet(struct sroce_pass *pass, u32 len)
+{
+	while (len) {
+		struct sroce_piece from;
+		u32 n = sroce_cursor_next(&pass->cursor, len, &from);
+
+		if (!n)
+			return false;
+		if (unlikely(from.io))
+			append_from_device(pass, from, n);
+		else
+			sroce_tx_append(&pass->tx, from.addr, n);
+		len -= n;
+	}
+	return true;
+}
+
+void sroce_copy_seek_swqe(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			  u32 offset)
+{
+	sroce_cursor_seek(&pass->cursor, pass->qp->pd,
+			  sroce_swqe_wqe(swqe)->sge, offset,
+			  SROCE_ACCESS_LOCAL_READ);
+}
+
+bool sroce_copy_from_swqe(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			  u32 offset, u32 len)
+{
+	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
+
+	if (wqe->flags & SROCE_SEND_INLINE) {
+		sroce_tx_append(&pass->tx, (const u8 *)wqe->sge + offset, len);
+		return true;
+	}
+	return sroce_copy_to_packet(pass, len);
+}
+
+/* Steps over a piece of the payload, wherever that is. */
+static u32 next_of_payload(struct sroce_pass *pass, struct sroce_rx *rx,
+			   u32 want, struct sroce_piece *from)
+{
+	struct sroce_loopback_peer *peer = pass->peer;
+	const u8 *bytes;
+
+	if (rx) {
+		want = sroce_reader_next(&rx->reader, want, &bytes);
+	} else if (peer->inline_data) {
+		bytes = peer->inline_data;
+		peer->inline_data += want;
+	} else {
+		return sroce_cursor_next(&peer->pass->cursor, want, from);
+	}
+	*from = sroce_ram(bytes);
+	return want;
+}
+
+static noinline bool fill_piecewise(struct sroce_pass *pass,
+				    struct sroce_rx *rx, struct sroce_piece to,
+				    u32 len)
+{
+	while (len) {
+		struct sroce_piece from;
+		u32 n = next_of_payload(pass, rx, len, &from);
+
+		if (!n)
+			return false;
+		copy_piece(pass, rx ? rx->engine : pass->peer->engine, to, from,
+			   n);
+		to.addr += n;
+		len -= n;
+	}
+	return true;
+}
+
+static __always_inline bool fill_piece(struct sroce_pass *pass,
+				       struct sroce_rx *rx,
+				       struct sroce_piece to, u32 len)
+{
+	if (unlikely(!rx || to.io))
+		return fill_piecewise(pass, rx, to, len);
+	sroce_rx_copy(rx, to.addr, len);
+	return true;
+}
+
+/* The end of a piece goes last, in as wide a store as its alignment allows. */
+static bool fill_in_order(struct sroce_pass *pass, struct sroce_rx *rx,
+			  struct sroce_piece to, u32 len)
+{
+	unsigned long end = (unsigned long)to.addr + len;
+	union {
+		unsigned long word;
+		u32 half;
+		u8 byte;
+	} last;
+	u32 width = sizeof(last.byte);
+
+	if (len >= sizeof(last.word) && IS_ALIGNED(end, sizeof(last.word)))
+		width = sizeof(last.word);
+	else if (len >= sizeof(last.half) && IS_ALIGNED(end, sizeof(last.half)))
+		width = sizeof(last.half);
+
+	if (!fill_piece(pass, rx, to, len - width))
+		return false;
+	to.addr += len - width;
+	if (unlikely(to.io))
+		return fill_piecewise(pass, rx, to, width);
+	if (!fill_piece(pass, rx, sroce_ram(&last), width))
+		return false;
+
+	/* Pairs with the barrier of a program that polls on the last byte. */
+	smp_wmb();
+	if (width == sizeof(last.word))
+		WRITE_ONCE(*(unsigned long *)to.addr, last.word);
+	else if (width == sizeof(last.half))
+		WRITE_ONCE(*(u32 *)to.addr, last.half);
+	else
+		WRITE_ONCE(*(u8 *)to.addr, last.byte);
+	return true;
+}
+
+static __always_inline bool place_payload(struct sroce_pass *pass,
+					  struct sroce_rx *rx, u32 len,
+					  bool in_order)
+{
+	while (len) {
+		struct sroce_piece to;
+		u32 n = sroce_cursor_next(&pass->cursor, len, &to);
+
+		if (!n ||
+		    !(in_order && n == len ? fill_in_order(pass, rx, to, n) :
+					     fill_piece(pass, rx, to, n)))
+			return false;
+		len -= n;
+	}
+	return true;
+}
+
+bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
+			    u32 len)
+{
+	return place_payload(pass, rx, len, false);
+}
+
+u32 sroce_copy_middle_packets(struct sroce_pass *pass, struct sroce_rx *rx,
+			      struct sroce_packet *pkt, u32 max)
+{
+	struct sroce_cursor *cursor = &pass->cursor;
+	u32 placed, len, n;
+
+	if (pkt->info.header_len != SROCE_BTH_LEN ||
+	    sroce_skb_cb(rx->skb)->marked)
+		return 0;
+	for (placed = 0; placed < max && pkt->payload_len < cursor->cleared &&
+			 sroce_rx_follow(rx, pkt);
+	     placed++) {
+		for (len = pkt->payload_len; len; len -= n) {
+			struct sroce_piece to;
+
+			n = sroce_cursor_step(cursor, len, &to);
+			sroce_rx_copy(rx, to.addr, n);
+		}
+	}
+	return placed;
+}
+
+/* Programs take a WRITE's last byte as the sign that all of it is there. */
+bool sroce_copy_end_of_write(struct sroce_pass *pass, struct sroce_rx *rx,
+			     u32 len)
+{
+	return place_payload(pass, rx, len, true);
+}
+
+bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len)
+{
+	while (len) {
+		struct sroce_piece to;
+		u32 n = sroce_cursor_next(&pass->cursor, len, &to);
+
+		if (!n)
+			return false;
+		copy_piece(pass, SROCE_CRC_KERNEL, to, sroce_ram(src), n);
+		src += n;
+		len -= n;
+	}
+	return true;
+}
+
+/* The roles are swapped: the peer's list takes, and the pass's gives. */
+bool sroce_copy_to_loopback_peer(struct sroce_pass *pass, u32 len)
+{
+	struct sroce_pass *reader = pass->peer->pass;
+	struct sroce_loopback_peer giver = {
+		.pass = pass,
+		.engine = pass->peer->engine,
+	};
+	bool copied;
+
+	reader->peer = &giver;
+	copied = sroce_copy_from_packet(reader, NULL, len);
+	reader->peer = NULL;
+	return copied;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Moves payload between packets and registered memory. */
+#ifndef SROCE_QP_COPY_H
+#define SROCE_QP_COPY_H
+
+#include "pass.h"
+
+/* Copies a scatter list out of a shared ring, and returns its length. */
+static inline u64 sroce_copy_list(struct sroce_sge *list,
+				  const struct sroce_sge *shared, u32 count)
+{
+	u64 length = 0;
+	u32 i;
+
+	for (i = 0; i < count; i++) {
+		list[i].addr = READ_ONCE(shared[i].addr);
+		list[i].length = READ_ONCE(shared[i].length);
+		list[i].lkey = READ_ONCE(shared[i].lkey);
+		length += list[i].length;
+	}
+	return length;
+}
+
+/*
+ * These move @len bytes at the pass's cursor, whose list must have that many
+ * left. They return false when a key does not allow it, or the memory is
+ * absent: sroce_qp_is_paging() tells which. With no @rx, the payload is that
+ * of the pass's loopback peer.
+ */
+bool sroce_copy_to_packet(struct sroce_pass *pass, u32 len);
+bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
+			    u32 len);
+bool sroce_copy_end_of_write(struct sroce_pass *pass, struct sroce_rx *rx,
+			     u32 len);
+bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len);
+
+bool sroce_copy_to_loopback_peer(struct sroce_pass *pass, u32 len);
+
+void sroce_copy_read_back(struct sroce_qp *qp);
+
+/* Before anybody is told of them, bytes written to a device have reached it. */
+static inline void sroce_copy_flush_mmio(struct sroce_qp *qp)
+{
+	if (unlikely(qp->posted.last))
+		sroce_copy_read_back(qp);
+}
+
+/*
+ * Just after @pkt has been placed: places the packets of its skb that go on
+ * from it with nothing new to check, at most @max and none that ends an element
+ * of the list. Returns how many, and raises pkt->ack_request if one of them does.
+ */
+u32 sroce_copy_middle_packets(struct sroce_pass *pass, struct sroce_rx *rx,
+			      struct sroce_packet *pkt, u32 max);
+
+void sroce_copy_seek_swqe(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			  u32 offset);
+/* Appends the next part of that WQE's message, which is at @offset. */
+bool sroce_copy_from_swqe(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			  u32 offset, u32 len);
+
+#endif

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A pass is one turn of a QP's runner: receive, review, send. It holds qp->lock
+ * and an RCU read lock, with softirqs off, and lives on the runner's stack.
+ *
+ * The vector registers are held from a batch's first packet to its flush, and
+ * while a received skb is read if the CPU lacks a fast "rep movsb". Completion
+ * and event handlers may be called meanwhile, and find irq_fpu_usable() false.
+ */
+#ifndef SROCE_QP_PASS_H
+#define SROCE_QP_PASS_H
+
+#include "../../mem/cursor.h"
+#include "../../net/tx.h"
+#include "qp.h"
+
+/*
+ * In loopback, the other QP's side of the copy, which stands in for a packet's
+ * payload. Its pass's cursor is at the bytes.
+ */
+struct sroce_loopback_peer {
+	struct sroce_pass *pass;
+	const u8 *inline_data; /* stands in for the cursor */
+	enum sroce_crc_engine engine;
+};
+
+struct sroce_pass {
+	struct sroce_qp *qp;
+	struct sroce_cursor cursor;
+	struct sroce_tx tx;
+	struct sroce_loopback_peer *peer; /* NULL for packets */
+	u32 budget; /* packets that the current step may still send */
+	s32 allowance; /* the bytes that its rate lets it send */
+	bool unfinished; /* a step ran out of budget */
+	bool paced; /* or of its allowance */
+	bool out_of_memory;
+	bool sq_drained;
+};
+
+/* Takes one packet's worth from the step's budget, if any is left. */
+static inline bool sroce_pass_spend(struct sroce_pass *pass)
+{
+	if (!pass->budget) {
+		pass->unfinished = true;
+		return false;
+	}
+	pass->budget--;
+	return true;
+}
+
+static inline s32 sroce_packet_cost(const struct sroce_packet *pkt)
+{
+	return pkt->payload_len + SROCE_PACKET_OVERHEAD;
+}
+
+/* Whether the pacer makes the QP wait after this packet. */
+static inline bool sroce_pass_ends_with(const struct sroce_pass *pass,
+					const struct sroce_packet *pkt)
+{
+	return pass->allowance <= sroce_packet_cost(pkt);
+}
+
+/*
+ * sroce_tx_start() within the budget, the rate and the local queue. After a
+ * refusal the runner comes back by itself when there is reason to.
+ */
+static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
+					   const struct sroce_packet *pkt,
+					   enum sroce_tx_style style)
+{
+	if (pass->allowance <= 0) {
+		pass->paced = true;
+		return false;
+	}
+	if (!sroce_pass_spend(pass))
+		return false;
+	if (!sroce_flow_has_room(pass->tx.flow) &&
+	    !sroce_qp_is_unthrottled(pass->qp) &&
+	    sroce_flow_wait(pass->tx.flow))
+		return false;
+	if (!sroce_tx_start(&pass->tx, pkt, style)) {
+		pass->out_of_memory = true;
+		return false;
+	}
+	pass->allowance -= sroce_packet_cost(pkt);
+	return true;
+}
+
+#endif

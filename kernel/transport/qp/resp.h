@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The state of a connected QP's receiving half. Each group of fields names the
+ * file in responder/ that writes it.
+ */
+#ifndef SROCE_QP_RESP_H
+#define SROCE_QP_RESP_H
+
+#include <sroce-abi.h>
+
+#include "ooo_queue.h"
+
+/*
+ * A responder resource: a READ or an atomic whose response is being sent, or
+ * may still be asked for again. An atomic write and a flush are answered like
+ * an empty READ.
+ *
+ * The request took the PSNs from request_psn to request_end. A duplicate may
+ * ask for any part of them, and replaces the range that is being sent:
+ *
+ *   request_psn <= first_psn <= next_psn <= end_psn <= request_end
+ *   request_psn <= reached_psn <= request_end
+ */
+struct sroce_resp_res {
+	u64 original; /* an atomic's result */
+	u32 srqn;
+	u32 request_psn;
+	u32 request_end;
+	u32 reached_psn; /* the furthest that next_psn was before a replay */
+	u32 first_psn;
+	struct sroce_sge source; /* starts at first_psn */
+	u32 next_psn;
+	u32 end_psn;
+	u32 msn;
+	u8 operation;
+	bool batched;
+	bool replayed; /* a duplicate has replaced the range */
+	bool start_replayed; /* as it is when all of a batch is refused */
+};
+
+/*
+ * The latest resources, oldest first. The indices run freely, and
+ * end - count <= unsent <= end.
+ */
+struct sroce_resp_resources {
+	struct sroce_resp_res *slots;
+	u32 capacity; /* a power of two */
+	u32 count;
+	u32 end;
+	u32 unsent; /* none before this one has packets left to send */
+	bool replaying; /* the last READ request was a duplicate */
+	/*
+	 * A replay that stops short of its READ's end is sent from this copy,
+	 * before all else, so that the READ's own slot goes on where it was.
+	 */
+	struct sroce_resp_res partial;
+};
+
+struct sroce_responder {
+	/* sequence.c, and ack.c where it fails a request after the fact */
+	u32 epsn; /* the expected PSN */
+	u32 msn;
+	bool established; /* a request has come */
+	bool rnr_nak_sent; /* for the ePSN */
+	__be16 peer_port; /* the UDP source port of its requests */
+	struct sroce_ooo_queue ooo; /* requests */
+
+	/* The message that is arriving: execute.c, until sequence.c ends it */
+	struct sroce_sge target; /* of a WRITE */
+	u32 offset;
+	u32 srqn;
+	u8 operation; /* SROCE_OP_UNSUPPORTED between two */
+
+	/* ack.c */
+	bool ack_due;
+	u8 syndrome; /* of that ACK or NAK */
+	bool failed; /* the QP ends once its NAK has left */
+	u64 ack_held_until; /* of a duplicate; 0 if none is held */
+
+	/* resources.c; respond.c moves next_psn and unsent as it sends */
+	struct sroce_resp_resources resources;
+};
+
+#endif

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Fills in the requests' headers, and decides which ask for an ACK. */
+
+#include "../../compat/compat.h"
+#include "../qp/copy.h"
+#include "packets.h"
+
+/* A window holds at least this many packets that ask for an ACK. */
+#define ACKS_PER_CWND 4
+#define MAX_PACKETS_PER_ACK 64
+
+/* What was known of the path is stale after this long without traffic. */
+#define IDLE_NS NSEC_PER_SEC
+
+void sroce_request_start_timing(struct sroce_requester *req, u32 psn)
+{
+	u64 now = sroce_now();
+
+	sroce_rtt_start_timing(&req->rtt, psn, now);
+	if (req->rtt.sampled_at && now - req->rtt.sampled_at > IDLE_NS) {
+		sroce_rtt_forget_min(&req->rtt);
+		sroce_cwnd_restart(&req->cwnd);
+	}
+}
+
+static void set_operands(struct sroce_packet *pkt,
+			 const struct sroce_send_wqe *wqe)
+{
+	switch (wqe->opcode) {
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+		pkt->compare = wqe->rdma.compare_add;
+		pkt->swap_add = wqe->rdma.swap;
+		break;
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		pkt->swap_add = wqe->rdma.compare_add;
+		break;
+	case IB_WR_ATOMIC_WRITE:
+		pkt->length = SROCE_ATOMIC_LEN;
+		pkt->payload_len = SROCE_ATOMIC_LEN;
+		break;
+	case IB_WR_FLUSH:
+		pkt->length = wqe->rdma.flush_length;
+		pkt->flush_type = wqe->rdma.flush_type;
+		pkt->flush_level = wqe->rdma.flush_level;
+		break;
+	}
+}
+
+bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			     u32 psn, u32 end, enum sroce_tx_style style)
+{
+	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
+	struct sroce_qp *qp = pass->qp;
+	u32 offset = (psn - swqe->first_psn) << qp->mtu_shift;
+	u32 span = (end - psn) << qp->mtu_shift;
+	struct sroce_packet pkt = {
+		.opcode = qp->service | swqe->verb->packet_opcodes[SROCE_ONLY],
+		.ack_request = true,
+		.qpn = qp->attr.dest_qpn,
+		.psn = psn,
+		.srqn = wqe->srqn,
+		.addr = wqe->rdma.addr + offset,
+		.rkey = wqe->rdma.rkey,
+		.length = min(swqe->length - offset, span),
+	};
+
+	/* The checksum invites the responder to batch (qp/batching.c). */
+	if (style == SROCE_TX_BATCHED && end - psn > 1)
+		style = SROCE_TX_CHECKSUMMED;
+	set_operands(&pkt, wqe);
+	if (!sroce_pass_start_packet(pass, &pkt, style))
+		return false;
+	if (pkt.payload_len)
+		sroce_tx_append(&pass->tx, &wqe->rdma.compare_add,
+				pkt.payload_len);
+
+	if (sroce_tx_finish(&pass->tx) || style == SROCE_TX_CHECKSUMMED)
+		sroce_batching_sent(&qp->batching, psn, end, pass->tx.packets);
+	return true;
+}
+
+static u32 packets_per_ack(const struct sroce_qp *qp)
+{
+	u32 packets = (qp->req.cwnd.size >> qp->mtu_shift) / ACKS_PER_CWND;
+
+	return packets >= MAX_PACKETS_PER_ACK ?
+		       MAX_PACKETS_PER_ACK :
+		       rounddown_pow_of_two(packets | 1);
+}
+
+/*
+ * The AckReq policy. Besides a message's last packet and every few PSNs, it is
+ * set on the last packet before the sender stops to wait: for the pacer, for a
+ * retransmission's ACK, or to go back to loopback. Unacknowledged, those
+ * packets would seem lost.
+ *
+ * The last packet that fits cwnd is the exception. Its ACK would free an odd
+ * piece of the window, whose own last packet would do the same, until the
+ * window was sent in crumbs.
+ */
+static bool wants_ack(const struct sroce_pass *pass,
+		      const struct sroce_packet *pkt, u32 end, u32 ack_mask)
+{
+	const struct sroce_qp *qp = pass->qp;
+
+	return !(pkt->psn & ack_mask) ||
+	       (pkt->psn + 1 == end &&
+		(!sroce_gbn_is_open(&qp->req.gbn) || qp->loopback.enabled)) ||
+	       sroce_pass_ends_with(pass, pkt);
+}
+
+u32 sroce_request_message(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			  u32 psn, u32 end, enum sroce_tx_style style)
+{
+	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
+	struct sroce_qp *qp = pass->qp;
+	bool reliable = sroce_qp_is_reliable(qp);
+	u32 ack_mask = packets_per_ack(qp) - 1;
+	struct sroce_packet pkt = {
+		.qpn = qp->attr.dest_qpn,
+		.srqn = wqe->srqn,
+		.addr = wqe->rdma.addr,
+		.rkey = wqe->rdma.rkey,
+		.length = swqe->length,
+		.imm = wqe->imm,
+	};
+
+	sroce_copy_seek_swqe(pass, swqe,
+			     (psn - swqe->first_psn) << qp->mtu_shift);
+	for (; psn != end; psn++) {
+		u32 offset = (psn - swqe->first_psn) << qp->mtu_shift;
+		bool last = psn + 1 == swqe->end_psn;
+
+		pkt.opcode =
+			qp->service |
+			swqe->verb->packet_opcodes[sroce_place(!offset, last)];
+		pkt.psn = psn;
+		pkt.payload_len = last ? swqe->length - offset :
+					 sroce_qp_mtu(qp);
+		pkt.ack_request =
+			reliable &&
+			(last || wants_ack(pass, &pkt, end, ack_mask));
+		pkt.solicited = last && swqe->verb->consumes_receive &&
+				wqe->flags & SROCE_SEND_SOLICITED;
+
+		if (!sroce_pass_start_packet(pass, &pkt, style))
+			break;
+		if (!sroce_copy_from_swqe(pass, swqe, offset,
+					  pkt.payload_len)) {
+			if (!sroce_qp_is_paging(qp))
+				swqe->status = IB_WC_LOC_PROT_ERR;
+			break;
+		}
+		if (sroce_tx_finish(&pass->tx))
+			sroce_batching_sent(&qp->batching, psn, psn + 1,
+					    pass->tx.packets);
+		if (pkt.ack_request)
+			sroce_request_time(&qp->req, psn);
+	}
+	return psn;
+}

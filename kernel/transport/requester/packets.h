@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Builds request packets. What a packet holds follows from its WQE and its PSN,
+ * so new packets and retransmissions are built alike.
+ */
+#ifndef SROCE_REQUESTER_PACKETS_H
+#define SROCE_REQUESTER_PACKETS_H
+
+#include "../qp/pass.h"
+
+/*
+ * The packets of a SEND or WRITE from @psn to @end, or as many as may go.
+ * Returns where it stopped. A key that has gone shows in the WQE's status.
+ */
+u32 sroce_request_message(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			  u32 psn, u32 end, enum sroce_tx_style style);
+/* The one packet that asks for the responses from @psn to @end, if it may go. */
+bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			     u32 psn, u32 end, enum sroce_tx_style style);
+
+void sroce_request_start_timing(struct sroce_requester *req, u32 psn);
+
+/* Samples the RTT with a packet that asks for an ACK, unless one is timed. */
+static inline void sroce_request_time(struct sroce_requester *req, u32 psn)
+{
+	if (!req->rtt.timed_at && sroce_gbn_is_open(&req->gbn))
+		sroce_request_start_timing(req, psn);
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A requester's loss recovery. For the holder of qp->lock. */
+#ifndef SROCE_REQUESTER_RECOVERY_H
+#define SROCE_REQUESTER_RECOVERY_H
+
+#include "../qp/qp.h"
+
+void sroce_recovery_start(struct sroce_qp *qp);
+/* una_psn has moved, past so many bytes. */
+void sroce_recovery_on_ack(struct sroce_qp *qp, u32 bytes);
+void sroce_recovery_on_ooo_response(struct sroce_qp *qp, u32 psn);
+void sroce_recovery_on_rnr_nak(struct sroce_qp *qp, u32 delay_code);
+/* After all that has come is taken in: ends a retransmission, or starts one. */
+void sroce_recovery_review(struct sroce_qp *qp);
+
+/* Returns when to call sroce_recovery_expire(), or 0 for never. */
+u64 sroce_recovery_arm(struct sroce_qp *qp, u64 now);
+void sroce_recovery_expire(struct sroce_qp *qp, u64 now);
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Walks the send queue a second time, within cwnd. */
+
+#include "../qp/state.h"
+#include "packets.h"
+#include "rd_atomic.h"
+#include "retransmit.h"
+
+/* Resends some of one WQE's PSNs from @psn on. Returns where it stopped. */
+static u32 resend_wqe(struct sroce_pass *pass, struct sroce_swqe *swqe, u32 psn,
+		      u32 limit)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_requester *req = &qp->req;
+	enum sroce_tx_style style = qp->batching.mode == SROCE_BATCHING_ON ?
+					    SROCE_TX_BATCHED :
+					    SROCE_TX_PLAIN;
+	u32 end, packets;
+
+	if (sroce_swqe_is_rd_atomic(swqe)) {
+		end = sroce_rd_atomic_end_at(&req->rd_atomics, psn);
+		/* Only a request that the peer has had may be repeated in part. */
+		if (psn == req->una_psn &&
+		    sroce_psn_before(psn, req->peer_epsn))
+			end = sroce_psn_min(end, req->gbn.end_psn);
+		packets = sroce_request_rd_atomic(pass, swqe, psn, end, style);
+	} else {
+		end = sroce_request_message(pass, swqe, psn,
+					    sroce_psn_min(swqe->end_psn, limit),
+					    style);
+		packets = end - psn;
+	}
+	if (!packets)
+		return psn;
+
+	sroce_qp_count_retransmissions(qp, packets);
+	if (sroce_batching_resent(&qp->batching, req->una_psn, end))
+		sroce_qp_count(qp, batching_refused);
+	sroce_gbn_on_sent(&req->gbn, end, sroce_now());
+	return end;
+}
+
+bool sroce_retransmit_range(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_requester *req = &qp->req;
+	u32 cwnd_end = req->una_psn + req->cwnd.size / req->cwnd.packet;
+
+	/* What was about to be resent may have arrived after all. */
+	if (!sroce_psn_before(req->una_psn, req->resend_psn))
+		sroce_retransmit_rewind(qp);
+	while (sroce_psn_before(req->resend_psn, req->gbn.end_psn)) {
+		struct sroce_swqe *swqe =
+			sroce_sq_swqe(&qp->sq, req->resend_index);
+		u32 limit = sroce_psn_min(req->gbn.end_psn, cwnd_end);
+		u32 from = req->resend_psn;
+
+		if (from == swqe->end_psn) {
+			req->resend_index++;
+			continue;
+		}
+		if (!sroce_psn_before(from, cwnd_end))
+			return false;
+		if (swqe->status == IB_WC_SUCCESS)
+			req->resend_psn = resend_wqe(pass, swqe, from, limit);
+		if (swqe->status != IB_WC_SUCCESS &&
+		    req->resend_index == qp->sq.oldest)
+			sroce_qp_fail_oldest(qp, swqe->status);
+		if (req->resend_psn == from || swqe->status != IB_WC_SUCCESS ||
+		    sroce_qp_is_paging(qp))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * A lost READ request holds up all behind it, so it does not wait for the gaps
+ * in the responses before it. Should it be lost again, a probe finds that.
+ */
+void sroce_retransmit_rd_atomic(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_requester *req = &qp->req;
+	u32 psn = req->peer_epsn, index = qp->sq.oldest;
+	struct sroce_swqe *swqe = sroce_sq_swqe(&qp->sq, index);
+
+	while (!sroce_psn_before(psn, swqe->end_psn) &&
+	       index + 1 != qp->sq.fetched)
+		swqe = sroce_sq_swqe(&qp->sq, ++index);
+	if (!sroce_swqe_is_rd_atomic(swqe) ||
+	    !sroce_request_rd_atomic(pass, swqe, psn,
+				     sroce_rd_atomic_end_at(&req->rd_atomics,
+							    psn),
+				     SROCE_TX_PLAIN))
+		return;
+	req->sequence_nak = false;
+	/* Its responses would seem to have taken all this time. */
+	sroce_rtt_stop_timing(&req->rtt);
+	sroce_batching_stop_watching(&qp->batching);
+	sroce_qp_count_retransmissions(qp, 1);
+}

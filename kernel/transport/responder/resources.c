@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The ring of responder resources; qp/resp.h has its invariants. */
+
+#include "resources.h"
+
+struct sroce_resp_res *
+sroce_resources_grow(struct sroce_resp_resources *resources,
+		     struct sroce_resp_res *slots, u32 capacity)
+{
+	u32 index;
+
+	if (capacity <= resources->capacity)
+		return slots;
+	for (index = resources->end - resources->count; index != resources->end;
+	     index++)
+		slots[index & (capacity - 1)] =
+			*sroce_resources_at(resources, index);
+	swap(resources->slots, slots);
+	resources->capacity = capacity;
+	return slots;
+}
+
+static struct sroce_sge source_of(const struct sroce_packet *pkt)
+{
+	return pkt->info.operation == SROCE_OP_READ ? sroce_remote_range(pkt) :
+						      (struct sroce_sge){};
+}
+
+static void set_response_range(const struct sroce_qp *qp,
+			       struct sroce_resp_res *res,
+			       const struct sroce_sge *source, u32 psn)
+{
+	res->source = *source;
+	res->first_psn = psn;
+	res->next_psn = psn;
+	res->end_psn = psn + sroce_psn_count(source->length, qp->mtu_shift);
+}
+
+/* A requester that keeps to its limit is done with the oldest READ. */
+static bool retire_oldest_res(struct sroce_qp *qp)
+{
+	struct sroce_resp_resources *resources = &qp->resp.resources;
+	u32 index = resources->end - resources->count;
+	struct sroce_resp_res *res = sroce_resources_at(resources, index);
+
+	if (!res->replayed && res->next_psn != res->end_psn)
+		return false;
+	if (res->batched && !res->start_replayed)
+		sroce_batching_read_retired(&qp->batching);
+	if (resources->unsent == index)
+		resources->unsent++;
+	resources->count--;
+	return true;
+}
+
+bool sroce_resources_reserve(struct sroce_qp *qp)
+{
+	struct sroce_resp_resources *resources = &qp->resp.resources;
+
+	return resources->count < resources->capacity || retire_oldest_res(qp);
+}
+
+/* Otherwise, 2^32 PSNs later, they would seem to be the latest requests. */
+void sroce_resources_age(struct sroce_qp *qp)
+{
+	struct sroce_resp_resources *resources = &qp->resp.resources;
+	u32 too_old = qp->resp.epsn - SROCE_PSN_WINDOW;
+
+	while (resources->count) {
+		const struct sroce_resp_res *oldest =
+			sroce_resources_by_age(resources, resources->count);
+
+		if (sroce_psn_before(too_old, oldest->request_end) ||
+		    !retire_oldest_res(qp))
+			return;
+	}
+}
+
+struct sroce_resp_res *sroce_resources_add(struct sroce_qp *qp,
+					   const struct sroce_packet *pkt,
+					   bool checksummed)
+{
+	struct sroce_resp_resources *resources = &qp->resp.resources;
+	struct sroce_sge source = source_of(pkt);
+	u32 psn = qp->resp.epsn;
+	struct sroce_resp_res *res;
+
+	resources->count++;
+	resources->replaying = false;
+
+	res = sroce_resources_at(resources, resources->end++);
+	set_response_range(qp, res, &source, psn);
+	res->operation = pkt->info.operation;
+	res->srqn = qp->resp.srqn;
+	res->request_psn = psn;
+	res->request_end = res->end_psn;
+	res->reached_psn = psn;
+	res->msn = qp->resp.msn + 1;
+	res->replayed = false;
+	res->start_replayed = false;
+	res->batched =
+		sroce_batching_allows_response(&qp->batching, checksummed);
+	return res;
+}
+
+/*
+ * A duplicate that lies within no recent request is stale, and is ignored.
+ * Only a READ is carried out again; an atomic gets its saved result.
+ */
+void sroce_resources_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
+			    u32 psn)
+{
+	struct sroce_sge source = source_of(pkt);
+	u32 psns = sroce_psn_count(source.length, qp->mtu_shift);
+	struct sroce_resp_resources *resources = &qp->resp.resources;
+	u32 age;
+
+	for (age = 1; age <= resources->count; age++) {
+		struct sroce_resp_res *res =
+			sroce_resources_by_age(resources, age);
+		u32 span = res->request_end - res->request_psn;
+
+		if (psn - res->request_psn >= span)
+			continue;
+		if (psns > res->request_end - psn ||
+		    pkt->info.operation != res->operation)
+			return;
+
+		/* A peer that goes back repeats every later READ too. */
+		if (psn == res->request_psn && psns > 1) {
+			if (res->batched && !resources->replaying &&
+			    !res->start_replayed)
+				sroce_batching_read_replayed(&qp->batching);
+			res->start_replayed = true;
+			resources->replaying = true;
+		}
+
+		/* It has yet to be sent for the first time. */
+		if (!res->replayed && !sroce_psn_before(psn, res->next_psn))
+			return;
+		res->reached_psn = sroce_res_first_never_sent(res);
+		if (psn + psns != res->request_end) {
+			resources->partial = *res;
+			res = &resources->partial;
+		} else if (age > resources->end - resources->unsent) {
+			resources->unsent = resources->end - age;
+		}
+		set_response_range(qp, res, &source, psn);
+		res->replayed = true;
+		res->batched = qp->batching.mode == SROCE_BATCHING_ON;
+		return;
+	}
+}
+
+void sroce_resources_drop_later(struct sroce_resp_resources *resources)
+{
+	u32 later = resources->end - resources->unsent - 1;
+
+	resources->end -= later;
+	resources->count -= later;
+}

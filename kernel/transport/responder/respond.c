@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Sends a responder's packets in the order of their PSNs: responses, and once
+ * those have left, the ACK or NAK that is due.
+ */
+
+#include "../qp/copy.h"
+#include "../qp/event.h"
+#include "../qp/rq.h"
+#include "ack.h"
+#include "resources.h"
+#include "respond.h"
+
+/* The key was revoked after the request was accepted. */
+static void fail_revoked_read(struct sroce_qp *qp, struct sroce_resp_res *res)
+{
+	struct sroce_responder *resp = &qp->resp;
+	u32 psn = sroce_res_first_never_sent(res);
+
+	sroce_qp_count(qp, remote_access_errors);
+	/* A copy that the network made must not end a healthy connection. */
+	if (psn != res->request_end && res != &resp->resources.partial) {
+		if (!resp->failed)
+			sroce_qp_event(qp, IB_EVENT_QP_ACCESS_ERR);
+		sroce_ack_fail_read(resp, res, psn);
+		sroce_resources_drop_later(&resp->resources);
+	}
+	res->next_psn = res->end_psn;
+}
+
+/* Returns whether all of it has been sent. */
+static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
+{
+	static const u8 opcodes[] =
+		SROCE_OPCODE_SEQUENCE(READ_RESPONSE, LAST, ONLY);
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_packet pkt = {
+		.qpn = qp->attr.dest_qpn,
+		.syndrome = SROCE_ACK_NO_CREDITS,
+		.msn = res->msn,
+		.original = res->original,
+	};
+	bool atomic = res->operation == SROCE_OP_COMPARE_SWAP ||
+		      res->operation == SROCE_OP_FETCH_ADD;
+
+	/* An SRQ that has gone leaves no PD, which no key matches. */
+	if (qp->type == IB_QPT_XRC_TGT)
+		sroce_receive_select_srq(qp, res->srqn);
+
+	sroce_cursor_seek(&pass->cursor, qp->pd, &res->source,
+			  (res->next_psn - res->first_psn) << qp->mtu_shift,
+			  IB_ACCESS_REMOTE_READ);
+	while (res->next_psn != res->end_psn) {
+		u32 offset = (res->next_psn - res->first_psn) << qp->mtu_shift;
+		bool last = res->next_psn + 1 == res->end_psn;
+
+		pkt.opcode = qp->service |
+			     (atomic ? SROCE_ATOMIC_ACKNOWLEDGE :
+				       opcodes[sroce_place(!offset, last)]);
+		pkt.psn = res->next_psn;
+		pkt.payload_len = last ? res->source.length - offset :
+					 sroce_qp_mtu(qp);
+		if (!sroce_pass_start_packet(pass, &pkt,
+					     res->batched ? SROCE_TX_BATCHED :
+							    SROCE_TX_PLAIN))
+			return false;
+		if (!sroce_copy_to_packet(pass, pkt.payload_len)) {
+			if (sroce_qp_is_paging(qp))
+				return false;
+			fail_revoked_read(qp, res);
+			break;
+		}
+		sroce_tx_finish(&pass->tx);
+		if (res->replayed)
+			sroce_qp_count_retransmissions(qp, 1);
+		res->next_psn++;
+	}
+	return true;
+}
+
+static void send_ack(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_responder *resp = &qp->resp;
+	struct sroce_packet pkt = {
+		.opcode = qp->service | SROCE_ACKNOWLEDGE,
+		.qpn = qp->attr.dest_qpn,
+	};
+
+	sroce_ack_describe(resp, &pkt);
+	/* However full the local queue is: the peer's window depends on it. */
+	if (!sroce_tx_start(&pass->tx, &pkt, SROCE_TX_PLAIN)) {
+		pass->out_of_memory = true;
+		return;
+	}
+	sroce_tx_finish(&pass->tx);
+	sroce_ack_done(resp);
+	if (resp->failed)
+		sroce_qp_set_state(qp, IB_QPS_ERR);
+}
+
+void sroce_responder_send(struct sroce_pass *pass)
+{
+	struct sroce_resp_resources *resources = &pass->qp->resp.resources;
+
+	lockdep_assert_held(&pass->qp->lock);
+	if (unlikely(resources->partial.next_psn !=
+		     resources->partial.end_psn) &&
+	    !send_response(pass, &resources->partial))
+		return;
+	for (; resources->unsent != resources->end; resources->unsent++)
+		if (!send_response(pass, sroce_resources_at(resources,
+							    resources->unsent)))
+			return;
+	if (pass->qp->resp.ack_due)
+		send_ack(pass);
+}
