@@ -62,7 +62,7 @@ def _root_with_checkout(layers: List[Path], scratch: Path) -> Iterator[Path]:
 
 
 def _install_script(name: str, root: Path, coverage: bool) -> str:
-    make = f"make -sC /src -j{os.cpu_count()} BUILD=/build WERROR=1"
+    make = f"make -skC /src -j{os.cpu_count()} BUILD=/build WERROR=1"
     if name != "arm64":
         return f"""{USE_CCACHE}
             {make} KVER={kernel_version(root, name)} \\

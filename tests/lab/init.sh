@@ -4,6 +4,12 @@
 # A guest's first process: the host's folder under a tmpfs becomes the root.
 set -e
 /bin/busybox --install -s /bin
+# User-Mode Linux has no console for processes.
+if [ -n "${lab_root-}" ]; then
+	mkdir -p /dev
+	mknod /dev/kmsg c 1 11
+	exec </init >/dev/kmsg 2>&1
+fi
 for module in /modules/*; do
 	[ ! -e "$module" ] || insmod "$module"
 done
@@ -11,7 +17,7 @@ done
 # User-Mode Linux is told the host's folders on its command line.
 mount_host() {
 	if [ -n "${lab_root-}" ]; then
-		mount -t hostfs -o "hostfs=$2" none "$3"
+		mount -t hostfs -o "$2" none "$3"
 	else
 		mount -t 9p -o "trans=virtio,version=9p2000.L,msize=512000$4" \
 			"$1" "$3"
