@@ -3,6 +3,7 @@
 
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
+#include <sroce-version.h>
 
 #include "ctl/netlink.h"
 #include "net/namespace.h"
@@ -106,6 +107,7 @@ module_exit(sroce_exit);
 
 MODULE_DESCRIPTION("Software RoCEv2 device");
 MODULE_LICENSE("Dual BSD/GPL");
+MODULE_VERSION(SROCE_VERSION);
 MODULE_ALIAS_RDMA_LINK("sroce");
 /* Most programs need it, and only rdma-core's udev rules would load it. */
 MODULE_SOFTDEP("pre: rdma_ucm");

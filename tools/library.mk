@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # What the Makefiles of the libraries on RDMA CM share. Each first sets OUT,
-# VERSION and NAME, for NAME.h, libNAME.so and lib/NAME.pc.in.
+# ABI_VERSION and NAME, for NAME.h, libNAME.so.ABI_VERSION and lib/NAME.pc.in.
+
+include ../version.mk
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -10,8 +12,8 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
 FOLDER := tools/$(notdir $(CURDIR))
-SONAME := lib$(NAME).so.$(basename $(VERSION))
-LIBRARY := lib$(NAME).so.$(VERSION)
+SONAME := lib$(NAME).so.$(basename $(ABI_VERSION))
+LIBRARY := lib$(NAME).so.$(ABI_VERSION)
 Q := $(if $(filter 1,$(V)),,@)
 
 rdma = $(shell $(PKG_CONFIG) $(1) librdmacm libibverbs 2>/dev/null)
@@ -22,7 +24,7 @@ $(error librdmacm's headers were not found: install librdmacm-dev and pkgconf)
 endif
 endif
 
-OUR_CFLAGS := -std=gnu11 -D_GNU_SOURCE -fPIC -I. -Wall -Wextra \
+OUR_CFLAGS := -std=gnu11 -D_GNU_SOURCE -fPIC -I. -I../../uapi -Wall -Wextra \
 	-Wmissing-prototypes $(call rdma,--cflags) \
 	$(if $(filter 1,$(WERROR)),-Werror)
 
@@ -35,7 +37,7 @@ $(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(1) \
 	-Wl,-z,defs $(call rdma,--libs)
 endef
 
-fill_in = sed 's|@VERSION@|$(VERSION)|; s|@BINDIR@|$(BINDIR)|; \
+fill_in = sed 's|@VERSION@|$(SROCE_VERSION)|; s|@BINDIR@|$(BINDIR)|; \
 	s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' $(1) > $(OUT)/filled \
 	&& install -D -m 644 $(OUT)/filled "$(DESTDIR)$(2)"
 

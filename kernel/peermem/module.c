@@ -6,6 +6,7 @@
  */
 
 #include <linux/module.h>
+#include <sroce-version.h>
 
 #include "peer_mem.h"
 
@@ -24,3 +25,4 @@ EXPORT_SYMBOL(ib_unregister_peer_memory_client);
 
 MODULE_DESCRIPTION("Peer-memory clients for the software RoCEv2 device");
 MODULE_LICENSE("Dual BSD/GPL");
+MODULE_VERSION(SROCE_VERSION);

@@ -79,6 +79,21 @@ def test_packages(installed, flavour):
         assert name == "OBJECT" or re.search(rf"^ +{name}\b", page, re.M)
 
 
+def test_packages_have_one_version_and_the_licences(installed, flavour):
+    version = in_root("sroce --version").split()[1]
+    assert in_root(f"modinfo -F version {module_of('6.12')}") == f"{version}\n"
+    assert in_root("dkms status").startswith(f"sroce/{version}, ")
+    for package in "sroce-dkms", "sroce-provider", "sroce-tools", "sroce-agg":
+        packaged = in_root(f"dpkg-query -f '${{Version}}' -W {package}")
+        assert re.fullmatch(rf"{re.escape(version)}-\d+", packaged)
+        # The first release's packages were 0.1 plus a time.
+        in_root(f"dpkg --compare-versions {packaged} gt 0.1+9999999999")
+        licences = in_root(f"cat /usr/share/doc/{package}/copyright")
+        for words in ("common-licenses/GPL-2", "Redistribution and use",
+                      "normal system calls"):
+            assert words in licences
+
+
 def test_link_comes_at_boot_and_follows_its_netdev(machine, flavour):
     slot = netdevs.NIC_SLOTS[0]
     machine.run(f"""
@@ -153,6 +168,7 @@ def test_upgrade_new_kernel_and_purge(installed, flavour):
     in_root("dpkg -i /root/second/*.deb")
     assert re.fullmatch(r"sroce/9, 6\.12\S+, x86_64: installed\n",
                         in_root("dkms status"))
+    assert in_root("sroce --version") == "sroce 9\n"
     # As the kernel's package does.
     in_root(f"""mv /root/later/* /lib/modules
         /etc/kernel/postinst.d/dkms {kernel_version(ROOT, "7.3")}""")

@@ -4,7 +4,7 @@
 
 OUT ?= $(abspath ../../build/tools/dio)
 NAME := sroce-dio
-VERSION := 1.0
+ABI_VERSION := 1.0
 
 include ../library.mk
 

@@ -40,7 +40,7 @@ _sroce_choices() {
 
 # Not compgen -W, which would run a command that is hidden in a link's name.
 _sroce() {
-	local word words=() choices=(--json --help)
+	local word words=() choices=(--json --version --help)
 
 	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
 		[[ $word = -* ]] || words+=("$word")

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <sroce-version.h>
+
 #include "command.h"
 #include "output.h"
 
@@ -26,15 +28,23 @@ static void print_help(const struct object *only)
 	printf("\n%s\n\n",
 	       only ? only->help : "\"sroce OBJECT help\" says more.");
 	puts("Options:\n"
-	     "  -j, --json  print JSON\n"
-	     "  -h, --help  print this\n\n"
+	     "  -j, --json     print JSON\n"
+	     "  -V, --version  print the version\n"
+	     "  -h, --help     print this\n\n"
 	     "Exit status: 0 if done, 1 if refused, 2 for a wrong command line.");
 }
 
-static bool is_option(const char *word, const char *name)
+static _Noreturn void exit_with_version(void)
+{
+	puts("sroce " SROCE_VERSION);
+	flush_output();
+	exit(EXIT_SUCCESS);
+}
+
+static bool is_option(const char *word, char letter, const char *name)
 {
 	/* iproute2 takes -j, -json and --json. */
-	return word[0] == '-' && ((word[1] == name[0] && !word[2]) ||
+	return word[0] == '-' && ((word[1] == letter && !word[2]) ||
 				  !strcmp(word + 1 + (word[1] == '-'), name));
 }
 
@@ -45,10 +55,12 @@ static bool take_options(char **words)
 	bool help = false;
 
 	for (; *words; words++) {
-		if (is_option(*words, "json"))
+		if (is_option(*words, 'j', "json"))
 			output_use_json();
-		else if (is_option(*words, "help"))
+		else if (is_option(*words, 'h', "help"))
 			help = true;
+		else if (is_option(*words, 'V', "version"))
+			exit_with_version();
 		else if (!strncmp(*words, "--", 2))
 			usage_error("no option \"%s\"", *words);
 		else

@@ -10,6 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <sroce-version.h>
+
 #include "node.h"
 
 #define EXIT_USAGE 2
@@ -19,7 +21,8 @@ struct node node = { .lock_queue = TAILQ_HEAD_INITIALIZER(node.lock_queue) };
 
 static const char usage[] =
 	"Usage: sroce-aggd [--listen ADDRESS] [--parent ADDRESS]\n"
-	"       sroce-aggd --statistics ADDRESS [--json]\n\n"
+	"       sroce-aggd --statistics ADDRESS [--json]\n"
+	"       sroce-aggd --version\n\n"
 	"An ADDRESS is HOST, HOST:PORT or [HOST]:PORT. The default port is " SROCE_AGG_DEFAULT_PORT
 	".\nA node with no parent is its tree's root.\n";
 
@@ -122,6 +125,7 @@ int main(int argc, char **argv)
 		{ "parent", required_argument, NULL, 'p' },
 		{ "statistics", required_argument, NULL, 's' },
 		{ "json", no_argument, NULL, 'j' },
+		{ "version", no_argument, NULL, 'V' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
@@ -129,7 +133,7 @@ int main(int argc, char **argv)
 	bool json = false, wrong = false;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "l:p:s:jh", options, NULL)) >
+	while ((option = getopt_long(argc, argv, "l:p:s:jVh", options, NULL)) >
 	       0) {
 		if (option == 'l')
 			listen = optarg;
@@ -139,6 +143,8 @@ int main(int argc, char **argv)
 			asked = optarg;
 		else if (option == 'j')
 			json = true;
+		else if (option == 'V')
+			return puts("sroce-aggd " SROCE_VERSION) < 0;
 		else if (option != 'h')
 			wrong = true;
 		else

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <sroce-version.h>
+
 #include "command.h"
 
 #define DEFAULT_NQN "nqn.2014-08.invalid.sroce:dio"
@@ -38,6 +40,7 @@ static const char help[] =
 	"  --staged            go through a second buffer, in host RAM\n"
 	"  --overwrite         bench writes, which destroys the range's data\n\n"
 	"  -j, --json          print JSON\n"
+	"  -V, --version       print the version\n"
 	"  -h, --help          print this\n\n"
 	"Exit status: 0 if done, 1 if failed, 2 for a wrong command line, 3 if verify\n"
 	"found a difference, 4 if the connection was not made or was lost.";
@@ -57,6 +60,7 @@ static const struct option options[] = {
 	{ "staged", no_argument, NULL, 's' },
 	{ "overwrite", no_argument, NULL, 'w' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "version", no_argument, NULL, 'V' },
 	{ "help", no_argument, NULL, 'h' },
 	{},
 };
@@ -133,6 +137,9 @@ static void take_option(struct settings *s, int letter, const char *name)
 	case 'j':
 		s->json = true;
 		break;
+	case 'V':
+		puts("sroce-dio " SROCE_VERSION);
+		exit(EXIT_SUCCESS);
 	case 'h':
 		puts(help);
 		exit(EXIT_SUCCESS);
@@ -155,7 +162,7 @@ int parse_options(int argc, char **argv, struct settings *settings)
 		.request_size = MIB,
 		.depth = 4,
 	};
-	while ((letter = getopt_long(argc, argv, "jh", options, &index)) >= 0)
+	while ((letter = getopt_long(argc, argv, "jVh", options, &index)) >= 0)
 		take_option(settings, letter, options[index].name);
 	/* A request may have a head and a tail besides its whole blocks. */
 	settings->target.queue_depth =
