@@ -6,7 +6,7 @@
 #include <sroce-version.h>
 
 #include "ctl/netlink.h"
-#include "net/namespace.h"
+#include "net/listen.h"
 #include "net/pages.h"
 #include "transport/engine/qp_create.h"
 #include "verbs/device.h"
@@ -67,12 +67,12 @@ static int __init sroce_init(void)
 	err = sroce_workers_init();
 	if (err)
 		goto exit_qps;
-	err = sroce_namespaces_init();
+	err = sroce_listen_init();
 	if (err)
 		goto exit_workers;
 	err = sroce_devices_init();
 	if (err)
-		goto exit_namespaces;
+		goto exit_listen;
 	err = sroce_netlink_init();
 	if (err)
 		goto exit_devices;
@@ -81,8 +81,8 @@ static int __init sroce_init(void)
 
 exit_devices:
 	sroce_devices_exit();
-exit_namespaces:
-	sroce_namespaces_exit();
+exit_listen:
+	sroce_listen_exit();
 exit_workers:
 	sroce_workers_exit();
 exit_qps:
@@ -95,7 +95,7 @@ static void __exit sroce_exit(void)
 	rdma_link_unregister(&link_ops);
 	sroce_netlink_exit();
 	sroce_devices_exit();
-	sroce_namespaces_exit();
+	sroce_listen_exit();
 	sroce_workers_exit();
 	sroce_qps_exit();
 	sroce_pages_exit();

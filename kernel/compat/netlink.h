@@ -7,7 +7,7 @@
 
 #include "sroce-probes.h"
 
-/* Of the result, only the attributes may be used. */
+/* Of the result, only the attributes and the family may be used. */
 #ifndef SROCE_HAVE_GENL_INFO_DUMP
 #define genl_info_dump genl_dumpit_info
 #endif

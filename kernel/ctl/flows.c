@@ -3,7 +3,7 @@
 
 #include "../transport/engine/runner.h"
 #include "../transport/qp/congestion.h"
-#include "netlink.h"
+#include "flows.h"
 
 static bool put_count(struct sk_buff *skb, int type, u64 value)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Registers the family, and finds the links that a request is about. */
 
+#include "flows.h"
 #include "netlink.h"
-
-static struct genl_family family;
+#include "settings.h"
 
 /* The host's administrator sees its containers' links too. */
 static bool is_visible(struct sroce_device *dev, const struct sk_buff *request)
@@ -16,20 +16,13 @@ static bool is_visible(struct sroce_device *dev, const struct sk_buff *request)
 		netlink_ns_capable(request, ours->user_ns, CAP_NET_ADMIN));
 }
 
-/* Renaming frees the string that dev_name() returns, but only rewrites this. */
-static const char *name_of(struct sroce_device *dev, char *copy)
-{
-	strscpy(copy, dev->ibdev.name, IB_DEVICE_NAME_MAX);
-	return copy;
-}
-
 static bool is_wanted(struct sroce_device *dev, const struct sk_buff *request,
 		      const struct nlattr *name)
 {
 	char copy[IB_DEVICE_NAME_MAX];
 
 	return is_visible(dev, request) &&
-	       (!name || !nla_strcmp(name, name_of(dev, copy)));
+	       (!name || !nla_strcmp(name, sroce_copy_link_name(dev, copy)));
 }
 
 /* The next such link from *@index on, with a reference. */
@@ -58,32 +51,6 @@ static struct sroce_device *find_named(const struct sk_buff *request,
 		NL_SET_ERR_MSG_ATTR(extack, name,
 				    "no such sroce link in this namespace");
 	return dev;
-}
-
-void *sroce_dump_begin(struct sk_buff *skb, struct netlink_callback *cb,
-		       struct sroce_device *dev)
-{
-	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
-	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid,
-				   cb->nlh->nlmsg_seq, &family, NLM_F_MULTI,
-				   request->cmd);
-	char name[IB_DEVICE_NAME_MAX];
-
-	if (header && nla_put_string(skb, SROCE_A_LINK, name_of(dev, name))) {
-		genlmsg_cancel(skb, header);
-		return NULL;
-	}
-	return header;
-}
-
-int sroce_dump_end(struct sk_buff *skb, void *header, bool failed)
-{
-	if (failed) {
-		genlmsg_cancel(skb, header);
-		return -EMSGSIZE;
-	}
-	genlmsg_end(skb, header);
-	return 0;
 }
 
 static int start_dump(struct netlink_callback *cb)
@@ -160,11 +127,6 @@ static const struct nla_policy link_policy[] = {
 	[SROCE_A_BATCHING] = NLA_POLICY_MAX(NLA_U8, SROCE_BATCHING_OFF),
 	[SROCE_A_SAME_HOST] = NLA_POLICY_MAX(NLA_U8, 1),
 	[SROCE_A_RATE_LIMIT] = { .type = NLA_U32 },
-};
-
-const struct nla_policy sroce_param_policy[SROCE_A_PARAM_VALUE + 1] = {
-	[SROCE_A_PARAM_NAME] = { .type = NLA_NUL_STRING },
-	[SROCE_A_PARAM_VALUE] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy cc_policy[] = {

@@ -2,7 +2,12 @@
 /* Shows and changes a link's settings and its congestion control's. */
 
 #include "../transport/engine/port_link.h"
-#include "netlink.h"
+#include "settings.h"
+
+const struct nla_policy sroce_param_policy[SROCE_A_PARAM_VALUE + 1] = {
+	[SROCE_A_PARAM_NAME] = { .type = NLA_NUL_STRING },
+	[SROCE_A_PARAM_VALUE] = { .type = NLA_U32 },
+};
 
 static bool put_netdev(struct sk_buff *skb, const struct sroce_link *link,
 		       const struct net *asking)

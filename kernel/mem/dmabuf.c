@@ -10,7 +10,7 @@
 #include <linux/pci.h>
 
 #include "../compat/compat.h"
-#include "peer.h"
+#include "dmabuf.h"
 
 #define MOVE_TIMEOUT (10 * HZ)
 

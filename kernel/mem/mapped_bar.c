@@ -8,7 +8,7 @@
 #include <linux/mmu_notifier.h>
 
 #include "../compat/pfnmap.h"
-#include "peer.h"
+#include "mapped_bar.h"
 
 struct mapped_bar {
 	struct sroce_peer peer;

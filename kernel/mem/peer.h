@@ -9,7 +9,6 @@
 #include "frames.h"
 #include "pager.h"
 
-struct dma_buf;
 struct pci_dev;
 
 struct sroce_peer {
@@ -40,13 +39,5 @@ int sroce_peer_fetch_nothing(struct sroce_pager *pager, u64 offset, u32 length,
 
 /* The device that maps peer memory for a link on @nic, held, or NULL. */
 struct pci_dev *sroce_peer_device(struct pci_dev *nic);
-
-/* The three kinds. The last two fail with -EFAULT for memory of another. */
-struct sroce_pager *sroce_dmabuf_create(struct dma_buf *buffer, u64 offset,
-					u64 length, struct device *plain,
-					struct pci_dev *nic);
-struct sroce_pager *sroce_peer_client_create(u64 start, u64 length, bool write,
-					     struct pci_dev *nic);
-struct sroce_pager *sroce_mapped_bar_create(u64 start, u64 length, bool write);
 
 #endif

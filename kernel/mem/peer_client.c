@@ -5,8 +5,7 @@
 #include <linux/module.h>
 #include <linux/pci.h>
 
-#include "../peermem/peer_mem.h"
-#include "peer.h"
+#include "peer_client.h"
 
 struct client {
 	struct list_head node;

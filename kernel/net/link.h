@@ -35,10 +35,4 @@ struct sroce_link {
 	struct list_head in_namespace;
 };
 
-/* The caller has set receive and batching, and holds a reference to @net. */
-int sroce_link_open(struct sroce_link *link, struct net *net,
-		    struct net_device *netdev);
-/* When this returns, receive is not running and will not be called again. */
-void sroce_link_close(struct sroce_link *link);
-
 #endif

@@ -6,9 +6,18 @@
 #ifndef SROCE_NET_NAMESPACE_H
 #define SROCE_NET_NAMESPACE_H
 
+#include <linux/hashtable.h>
 #include <net/ipv6.h>
+#include <net/netns/generic.h>
 
 #include "link.h"
+
+/* listen.c writes the links and the ports, and namespace.c the addresses. */
+struct sroce_namespace {
+	struct list_head links;
+	struct socket *port4, *port6;
+	DECLARE_HASHTABLE(addresses, 8);
+};
 
 /* One of a link's GIDs or groups. IPv4 addresses are mapped into IPv6. */
 struct sroce_local_address {
@@ -20,18 +29,19 @@ struct sroce_local_address {
 	struct rcu_head rcu;
 };
 
+extern unsigned int sroce_namespace_id;
+
+static inline struct sroce_namespace *sroce_namespace_of(const struct net *net)
+{
+	return net_generic(net, sroce_namespace_id);
+}
+
 static inline bool sroce_address_is_group(const struct in6_addr *addr)
 {
 	return ipv6_addr_v4mapped(addr) ?
 		       ipv4_is_multicast(addr->s6_addr32[3]) :
 		       ipv6_addr_is_multicast(addr);
 }
-
-int sroce_namespaces_init(void);
-void sroce_namespaces_exit(void);
-
-int sroce_namespace_join(struct sroce_link *link);
-void sroce_namespace_leave(struct sroce_link *link);
 
 struct sroce_local_address *sroce_address_add(struct sroce_link *link,
 					      const struct in6_addr *addr,

@@ -4,8 +4,10 @@
 #include <linux/dma-buf.h>
 
 #include "../compat/compat.h"
+#include "../mem/dmabuf.h"
+#include "../mem/mapped_bar.h"
 #include "../mem/on_demand.h"
-#include "../mem/peer.h"
+#include "../mem/peer_client.h"
 #include "mr.h"
 
 #define SUPPORTED_ACCESS                                                       \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Joins a link to the QPs above it. */
 
+#include "../../net/attach.h"
 #include "../qp/congestion.h"
 #include "../qp/event.h"
 #include "../qp/state.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Stands in for the clock and the network stack below the transport. */
 
+#include "net/attach.h"
 #include "net/group.h"
 #include "wire.h"
 

@@ -8,6 +8,7 @@
 #include <linux/module.h>
 #include <sroce-version.h>
 
+#include "../mem/peer_client.h"
 #include "peer_mem.h"
 
 void *ib_register_peer_memory_client(const struct peer_memory_client *client,

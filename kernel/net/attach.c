@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Opens and closes links. */
+/* Gives a link its counters and sockets, and has the namespace listen for it. */
 
 #include <net/sock.h>
 
-#include "link.h"
-#include "namespace.h"
+#include "attach.h"
+#include "listen.h"
 
 static void release_sockets(struct sroce_link *link)
 {
@@ -36,7 +36,7 @@ int sroce_link_open(struct sroce_link *link, struct net *net,
 		link->queues[i].sock = sock;
 	}
 
-	err = sroce_namespace_join(link);
+	err = sroce_listen_add_link(link);
 	if (err)
 		goto release;
 	return 0;
@@ -51,6 +51,6 @@ void sroce_link_close(struct sroce_link *link)
 {
 	/* The sockets need the namespace, which waits only for its links. */
 	release_sockets(link);
-	sroce_namespace_leave(link);
+	sroce_listen_remove_link(link);
 	free_percpu(link->counters);
 }
