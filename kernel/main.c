@@ -46,14 +46,14 @@ MODULE_PARM_DESC(
 	batching,
 	"Whether new links send packets in GSO batches: auto (default; to peers that take them), on or off");
 
-static int newlink(const char *name, struct net_device *netdev)
+static int add_link(const char *name, struct net_device *netdev)
 {
 	return sroce_device_add(name, netdev, READ_ONCE(batching));
 }
 
 static struct rdma_link_ops link_ops = {
 	.type = "sroce",
-	.newlink = newlink,
+	.newlink = add_link,
 };
 
 static int __init sroce_init(void)

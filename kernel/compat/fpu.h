@@ -8,8 +8,8 @@
 
 /* User-Mode Linux is a process, so its host has enabled the registers. */
 #ifdef CONFIG_UML
-#define kernel_fpu_begin_mask(mask) kernel_fpu_begin()
-#define cpu_has_xfeatures(mask, name) true
+#define kernel_fpu_begin_mask(...) kernel_fpu_begin()
+#define cpu_has_xfeatures(...) true
 #endif
 
 #endif

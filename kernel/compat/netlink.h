@@ -12,7 +12,7 @@
 #define genl_info_dump genl_dumpit_info
 #endif
 
-/* Without room in the acknowledgment, a message has to be constant. */
+/* Older kernels have no buffer for a formatted message. */
 #ifdef NL_SET_ERR_MSG_FMT
 #define SROCE_SET_ERR_MSG_OR(extack, constant, ...)      \
 	do {                                             \

@@ -3,7 +3,7 @@
 
 #include "dump.h"
 
-/* Renaming frees the string that dev_name() returns, but only rewrites this. */
+/* A rename frees dev_name()'s string, but rewrites ibdev.name in place. */
 const char *sroce_copy_link_name(struct sroce_device *dev, char *copy)
 {
 	strscpy(copy, dev->ibdev.name, IB_DEVICE_NAME_MAX);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Shows each QP as a flow: its peer, its rate and its troubles. */
+/* Dumps each QP for "sroce qp": its peer, rate, RTT, window and counters. */
 
 #include "../transport/engine/runner.h"
 #include "../transport/qp/congestion.h"

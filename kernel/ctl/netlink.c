@@ -6,7 +6,8 @@
 #include "settings.h"
 
 /* The host's administrator sees its containers' links too. */
-static bool is_visible(struct sroce_device *dev, const struct sk_buff *request)
+static bool link_is_visible(struct sroce_device *dev,
+			    const struct sk_buff *request)
 {
 	const struct net *ours = dev->port.link.net;
 	const struct net *theirs = sock_net(request->sk);
@@ -16,36 +17,37 @@ static bool is_visible(struct sroce_device *dev, const struct sk_buff *request)
 		netlink_ns_capable(request, ours->user_ns, CAP_NET_ADMIN));
 }
 
-static bool is_wanted(struct sroce_device *dev, const struct sk_buff *request,
-		      const struct nlattr *name)
+static bool link_is_wanted(struct sroce_device *dev,
+			   const struct sk_buff *request,
+			   const struct nlattr *name)
 {
 	char copy[IB_DEVICE_NAME_MAX];
 
-	return is_visible(dev, request) &&
+	return link_is_visible(dev, request) &&
 	       (!name || !nla_strcmp(name, sroce_copy_link_name(dev, copy)));
 }
 
 /* The next such link from *@index on, with a reference. */
-static struct sroce_device *find(unsigned long *index,
-				 const struct sk_buff *request,
-				 const struct nlattr *name)
+static struct sroce_device *find_next_link(unsigned long *index,
+					   const struct sk_buff *request,
+					   const struct nlattr *name)
 {
 	struct sroce_device *dev;
 
 	for (; (dev = sroce_device_next(index)); ++*index) {
-		if (is_wanted(dev, request, name))
+		if (link_is_wanted(dev, request, name))
 			break;
 		ib_device_put(&dev->ibdev);
 	}
 	return dev;
 }
 
-static struct sroce_device *find_named(const struct sk_buff *request,
-				       const struct nlattr *name,
-				       struct netlink_ext_ack *extack)
+static struct sroce_device *find_named_link(const struct sk_buff *request,
+					    const struct nlattr *name,
+					    struct netlink_ext_ack *extack)
 {
 	unsigned long index = 0;
-	struct sroce_device *dev = find(&index, request, name);
+	struct sroce_device *dev = find_next_link(&index, request, name);
 
 	if (!dev)
 		NL_SET_ERR_MSG_ATTR(extack, name,
@@ -60,14 +62,14 @@ static int start_dump(struct netlink_callback *cb)
 
 	if (!name)
 		return 0;
-	dev = find_named(cb->skb, name, cb->extack);
+	dev = find_named_link(cb->skb, name, cb->extack);
 	if (!dev)
 		return -ENODEV;
 	ib_device_put(&dev->ibdev);
 	return 0;
 }
 
-static int dump(struct sk_buff *skb, struct netlink_callback *cb)
+static int dump_links(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	static typeof(sroce_dump_link) *const dumpers[] = {
 		[SROCE_CMD_LINK_GET] = sroce_dump_link,
@@ -80,7 +82,7 @@ static int dump(struct sk_buff *skb, struct netlink_callback *cb)
 	struct sroce_device *dev;
 	int err = 0;
 
-	while (!err && (dev = find(&index, cb->skb, name))) {
+	while (!err && (dev = find_next_link(&index, cb->skb, name))) {
 		err = dumpers[request->cmd](skb, cb, dev, &position);
 		ib_device_put(&dev->ibdev);
 		if (!err) {
@@ -93,14 +95,14 @@ static int dump(struct sk_buff *skb, struct netlink_callback *cb)
 	return skb->len ?: err;
 }
 
-static int set(struct sk_buff *skb, struct genl_info *info)
+static int change_link(struct sk_buff *skb, struct genl_info *info)
 {
 	struct sroce_device *dev;
 	int err;
 
 	if (GENL_REQ_ATTR_CHECK(info, SROCE_A_LINK))
 		return -EINVAL;
-	dev = find_named(skb, info->attrs[SROCE_A_LINK], info->extack);
+	dev = find_named_link(skb, info->attrs[SROCE_A_LINK], info->extack);
 	if (!dev)
 		return -ENODEV;
 
@@ -137,12 +139,12 @@ static const struct nla_policy cc_policy[] = {
 #define GET(command)            \
 	{ .cmd = (command),     \
 	  .start = start_dump,  \
-	  .dumpit = dump,       \
+	  .dumpit = dump_links, \
 	  .policy = get_policy, \
 	  .maxattr = ARRAY_SIZE(get_policy) - 1 }
 #define SET(command, attributes)  \
 	{ .cmd = (command),       \
-	  .doit = set,            \
+	  .doit = change_link,    \
 	  .policy = (attributes), \
 	  .maxattr = ARRAY_SIZE(attributes) - 1 }
 

@@ -35,7 +35,8 @@ static noinline bool switch_region(struct sroce_cursor *cursor, u32 key)
 	return true;
 }
 
-static __always_inline bool has_rights(struct sroce_cursor *cursor, u32 key)
+static __always_inline bool cursor_has_rights(struct sroce_cursor *cursor,
+					      u32 key)
 {
 	if ((!cursor->region || cursor->region->key != key) &&
 	    !switch_region(cursor, key))
@@ -44,17 +45,17 @@ static __always_inline bool has_rights(struct sroce_cursor *cursor, u32 key)
 	       !(cursor->access & ~cursor->region->grant.access);
 }
 
-static __always_inline bool permits(struct sroce_cursor *cursor,
-				    const struct sroce_sge *sge)
+static __always_inline bool cursor_permits_sge(struct sroce_cursor *cursor,
+					       const struct sroce_sge *sge)
 {
-	return has_rights(cursor, sge->lkey) &&
+	return cursor_has_rights(cursor, sge->lkey) &&
 	       sroce_grant_covers(&cursor->region->grant, sge->addr,
 				  sge->length);
 }
 
 bool sroce_cursor_check_key(struct sroce_cursor *cursor, u32 key)
 {
-	return has_rights(cursor, key);
+	return cursor_has_rights(cursor, key);
 }
 
 bool sroce_cursor_check(struct sroce_cursor *cursor, u32 count)
@@ -63,7 +64,7 @@ bool sroce_cursor_check(struct sroce_cursor *cursor, u32 count)
 
 	/* An empty element touches nothing, whatever its key. */
 	for (; count; count--, sge++)
-		if (sge->length && !permits(cursor, sge))
+		if (sge->length && !cursor_permits_sge(cursor, sge))
 			return false;
 	return true;
 }
@@ -107,7 +108,7 @@ u32 sroce_cursor_find_next(struct sroce_cursor *cursor, u32 want,
 		cursor->sge_offset -= cursor->sge->length;
 		cursor->sge++;
 	}
-	if (!permits(cursor, cursor->sge))
+	if (!cursor_permits_sge(cursor, cursor->sge))
 		return 0;
 
 	grant = &cursor->region->grant;

@@ -18,7 +18,7 @@ struct sroce_cursor {
 	struct sroce_fault *fault; /* where absent memory is reported */
 	struct sroce_region *region;
 	const struct sroce_extent *extent; /* of that region, as last used */
-	/* So many bytes from this offset on are checked, and present in RAM. */
+	/* From offset in the region on, cleared bytes are permitted and in RAM. */
 	u32 cleared;
 	u64 offset;
 

@@ -26,7 +26,7 @@ struct import {
 	struct sg_table *table; /* under the buffer's lock; NULL if unmapped */
 };
 
-static void unmap(struct dma_buf_attachment *attachment)
+static void dmabuf_unmap(struct dma_buf_attachment *attachment)
 {
 	struct import *import = attachment->importer_priv;
 
@@ -40,10 +40,10 @@ static void unmap(struct dma_buf_attachment *attachment)
 
 static const struct dma_buf_attach_ops importer_ops = {
 	.allow_peer2peer = true,
-	.SROCE_DMABUF_MOVED = unmap,
+	.SROCE_DMABUF_MOVED = dmabuf_unmap,
 };
 
-static int map(struct import *import)
+static int dmabuf_map(struct import *import)
 {
 	struct sroce_frames *frames = ERR_PTR(-ETIMEDOUT);
 	struct sg_table *table;
@@ -68,24 +68,25 @@ static int map(struct import *import)
 	return 0;
 }
 
-static int fetch(struct sroce_pager *pager, u64 offset, u32 length, bool write)
+static int dmabuf_fetch(struct sroce_pager *pager, u64 offset, u32 length,
+			bool write)
 {
 	struct import *import = container_of(pager, struct import, peer.pager);
 	int err;
 
 	dma_resv_lock(import->buffer->resv, NULL);
-	err = import->table ? 0 : map(import);
+	err = import->table ? 0 : dmabuf_map(import);
 	dma_resv_unlock(import->buffer->resv);
 	return err;
 }
 
-static void release(struct sroce_pager *pager)
+static void dmabuf_release(struct sroce_pager *pager)
 {
 	struct import *import = container_of(pager, struct import, peer.pager);
 
 	if (!IS_ERR_OR_NULL(import->attachment)) {
 		dma_resv_lock(import->buffer->resv, NULL);
-		unmap(import->attachment);
+		dmabuf_unmap(import->attachment);
 		dma_resv_unlock(import->buffer->resv);
 		dma_buf_detach(import->buffer, import->attachment);
 	}
@@ -98,8 +99,8 @@ static void release(struct sroce_pager *pager)
 static const struct sroce_pager_ops import_ops = {
 	.kind = "dma-buf",
 	.find = sroce_peer_find,
-	.fetch = fetch,
-	.release = release,
+	.fetch = dmabuf_fetch,
+	.release = dmabuf_release,
 };
 
 /* Any other exporter may take the device for a PCI one without checking. */
@@ -115,14 +116,14 @@ static struct device *get_importer(const struct dma_buf *buffer,
 	return pdev ? &pdev->dev : NULL;
 }
 
-static int attach(struct import *import)
+static int dmabuf_attach(struct import *import)
 {
 	if (!import->dev)
 		return -ENODEV;
 	import->attachment = dma_buf_dynamic_attach(import->buffer, import->dev,
 						    &importer_ops, import);
 	return PTR_ERR_OR_ZERO(import->attachment) ?:
-		       fetch(&import->peer.pager, 0, 0, false);
+		       dmabuf_fetch(&import->peer.pager, 0, 0, false);
 }
 
 struct sroce_pager *sroce_dmabuf_create(struct dma_buf *buffer, u64 offset,
@@ -148,5 +149,5 @@ struct sroce_pager *sroce_dmabuf_create(struct dma_buf *buffer, u64 offset,
 	import->offset = offset;
 	import->length = length;
 	import->dev = get_importer(buffer, plain, nic);
-	return sroce_pager_unless(&import->peer.pager, attach(import));
+	return sroce_pager_or_error(&import->peer.pager, dmabuf_attach(import));
 }

@@ -53,7 +53,7 @@ int sroce_extents_append(struct sroce_extents *extents, void *addr, u64 len)
 	return 0;
 }
 
-static int compare(const void *key, const void *element)
+static int compare_extent(const void *key, const void *element)
 {
 	const struct sroce_extent *extent = element;
 	u64 offset = *(const u64 *)key;
@@ -67,5 +67,5 @@ const struct sroce_extent *
 sroce_extents_find(const struct sroce_extents *extents, u64 offset)
 {
 	return __inline_bsearch(&offset, extents->table, extents->count,
-				sizeof(*extents->table), compare);
+				sizeof(*extents->table), compare_extent);
 }

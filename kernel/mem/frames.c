@@ -112,9 +112,10 @@ int sroce_frames_map(struct sroce_frames *frames)
 }
 
 /*
- * Two devices behind one switch use bus addresses, and nothing marks them. But
- * an IOMMU gives a device no address in a window of its own host bridge. It
- * does give out those of other bridges' BARs, so these must not count.
+ * Peer-to-peer DMA behind one switch uses bus addresses, and no flag marks them.
+ * An IOMMU never allocates addresses in the windows of the device's own host
+ * bridge, so one in there is a bus address. It does allocate addresses that
+ * equal other bridges' BARs, so only this bridge's windows count.
  */
 static bool is_bus_address(struct sroce_frames *frames, struct device *dev,
 			   dma_addr_t addr, u64 length, phys_addr_t *phys)
@@ -137,8 +138,8 @@ static bool is_bus_address(struct sroce_frames *frames, struct device *dev,
 	return false;
 }
 
-static int add_dma(struct sroce_frames *frames, struct device *dev,
-		   dma_addr_t addr, u64 length)
+static int add_dma_range(struct sroce_frames *frames, struct device *dev,
+			 dma_addr_t addr, u64 length)
 {
 	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
 	phys_addr_t phys;
@@ -149,7 +150,7 @@ static int add_dma(struct sroce_frames *frames, struct device *dev,
 	/* A bounce buffer is a copy, which nobody would bring up to date. */
 	if (dma_need_sync(dev, addr))
 		return -EOPNOTSUPP;
-	/* A platform's own way to translate cannot be run backwards. */
+	/* With a platform's own DMA ops, the physical address cannot be found. */
 	if (get_dma_ops(dev))
 		return -EOPNOTSUPP;
 	if (!domain || domain->type == IOMMU_DOMAIN_IDENTITY)
@@ -181,8 +182,9 @@ struct sroce_frames *sroce_frames_from_dma(struct device *dev,
 		u64 part = min(sg_dma_len(list) - skipped, length);
 
 		if (part)
-			err = add_dma(frames, dev,
-				      sg_dma_address(list) + skipped, part);
+			err = add_dma_range(frames, dev,
+					    sg_dma_address(list) + skipped,
+					    part);
 		skip -= skipped;
 		length -= part;
 	}

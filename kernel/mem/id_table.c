@@ -12,7 +12,7 @@
 #define HALF_BITS 12
 #define HALF_MASK GENMASK(HALF_BITS - 1, 0)
 #define ROUNDS 10
-/* Each order is used up only by half, or its last numbers could be foreseen. */
+/* Only half of each permutation is drawn, or its last numbers could be guessed. */
 #define DRAWS_PER_ORDER_BITS (2 * HALF_BITS - 1)
 
 static const struct rhashtable_params params = {
@@ -46,7 +46,7 @@ int sroce_id_add(struct sroce_id_table *table, struct sroce_id *id, u32 value)
  * chance would soon repeat one: the peer's CM then refuses the new QP as stale,
  * and late packets reach it.
  */
-static u32 permute(const struct sroce_id_table *table, u64 count)
+static u32 permute_id(const struct sroce_id_table *table, u64 count)
 {
 	u64 order = count >> DRAWS_PER_ORDER_BITS;
 	u32 place = count & GENMASK(DRAWS_PER_ORDER_BITS - 1, 0);
@@ -61,12 +61,12 @@ static u32 permute(const struct sroce_id_table *table, u64 count)
 	return left << HALF_BITS | right;
 }
 
-static u32 draw(struct sroce_id_table *table)
+static u32 draw_id(struct sroce_id_table *table)
 {
 	u32 value;
 
 	do {
-		value = permute(table, atomic64_inc_return(&table->draws));
+		value = permute_id(table, atomic64_inc_return(&table->draws));
 	} while (value < SROCE_ID_MIN || value > SROCE_ID_MAX);
 	return value;
 }
@@ -77,10 +77,10 @@ int sroce_id_add_random(struct sroce_id_table *table, struct sroce_id *id)
 
 	might_sleep();
 	for (draws = 0; draws < MAX_DRAWS; draws++) {
-		err = sroce_id_add(table, id, draw(table));
+		err = sroce_id_add(table, id, draw_id(table));
 		if (!err)
 			return 0;
-		/* The table is outgrowing its worker: let that catch up. */
+		/* The table is full until rhashtable's worker has enlarged it. */
 		if (err != -EEXIST)
 			msleep(20);
 	}

@@ -47,13 +47,13 @@ static bool can_stream(enum sroce_crc_engine engine)
 }
 #endif
 
-static void __iomem *in_device(struct sroce_piece piece)
+static void __iomem *piece_iomem(struct sroce_piece piece)
 {
 	return (void __force __iomem *)piece.addr;
 }
 
-static void read_device(enum sroce_crc_engine engine, void *dst,
-			const void __iomem *src, u32 len)
+static void copy_from_device(enum sroce_crc_engine engine, void *dst,
+			     const void __iomem *src, u32 len)
 {
 	if (can_stream(engine))
 		sroce_io_stream(dst, src, len);
@@ -61,15 +61,16 @@ static void read_device(enum sroce_crc_engine engine, void *dst,
 		memcpy_fromio(dst, src, len);
 }
 
-static void device_to_device(enum sroce_crc_engine engine, void __iomem *dst,
-			     const void __iomem *src, u32 len)
+static void copy_between_devices(enum sroce_crc_engine engine,
+				 void __iomem *dst, const void __iomem *src,
+				 u32 len)
 {
 	u8 lines[4 * LINE];
 	u32 at, n;
 
 	for (at = 0; at < len; at += n) {
 		n = min_t(u32, len - at, sizeof(lines));
-		read_device(engine, lines, src + at, n);
+		copy_from_device(engine, lines, src + at, n);
 		memcpy_toio(dst + at, lines, n);
 	}
 }
@@ -79,15 +80,17 @@ void sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
 {
 	if (!to.io) {
 		if (from.io)
-			read_device(engine, to.addr, in_device(from), len);
+			copy_from_device(engine, to.addr, piece_iomem(from),
+					 len);
 		else
 			sroce_copy(engine, to.addr, from.addr, len);
 		return;
 	}
 	if (from.io)
-		device_to_device(engine, in_device(to), in_device(from), len);
+		copy_between_devices(engine, piece_iomem(to), piece_iomem(from),
+				     len);
 	else
-		memcpy_toio(in_device(to), from.addr, len);
+		memcpy_toio(piece_iomem(to), from.addr, len);
 	/* Empties this CPU's write-combining buffers, as smp_wmb() would not. */
 	wmb();
 }

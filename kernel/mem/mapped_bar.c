@@ -19,9 +19,9 @@ struct mapped_bar {
 	struct sroce_frames *frames; /* kept until the end, even if withdrawn */
 };
 
-static bool invalidate(struct mmu_interval_notifier *notifier,
-		       const struct mmu_notifier_range *range,
-		       unsigned long sequence)
+static bool bar_invalidate(struct mmu_interval_notifier *notifier,
+			   const struct mmu_notifier_range *range,
+			   unsigned long sequence)
 {
 	struct mapped_bar *bar =
 		container_of(notifier, struct mapped_bar, notifier);
@@ -30,7 +30,7 @@ static bool invalidate(struct mmu_interval_notifier *notifier,
 		return false;
 	mutex_lock(&bar->lock);
 	mmu_interval_set_seq(notifier, sequence);
-	/* That one covers the whole process, and changes no mapping. */
+	/* A soft-dirty event covers the whole process, but unmaps nothing. */
 	if (range->event != MMU_NOTIFY_SOFT_DIRTY)
 		sroce_peer_withdraw(&bar->peer);
 	mutex_unlock(&bar->lock);
@@ -38,10 +38,10 @@ static bool invalidate(struct mmu_interval_notifier *notifier,
 }
 
 static const struct mmu_interval_notifier_ops notifier_ops = {
-	.invalidate = invalidate,
+	.invalidate = bar_invalidate,
 };
 
-static void release(struct sroce_pager *pager)
+static void bar_release(struct sroce_pager *pager)
 {
 	struct mapped_bar *bar =
 		container_of(pager, struct mapped_bar, peer.pager);
@@ -60,10 +60,10 @@ static const struct sroce_pager_ops mapped_bar_ops = {
 	.kind = "bar",
 	.find = sroce_peer_find,
 	.fetch = sroce_peer_fetch_nothing,
-	.release = release,
+	.release = bar_release,
 };
 
-static int follow(unsigned long addr, bool write, phys_addr_t *phys)
+static int bar_follow_pfn(unsigned long addr, bool write, phys_addr_t *phys)
 {
 	struct follow_pfnmap_args args = {
 		.vma = vma_lookup(current->mm, addr),
@@ -82,22 +82,22 @@ static int follow(unsigned long addr, bool write, phys_addr_t *phys)
 	return allowed ? 0 : -EAGAIN;
 }
 
-static int add_page(struct sroce_frames *frames, unsigned long addr, u64 length,
-		    bool write)
+static int bar_add_page(struct sroce_frames *frames, unsigned long addr,
+			u64 length, bool write)
 {
 	phys_addr_t phys;
-	int err = follow(addr, write, &phys);
+	int err = bar_follow_pfn(addr, write, &phys);
 
 	/* Some drivers fill their mappings on the first access. */
 	if (err == -EAGAIN &&
 	    !fixup_user_fault(current->mm, addr, write ? FAULT_FLAG_WRITE : 0,
 			      NULL))
-		err = follow(addr, write, &phys);
+		err = bar_follow_pfn(addr, write, &phys);
 	return err ? -EFAULT : sroce_frames_add(frames, phys, length);
 }
 
-static int find_frames(struct sroce_frames *frames, unsigned long addr,
-		       u64 length, bool write)
+static int bar_find_frames(struct sroce_frames *frames, unsigned long addr,
+			   u64 length, bool write)
 {
 	int err = 0;
 
@@ -105,16 +105,17 @@ static int find_frames(struct sroce_frames *frames, unsigned long addr,
 	while (length && !err) {
 		u64 part = min_t(u64, length, PAGE_SIZE - offset_in_page(addr));
 
-		err = add_page(frames, addr, part, write);
+		err = bar_add_page(frames, addr, part, write);
 		addr += part;
 		length -= part;
 	}
 	mmap_read_unlock(current->mm);
-	/* RAM that cannot be pinned has its reasons. */
+	/* Only BARs: RAM that could not be pinned must not get in this way. */
 	return err ?: sroce_frames_map(frames) ?: frames->io ? 0 : -EFAULT;
 }
 
-static int watch(struct mapped_bar *bar, u64 start, u64 length, bool write)
+static int bar_watch_mapping(struct mapped_bar *bar, u64 start, u64 length,
+			     bool write)
 {
 	unsigned long sequence;
 	int err;
@@ -131,7 +132,7 @@ static int watch(struct mapped_bar *bar, u64 start, u64 length, bool write)
 	bar->watching = true;
 
 	sequence = mmu_interval_read_begin(&bar->notifier);
-	err = find_frames(bar->frames, start, length, write);
+	err = bar_find_frames(bar->frames, start, length, write);
 	if (err)
 		return err;
 	mutex_lock(&bar->lock);
@@ -159,6 +160,6 @@ struct sroce_pager *sroce_mapped_bar_create(u64 start, u64 length, bool write)
 		return ERR_PTR(err);
 	}
 	mutex_init(&bar->lock);
-	return sroce_pager_unless(&bar->peer.pager,
-				  watch(bar, start, length, write));
+	return sroce_pager_or_error(
+		&bar->peer.pager, bar_watch_mapping(bar, start, length, write));
 }

@@ -30,8 +30,8 @@ static unsigned long *entry_at(struct mirror *mirror, unsigned long addr)
 	return &mirror->table[PFN_DOWN(addr) - PFN_DOWN(mirror->start)];
 }
 
-static u32 find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
-		struct sroce_piece *piece)
+static u32 mirror_find(struct sroce_pager *pager, u64 offset, u32 want,
+		       bool write, struct sroce_piece *piece)
 {
 	struct mirror *mirror = container_of(pager, struct mirror, pager);
 	unsigned long addr = mirror->start + offset;
@@ -45,7 +45,8 @@ static u32 find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
 }
 
 /* Returns whether any of the range was present. */
-static bool forget(struct mirror *mirror, unsigned long from, unsigned long to)
+static bool mirror_forget(struct mirror *mirror, unsigned long from,
+			  unsigned long to)
 {
 	bool present = false;
 
@@ -65,9 +66,9 @@ static bool forget(struct mirror *mirror, unsigned long from, unsigned long to)
 	return present;
 }
 
-static bool invalidate(struct mmu_interval_notifier *notifier,
-		       const struct mmu_notifier_range *range,
-		       unsigned long sequence)
+static bool mirror_invalidate(struct mmu_interval_notifier *notifier,
+			      const struct mmu_notifier_range *range,
+			      unsigned long sequence)
 {
 	struct mirror *mirror = container_of(notifier, struct mirror, notifier);
 
@@ -75,15 +76,16 @@ static bool invalidate(struct mmu_interval_notifier *notifier,
 		return false;
 	mutex_lock(&mirror->lock);
 	mmu_interval_set_seq(notifier, sequence);
-	if (forget(mirror, max(range->start, notifier->interval_tree.start),
-		   min(range->end, notifier->interval_tree.last + 1)))
+	if (mirror_forget(mirror,
+			  max(range->start, notifier->interval_tree.start),
+			  min(range->end, notifier->interval_tree.last + 1)))
 		synchronize_rcu_expedited();
 	mutex_unlock(&mirror->lock);
 	return true;
 }
 
 static const struct mmu_interval_notifier_ops notifier_ops = {
-	.invalidate = invalidate,
+	.invalidate = mirror_invalidate,
 };
 
 /*
@@ -99,7 +101,7 @@ static bool is_reachable(struct page *page)
 }
 
 /* Returns -EBUSY if the mapping changed meanwhile. */
-static int try_fetch(struct mirror *mirror, struct hmm_range *range)
+static int mirror_try_fetch(struct mirror *mirror, struct hmm_range *range)
 {
 	unsigned long i, pages = PFN_DOWN(range->end - range->start);
 	unsigned long *entries = entry_at(mirror, range->start);
@@ -126,7 +128,8 @@ static int try_fetch(struct mirror *mirror, struct hmm_range *range)
 	return err;
 }
 
-static int fetch(struct sroce_pager *pager, u64 offset, u32 length, bool write)
+static int mirror_fetch(struct sroce_pager *pager, u64 offset, u32 length,
+			bool write)
 {
 	struct mirror *mirror = container_of(pager, struct mirror, pager);
 	unsigned long limit =
@@ -145,12 +148,12 @@ static int fetch(struct sroce_pager *pager, u64 offset, u32 length, bool write)
 
 	if (!mmget_not_zero(mirror->notifier.mm))
 		return -EFAULT;
-	/* Or a worker would make the process's page tables at nobody's cost. */
+	/* Charge new page tables to the process, even when a worker faults. */
 	owner = get_mem_cgroup_from_mm(mirror->notifier.mm);
 	previous = set_active_memcg(owner);
 	while (!err && range.start < end) {
 		range.end = min(end, range.start + PAGES_AT_ONCE * PAGE_SIZE);
-		err = try_fetch(mirror, &range);
+		err = mirror_try_fetch(mirror, &range);
 		if (!err)
 			range.start = range.end;
 		else if (err == -EBUSY && time_before(jiffies, limit))
@@ -166,13 +169,13 @@ static int fetch(struct sroce_pager *pager, u64 offset, u32 length, bool write)
 	return err;
 }
 
-static void release(struct sroce_pager *pager)
+static void mirror_release(struct sroce_pager *pager)
 {
 	struct mirror *mirror = container_of(pager, struct mirror, pager);
 	struct interval_tree_node *range = &mirror->notifier.interval_tree;
 
 	mutex_lock(&mirror->lock);
-	forget(mirror, range->start, range->last + 1);
+	mirror_forget(mirror, range->start, range->last + 1);
 	mutex_unlock(&mirror->lock);
 	mmu_interval_notifier_remove(&mirror->notifier);
 	kvfree(mirror->table);
@@ -181,9 +184,9 @@ static void release(struct sroce_pager *pager)
 
 static const struct sroce_pager_ops mirror_ops = {
 	.kind = "on-demand",
-	.find = find,
-	.fetch = fetch,
-	.release = release,
+	.find = mirror_find,
+	.fetch = mirror_fetch,
+	.release = mirror_release,
 };
 
 struct sroce_pager *sroce_on_demand_create(u64 start, u64 length)

@@ -26,7 +26,7 @@ void sroce_pager_destroy(struct sroce_pager *pager)
 	pager->ops->release(pager);
 }
 
-struct sroce_pager *sroce_pager_unless(struct sroce_pager *pager, int err)
+struct sroce_pager *sroce_pager_or_error(struct sroce_pager *pager, int err)
 {
 	if (!err)
 		return pager;

@@ -44,13 +44,13 @@ struct sroce_fault {
 
 void sroce_pager_init(struct sroce_pager *pager,
 		      const struct sroce_pager_ops *ops);
-/* Its region has been destroyed. Waits for faults in progress. */
+/* The caller has destroyed its region. Waits for faults in progress. */
 void sroce_pager_destroy(struct sroce_pager *pager);
 
-/* The new pager or, if making it ended in @err, that error. */
-struct sroce_pager *sroce_pager_unless(struct sroce_pager *pager, int err);
+/* Returns the new pager or, if @err is set, destroys it and returns that. */
+struct sroce_pager *sroce_pager_or_error(struct sroce_pager *pager, int err);
 
-/* With the region held. */
+/* The caller holds the pager's region. */
 static inline void sroce_pager_get(struct sroce_pager *pager)
 {
 	refcount_inc(&pager->users);

@@ -74,7 +74,7 @@ int sroce_peer_fetch_nothing(struct sroce_pager *pager, u64 offset, u32 length,
 /* Under the module's parameter lock. Empty for none. */
 static char peer_device[sizeof("00000000:00:00.0")];
 
-static struct pci_dev *find_device(const char *name)
+static struct pci_dev *find_pci_device(const char *name)
 {
 	struct pci_dev *pdev = NULL;
 
@@ -86,7 +86,7 @@ static struct pci_dev *find_device(const char *name)
 
 static int set_peer_device(const char *value, const struct kernel_param *param)
 {
-	struct pci_dev *pdev = find_device(value);
+	struct pci_dev *pdev = find_pci_device(value);
 
 	if (!pdev && !sysfs_streq(value, "")) {
 		pr_err("peer_device must be empty, or a name in /sys/bus/pci/devices\n");
@@ -117,7 +117,7 @@ struct pci_dev *sroce_peer_device(struct pci_dev *nic)
 	struct pci_dev *pdev;
 
 	kernel_param_lock(THIS_MODULE);
-	pdev = peer_device[0] ? find_device(peer_device) : pci_dev_get(nic);
+	pdev = peer_device[0] ? find_pci_device(peer_device) : pci_dev_get(nic);
 	kernel_param_unlock(THIS_MODULE);
 	if (!pdev)
 		pr_info_ratelimited(

@@ -31,7 +31,7 @@ void sroce_peer_destroy(struct sroce_peer *peer);
 void sroce_peer_publish(struct sroce_peer *peer, struct sroce_frames *frames);
 struct sroce_frames *sroce_peer_withdraw(struct sroce_peer *peer);
 
-/* Pager operations. The second is for memory that never comes back. */
+/* Pager operations. Memory that never returns once withdrawn fetches nothing. */
 u32 sroce_peer_find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
 		    struct sroce_piece *piece);
 int sroce_peer_fetch_nothing(struct sroce_pager *pager, u64 offset, u32 length,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Memory that a peer-memory client lends, for an address in a process. */
+/* Has a peer-memory client pin and map a range of a process's addresses. */
 
 #include <linux/kref.h>
 #include <linux/module.h>
@@ -13,7 +13,7 @@ struct client {
 	bool unmaps_by_itself;
 };
 
-/* How far the client's calls have got. */
+/* The client's last step for a range. Steps are undone in reverse order. */
 enum stage {
 	RELEASED,
 	ACQUIRED,
@@ -21,12 +21,12 @@ enum stage {
 	MAPPED
 };
 
-struct loan {
+struct client_range {
 	struct sroce_peer peer;
 	struct kref kref;
-	struct client *client; /* gone once the loan is released */
+	struct client *client; /* gone once the range is released */
 	u32 id;
-	bool taken_back; /* the client has unmapped and unpinned it */
+	bool unmapped_by_client; /* and unpinned, in an invalidation */
 
 	/*
 	 * A client may invalidate with its own locks held, so this one is never
@@ -43,201 +43,209 @@ struct loan {
 	struct sg_table table;
 };
 
-/* Read-held while a loan is made, so that its client stays. */
+/* Read-held while a range is set up, so that its client stays. */
 static DECLARE_RWSEM(clients_lock);
 static LIST_HEAD(clients);
-static DEFINE_XARRAY_ALLOC1(loans);
+static DEFINE_XARRAY_ALLOC1(ranges);
 static u32 next_id;
 
-static void free_loan(struct kref *kref)
+static void range_free(struct kref *kref)
 {
-	kfree(container_of(kref, struct loan, kref));
+	kfree(container_of(kref, struct client_range, kref));
 }
 
-/* The first loan from *@id to @last, held. */
-static struct loan *get_loan(unsigned long *id, unsigned long last)
+/* The first range from *@id to @last, held. */
+static struct client_range *range_get(unsigned long *id, unsigned long last)
 {
-	struct loan *loan;
+	struct client_range *range;
 
-	xa_lock(&loans);
-	loan = xa_find(&loans, id, last, XA_PRESENT);
-	if (loan)
-		kref_get(&loan->kref);
-	xa_unlock(&loans);
-	return loan;
+	xa_lock(&ranges);
+	range = xa_find(&ranges, id, last, XA_PRESENT);
+	if (range)
+		kref_get(&range->kref);
+	xa_unlock(&ranges);
+	return range;
 }
 
-static void end_access(struct loan *loan)
+static void range_end_access(struct client_range *range)
 {
-	mutex_lock(&loan->access_lock);
-	loan->ended = true;
-	sroce_frames_free(sroce_peer_withdraw(&loan->peer));
-	mutex_unlock(&loan->access_lock);
+	mutex_lock(&range->access_lock);
+	range->ended = true;
+	sroce_frames_free(sroce_peer_withdraw(&range->peer));
+	mutex_unlock(&range->access_lock);
 }
 
-static void unwind(struct loan *loan, enum stage to)
+static void range_unwind(struct client_range *range, enum stage to)
 {
-	lockdep_assert_held(&loan->lock);
-	end_access(loan);
-	for (; loan->stage > to; loan->stage--) {
-		const struct peer_memory_client *ops = loan->client->ops;
+	lockdep_assert_held(&range->lock);
+	range_end_access(range);
+	for (; range->stage > to; range->stage--) {
+		const struct peer_memory_client *ops = range->client->ops;
 
-		if (loan->stage > ACQUIRED && READ_ONCE(loan->taken_back))
+		if (range->stage > ACQUIRED &&
+		    READ_ONCE(range->unmapped_by_client))
 			continue;
-		if (loan->stage == MAPPED)
-			ops->dma_unmap(&loan->table, loan->context,
-				       &loan->pdev->dev);
-		else if (loan->stage == PINNED)
-			ops->put_pages(&loan->table, loan->context);
+		if (range->stage == MAPPED)
+			ops->dma_unmap(&range->table, range->context,
+				       &range->pdev->dev);
+		else if (range->stage == PINNED)
+			ops->put_pages(&range->table, range->context);
 		else if (ops->release)
-			ops->release(loan->context);
+			ops->release(range->context);
 	}
 }
 
-static void take_back(struct loan *loan)
+static void range_revoke(struct client_range *range)
 {
-	if (loan->client->unmaps_by_itself) {
-		WRITE_ONCE(loan->taken_back, true);
-		end_access(loan);
+	if (range->client->unmaps_by_itself) {
+		WRITE_ONCE(range->unmapped_by_client, true);
+		range_end_access(range);
 		return;
 	}
-	/* An older client expects calls from here, and locks to suit that. */
-	mutex_lock(&loan->lock);
-	unwind(loan, ACQUIRED);
-	mutex_unlock(&loan->lock);
+	/* Other clients expect us to unmap and unpin inside this callback. */
+	mutex_lock(&range->lock);
+	range_unwind(range, ACQUIRED);
+	mutex_unlock(&range->lock);
 }
 
-static int invalidate(void *handle, u64 core_context)
+static int range_invalidate(void *handle, u64 core_context)
 {
 	unsigned long id = core_context;
-	struct loan *loan = get_loan(&id, id);
+	struct client_range *range = range_get(&id, id);
 
-	if (!loan)
+	if (!range)
 		return 0;
-	if (loan->client == handle)
-		take_back(loan);
-	kref_put(&loan->kref, free_loan);
+	if (range->client == handle)
+		range_revoke(range);
+	kref_put(&range->kref, range_free);
 	return 0;
 }
 
-static void release(struct sroce_pager *pager)
+static void range_release(struct sroce_pager *pager)
 {
-	struct loan *loan = container_of(pager, struct loan, peer.pager);
+	struct client_range *range =
+		container_of(pager, struct client_range, peer.pager);
 
-	mutex_lock(&loan->lock);
-	unwind(loan, RELEASED);
-	mutex_unlock(&loan->lock);
-	sroce_peer_destroy(&loan->peer);
-	if (loan->id)
-		xa_erase(&loans, loan->id);
-	pci_dev_put(loan->pdev);
-	kref_put(&loan->kref, free_loan);
+	mutex_lock(&range->lock);
+	range_unwind(range, RELEASED);
+	mutex_unlock(&range->lock);
+	sroce_peer_destroy(&range->peer);
+	if (range->id)
+		xa_erase(&ranges, range->id);
+	pci_dev_put(range->pdev);
+	kref_put(&range->kref, range_free);
 }
 
-static const struct sroce_pager_ops loan_ops = {
+static const struct sroce_pager_ops range_ops = {
 	.kind = "peer",
 	.find = sroce_peer_find,
 	.fetch = sroce_peer_fetch_nothing,
-	.release = release,
+	.release = range_release,
 };
 
 /* The client's table may be read only until an invalidation returns. */
-static int begin_access(struct loan *loan, u32 count, u64 skip, u64 length)
+static int range_begin_access(struct client_range *range, u32 count, u64 skip,
+			      u64 length)
 {
 	struct sroce_frames *frames = ERR_PTR(-EFAULT);
 
-	mutex_lock(&loan->access_lock);
-	if (!loan->ended)
-		frames = sroce_frames_from_dma(
-			&loan->pdev->dev, loan->table.sgl, count, skip, length);
+	mutex_lock(&range->access_lock);
+	if (!range->ended)
+		frames = sroce_frames_from_dma(&range->pdev->dev,
+					       range->table.sgl, count, skip,
+					       length);
 	if (!IS_ERR(frames))
-		sroce_peer_publish(&loan->peer, frames);
-	mutex_unlock(&loan->access_lock);
+		sroce_peer_publish(&range->peer, frames);
+	mutex_unlock(&range->access_lock);
 	return PTR_ERR_OR_ZERO(frames);
 }
 
-static int map(struct loan *loan, u64 start, u64 length, bool write)
+static int range_map(struct client_range *range, u64 start, u64 length,
+		     bool write)
 {
-	const struct peer_memory_client *ops = loan->client->ops;
-	struct device *dev = &loan->pdev->dev;
+	const struct peer_memory_client *ops = range->client->ops;
+	struct device *dev = &range->pdev->dev;
 	unsigned long page_size;
 	int count = 0, err;
 
-	lockdep_assert_held(&loan->lock);
-	err = ops->get_pages(start, length, 1, !write, &loan->table,
-			     loan->context, loan->id);
+	lockdep_assert_held(&range->lock);
+	err = ops->get_pages(start, length, 1, !write, &range->table,
+			     range->context, range->id);
 	if (err)
 		return err < 0 ? err : -EIO;
-	loan->stage = PINNED;
-	err = ops->dma_map(&loan->table, loan->context, dev, 0, &count);
+	range->stage = PINNED;
+	err = ops->dma_map(&range->table, range->context, dev, 0, &count);
 	if (err)
 		return err < 0 ? err : -EIO;
-	loan->stage = MAPPED;
+	range->stage = MAPPED;
 
-	/* The list starts where the client's page does. */
-	page_size = ops->get_page_size(loan->context);
+	/* The list starts at a boundary of the client's pages, before @start. */
+	page_size = ops->get_page_size(range->context);
 	if (count <= 0 || !is_power_of_2(page_size))
 		return -EIO;
-	return begin_access(loan, count, start & (page_size - 1), length);
+	return range_begin_access(range, count, start & (page_size - 1),
+				  length);
 }
 
-static bool acquire(struct loan *loan, u64 start, u64 length)
+static bool range_find_client(struct client_range *range, u64 start, u64 length)
 {
 	struct client *client;
 
 	lockdep_assert_held(&clients_lock);
 	list_for_each_entry(client, &clients, node) {
 		if (client->ops->acquire(start, length, NULL, NULL,
-					 &loan->context) <= 0)
+					 &range->context) <= 0)
 			continue;
-		loan->client = client;
-		loan->stage = ACQUIRED;
+		range->client = client;
+		range->stage = ACQUIRED;
 		return true;
 	}
 	return false;
 }
 
-static int borrow(struct loan *loan, u64 start, u64 length, bool write,
-		  struct pci_dev *nic)
+static int range_set_up(struct client_range *range, u64 start, u64 length,
+			bool write, struct pci_dev *nic)
 {
 	int err;
 
-	if (!acquire(loan, start, length))
+	if (!range_find_client(range, start, length))
 		return -EFAULT;
-	loan->pdev = sroce_peer_device(nic);
-	if (!loan->pdev)
+	range->pdev = sroce_peer_device(nic);
+	if (!range->pdev)
 		return -ENODEV;
-	err = xa_alloc_cyclic(&loans, &loan->id, loan, xa_limit_32b, &next_id,
-			      GFP_KERNEL_ACCOUNT);
+	err = xa_alloc_cyclic(&ranges, &range->id, range, xa_limit_32b,
+			      &next_id, GFP_KERNEL_ACCOUNT);
 	if (err < 0)
 		return err;
-	mutex_lock(&loan->lock);
-	err = map(loan, start, length, write);
-	mutex_unlock(&loan->lock);
+	mutex_lock(&range->lock);
+	err = range_map(range, start, length, write);
+	mutex_unlock(&range->lock);
 	return err;
 }
 
 struct sroce_pager *sroce_peer_client_create(u64 start, u64 length, bool write,
 					     struct pci_dev *nic)
 {
-	struct loan *loan = kzalloc(sizeof(*loan), GFP_KERNEL_ACCOUNT);
+	struct client_range *range =
+		kzalloc(sizeof(*range), GFP_KERNEL_ACCOUNT);
 	struct sroce_pager *pager;
 	int err;
 
-	if (!loan)
+	if (!range)
 		return ERR_PTR(-ENOMEM);
-	err = sroce_peer_init(&loan->peer, &loan_ops, start, length);
+	err = sroce_peer_init(&range->peer, &range_ops, start, length);
 	if (err) {
-		kfree(loan);
+		kfree(range);
 		return ERR_PTR(err);
 	}
-	kref_init(&loan->kref);
-	mutex_init(&loan->access_lock);
-	mutex_init(&loan->lock);
+	kref_init(&range->kref);
+	mutex_init(&range->access_lock);
+	mutex_init(&range->lock);
 
 	down_read(&clients_lock);
-	pager = sroce_pager_unless(&loan->peer.pager,
-				   borrow(loan, start, length, write, nic));
+	pager = sroce_pager_or_error(&range->peer.pager,
+				     range_set_up(range, start, length, write,
+						  nic));
 	up_read(&clients_lock);
 	return pager;
 }
@@ -266,7 +274,7 @@ void *sroce_peer_client_register(const struct peer_memory_client *ops,
 	client->ops = ops;
 	client->unmaps_by_itself = unmaps_by_itself(ops);
 	if (callback)
-		*callback = invalidate;
+		*callback = range_invalidate;
 
 	down_write(&clients_lock);
 	list_add_tail(&client->node, &clients);
@@ -278,19 +286,19 @@ EXPORT_SYMBOL_GPL(sroce_peer_client_register);
 void sroce_peer_client_unregister(void *handle)
 {
 	struct client *client = handle;
-	struct loan *loan;
+	struct client_range *range;
 	unsigned long id;
 
 	down_write(&clients_lock);
 	list_del(&client->node);
 	up_write(&clients_lock);
 
-	for (id = 0; (loan = get_loan(&id, U32_MAX)); id++) {
-		mutex_lock(&loan->lock);
-		if (loan->client == client)
-			unwind(loan, RELEASED);
-		mutex_unlock(&loan->lock);
-		kref_put(&loan->kref, free_loan);
+	for (id = 0; (range = range_get(&id, U32_MAX)); id++) {
+		mutex_lock(&range->lock);
+		if (range->client == client)
+			range_unwind(range, RELEASED);
+		mutex_unlock(&range->lock);
+		kref_put(&range->kref, range_free);
 	}
 	kfree(client);
 }

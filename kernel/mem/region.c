@@ -80,8 +80,8 @@ void sroce_region_revoke(struct sroce_region *region)
 
 	lockdep_assert_held(&region->change_lock);
 	/*
-	 * Readers in softirq context overtake a waiting writer, so a busy
-	 * region must turn them away before its lock can be had.
+	 * Readers in softirq context overtake a waiting writer, so clear
+	 * valid first: new readers then stay away from the lock.
 	 */
 	WRITE_ONCE(region->valid, false);
 	write_lock(&region->lock);

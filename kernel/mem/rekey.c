@@ -51,8 +51,9 @@ bool sroce_key_register(const struct sroce_key_user *user,
 }
 
 /* Fills in the window's memory, and keeps the MR from going away. */
-static bool borrow(struct sroce_grant *grant, struct sroce_id_table *keys,
-		   const struct sroce_send_wqe *wqe)
+static bool hold_parent_mr(struct sroce_grant *grant,
+			   struct sroce_id_table *keys,
+			   const struct sroce_send_wqe *wqe)
 {
 	struct sroce_region *mr = sroce_region_find(keys, wqe->bind.mr_lkey);
 	u32 needed = IB_ACCESS_MW_BIND;
@@ -102,7 +103,8 @@ bool sroce_key_bind(const struct sroce_key_user *user,
 	};
 	bool allowed;
 
-	if (!window || (grant.length && !borrow(&grant, user->keys, wqe)))
+	if (!window ||
+	    (grant.length && !hold_parent_mr(&grant, user->keys, wqe)))
 		return false;
 
 	spin_lock(&window->change_lock);

@@ -23,13 +23,13 @@ static size_t ring_size(const struct sroce_ring *ring)
 }
 
 /* vmalloc_user() would escape the memory cgroup. */
-static void *allocate(size_t size)
+static void *alloc_ring_memory(size_t size)
 {
 	return size == PAGE_SIZE ? (void *)__get_free_page(SROCE_GFP_SIZED) :
 				   sroce_alloc_pages(size);
 }
 
-static void release(void *memory)
+static void free_ring_memory(void *memory)
 {
 	if (is_vmalloc_addr(memory))
 		vfree(memory);
@@ -49,7 +49,7 @@ int sroce_ring_init(struct sroce_ring *ring, u32 entries, u32 stride)
 		.slots = roundup_pow_of_two(max(entries, 1U)),
 		.stride = stride,
 	};
-	ring->header = allocate(ring_size(ring));
+	ring->header = alloc_ring_memory(ring_size(ring));
 	return ring->header ? 0 : -ENOMEM;
 }
 
@@ -57,7 +57,7 @@ int sroce_ring_init(struct sroce_ring *ring, u32 entries, u32 stride)
 void sroce_ring_destroy(struct sroce_ring *ring)
 {
 	if (!ring->mapping) {
-		release(ring->header);
+		free_ring_memory(ring->header);
 		return;
 	}
 	/* Whoever sees the flag must see the last entries too. */
@@ -120,6 +120,6 @@ void sroce_ring_mmap_free(struct rdma_user_mmap_entry *entry)
 	struct sroce_ring_mapping *mapping =
 		container_of(entry, struct sroce_ring_mapping, entry);
 
-	release(mapping->memory);
+	free_ring_memory(mapping->memory);
 	kfree(mapping);
 }

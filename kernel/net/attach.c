@@ -6,7 +6,7 @@
 #include "attach.h"
 #include "listen.h"
 
-static void release_sockets(struct sroce_link *link)
+static void release_link_sockets(struct sroce_link *link)
 {
 	int i;
 
@@ -42,15 +42,15 @@ int sroce_link_open(struct sroce_link *link, struct net *net,
 	return 0;
 
 release:
-	release_sockets(link);
+	release_link_sockets(link);
 	free_percpu(link->counters);
 	return err;
 }
 
 void sroce_link_close(struct sroce_link *link)
 {
-	/* The sockets need the namespace, which waits only for its links. */
-	release_sockets(link);
+	/* Sockets first: once the link has left, the namespace may be freed. */
+	release_link_sockets(link);
 	sroce_listen_remove_link(link);
 	free_percpu(link->counters);
 }

@@ -17,11 +17,11 @@
 #define FIRST_SOURCE_PORT 0xc000
 
 /* An skb's destructor wakes the socket's waiters, so it need not know a QP. */
-static int room_wake(struct wait_queue_entry *wait, unsigned int mode,
-		     int flags, void *key)
+static int wake_writable_flow(struct wait_queue_entry *wait, unsigned int mode,
+			      int flags, void *key)
 {
 	struct sroce_flow *flow =
-		container_of(wait, struct sroce_flow, room_wait);
+		container_of(wait, struct sroce_flow, writable_wait);
 
 	list_del_init(&wait->entry);
 	flow->wake(flow);
@@ -41,13 +41,13 @@ void sroce_flow_init(struct sroce_flow *flow, struct sroce_link *link,
 		.ip_id = get_random_u16(),
 		.wake = wake,
 	};
-	init_waitqueue_func_entry(&flow->room_wait, room_wake);
-	INIT_LIST_HEAD(&flow->room_wait.entry);
+	init_waitqueue_func_entry(&flow->writable_wait, wake_writable_flow);
+	INIT_LIST_HEAD(&flow->writable_wait.entry);
 }
 
 void sroce_flow_destroy(struct sroce_flow *flow)
 {
-	remove_wait_queue(sk_sleep(flow->sk), &flow->room_wait);
+	remove_wait_queue(sk_sleep(flow->sk), &flow->writable_wait);
 	dst_release(flow->route);
 }
 
@@ -57,12 +57,12 @@ bool sroce_flow_wait(struct sroce_flow *flow)
 	unsigned long flags;
 
 	spin_lock_irqsave(&waiters->lock, flags);
-	if (list_empty(&flow->room_wait.entry))
-		__add_wait_queue_entry_tail(waiters, &flow->room_wait);
+	if (list_empty(&flow->writable_wait.entry))
+		__add_wait_queue_entry_tail(waiters, &flow->writable_wait);
 	spin_unlock_irqrestore(&waiters->lock, flags);
 	/* Pairs with the barrier in sock_wfree() before it seeks waiters. */
 	smp_mb();
-	return !sroce_flow_has_room(flow);
+	return !sroce_flow_is_writable(flow);
 }
 
 static void forget_route(struct sroce_flow *flow)
@@ -160,8 +160,8 @@ static struct dst_entry *current_route(struct sroce_flow *flow)
 	return flow->route;
 }
 
-static int transmit(struct sroce_flow *flow, struct sk_buff *skb,
-		    struct dst_entry *route)
+static int send_ip_packet(struct sroce_flow *flow, struct sk_buff *skb,
+			  struct dst_entry *route)
 {
 	skb_dst_set_noref(skb, route);
 	skb_set_owner_w(skb, flow->sk);
@@ -180,7 +180,7 @@ static int transmit(struct sroce_flow *flow, struct sk_buff *skb,
  * last overflowed, and try a little more from time to time. QPs race here, to
  * no harm.
  */
-static void fit_queue(struct sroce_flow *flow, bool overflowed)
+static void resize_sndbuf(struct sroce_flow *flow, bool overflowed)
 {
 	int size = READ_ONCE(flow->sk->sk_sndbuf);
 
@@ -211,8 +211,8 @@ void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
 		kfree_skb(skb);
 		return;
 	}
-	err = transmit(flow, skb, route);
-	fit_queue(flow, err == NET_XMIT_DROP);
+	err = send_ip_packet(flow, skb, route);
+	resize_sndbuf(flow, err == NET_XMIT_DROP);
 	if (net_xmit_eval(err)) {
 		sroce_count_add(link, local_drops, packets);
 		return;

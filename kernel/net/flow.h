@@ -31,8 +31,8 @@ struct sroce_flow {
 	struct dst_entry *route;
 	u32 route_cookie;
 	u16 ip_id;
-	struct wait_queue_entry room_wait;
-	/* Called in any context, once there is room after sroce_flow_wait(). */
+	struct wait_queue_entry writable_wait;
+	/* After sroce_flow_wait(), called in any context once it is writable. */
 	void (*wake)(struct sroce_flow *flow);
 };
 
@@ -43,17 +43,20 @@ void sroce_flow_destroy(struct sroce_flow *flow);
 
 void sroce_flow_set_path(struct sroce_flow *flow,
 			 const struct sroce_path *path);
-/* Changes what ECMP hashes, in the hope of another path. */
+/* Draws a new source port and flow label, so ECMP may choose another path. */
 void sroce_flow_repath(struct sroce_flow *flow);
 /* Takes an skb that starts with its IP header, and counts its packets. */
 void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
 		       u32 packets);
 
-/* Returns false if there is no need to wait after all. */
+/* Asks for a call of wake. Returns false if it is writable by now. */
 bool sroce_flow_wait(struct sroce_flow *flow);
 
-/* Waiters are woken at half, so the other flows must let it drain that far. */
-static inline bool sroce_flow_has_room(const struct sroce_flow *flow)
+/*
+ * Whether the socket may queue more. It wakes its waiters only when it is half
+ * empty, so while any flow waits, the others must not fill it past half.
+ */
+static inline bool sroce_flow_is_writable(const struct sroce_flow *flow)
 {
 	struct sock *sk = flow->sk;
 
@@ -64,7 +67,7 @@ static inline bool sroce_flow_has_room(const struct sroce_flow *flow)
 	       refcount_read(&sk->sk_wmem_alloc) < READ_ONCE(sk->sk_sndbuf);
 }
 
-/* A qdisc may drop part of a batch and not say so: it must fit with ease. */
+/* A qdisc may silently drop a batch's end, so stay far below what it holds. */
 static inline u32 sroce_flow_batch_limit(const struct sroce_flow *flow)
 {
 	return READ_ONCE(flow->sk->sk_sndbuf) / 4;

@@ -9,9 +9,10 @@
 #include "namespace.h"
 #include "verify.h"
 
-/* Several links may be in a group: it is for the one that it came in by. */
+/* Of the links in a multicast group, finds the one that the packet came in by. */
 static const struct sroce_local_address *
-find_group(const struct nf_hook_state *state, const struct in6_addr *group)
+find_group_address(const struct nf_hook_state *state,
+		   const struct in6_addr *group)
 {
 	const struct sroce_local_address *local;
 	int ifindex = state->in->ifindex;
@@ -24,8 +25,9 @@ find_group(const struct nf_hook_state *state, const struct in6_addr *group)
 	return local && local->ifindex == ifindex ? local : NULL;
 }
 
-static void receive(struct sk_buff *skb, const struct nf_hook_state *state,
-		    u32 udp_offset, const struct in6_addr *daddr, int ifindex)
+static void receive_datagram(struct sk_buff *skb,
+			     const struct nf_hook_state *state, u32 udp_offset,
+			     const struct in6_addr *daddr, int ifindex)
 {
 	struct sroce_skb_cb batch = { .ipv6 = state->pf == NFPROTO_IPV6 };
 	const struct sroce_local_address *local;
@@ -36,7 +38,7 @@ static void receive(struct sk_buff *skb, const struct nf_hook_state *state,
 	packets = max(batch.packets, 1U);
 	batch.multicast = sroce_address_is_group(daddr);
 	local = batch.multicast ?
-			find_group(state, daddr) :
+			find_group_address(state, daddr) :
 			sroce_address_find(state->net, daddr, ifindex);
 	link = local ? local->link : sroce_link_find(state->net, ifindex);
 
@@ -75,9 +77,9 @@ unsigned int sroce_hook_ipv4(void *priv, struct sk_buff *skb,
 		return NF_ACCEPT;
 	ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &daddr);
 
-	/* A packet that was queued to user space returns in its context. */
+	/* A packet that NFQUEUE held comes back in process context. */
 	local_bh_disable();
-	receive(skb, state, udp_offset, &daddr, inet_iif(skb));
+	receive_datagram(skb, state, udp_offset, &daddr, inet_iif(skb));
 	local_bh_enable();
 	return NF_STOLEN;
 }
@@ -97,13 +99,13 @@ unsigned int sroce_hook_ipv6(void *priv, struct sk_buff *skb,
 	    fragment & htons(IP6_OFFSET) || !for_our_port(skb, udp_offset))
 		return NF_ACCEPT;
 	daddr = ipv6_hdr(skb)->daddr;
-	/* These must not pass for the IPv4 addresses that they spell. */
+	/* An IPv6 packet with v4-mapped addresses must not match an IPv4 GID. */
 	if (ipv6_addr_v4mapped(&daddr) ||
 	    ipv6_addr_v4mapped(&ipv6_hdr(skb)->saddr))
 		daddr = in6addr_any;
 
 	local_bh_disable();
-	receive(skb, state, udp_offset, &daddr, inet6_iif(skb));
+	receive_datagram(skb, state, udp_offset, &daddr, inet6_iif(skb));
 	local_bh_enable();
 	return NF_STOLEN;
 }

@@ -130,8 +130,8 @@ static int __net_init namespace_init(struct net *net)
 }
 
 /*
- * The namespace's netdevs have gone, so its links are being removed. One whose
- * netdev only moved away is holding nothing else that would stop us here.
+ * The namespace's netdevs have gone or moved, so a worker is removing its links.
+ * They hold no reference to the namespace: wait for them here.
  */
 static void __net_exit namespace_exit(struct net *net)
 {

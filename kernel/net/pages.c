@@ -16,13 +16,13 @@
 
 struct page_cache {
 	struct page *kept[KEPT_PAGES];
-	struct sroce_room room; /* in one of them */
+	struct sroce_page_frag frag; /* in one of them */
 	u32 victim;
 };
 
 static DEFINE_PER_CPU(struct page_cache, page_cache);
 
-static struct page *allocate(void)
+static struct page *alloc_tx_page(void)
 {
 	gfp_t gfp = GFP_ATOMIC | __GFP_COMP | __GFP_NOWARN | __GFP_NOMEMALLOC;
 
@@ -31,7 +31,7 @@ static struct page *allocate(void)
 }
 
 /* The first idle page is the likeliest to be in the CPU's cache. */
-static struct page *idle_page(struct page_cache *cache)
+static struct page *find_idle_page(struct page_cache *cache)
 {
 	struct page *page;
 	u32 i;
@@ -40,7 +40,7 @@ static struct page *idle_page(struct page_cache *cache)
 		if (page_ref_count(cache->kept[i]) == 1)
 			return cache->kept[i];
 
-	page = allocate();
+	page = alloc_tx_page();
 	if (!page)
 		return NULL;
 	if (i == KEPT_PAGES) {
@@ -51,22 +51,22 @@ static struct page *idle_page(struct page_cache *cache)
 	return page;
 }
 
-struct sroce_room *sroce_pages_room(u32 len)
+struct sroce_page_frag *sroce_pages_get_frag(u32 len)
 {
 	struct page_cache *cache = this_cpu_ptr(&page_cache);
-	struct sroce_room *room = &cache->room;
+	struct sroce_page_frag *frag = &cache->frag;
 
 	lockdep_assert_in_softirq();
-	if (room->end - room->start < len) {
-		struct page *idle = idle_page(cache);
+	if (frag->end - frag->start < len) {
+		struct page *idle = find_idle_page(cache);
 
 		if (!idle)
 			return NULL;
-		room->page = idle;
-		room->start = page_address(idle);
-		room->end = room->start + page_size(idle);
+		frag->page = idle;
+		frag->start = page_address(idle);
+		frag->end = frag->start + page_size(idle);
 	}
-	return room;
+	return frag;
 }
 
 void sroce_pages_exit(void)

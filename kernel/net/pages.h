@@ -5,18 +5,18 @@
 
 #include <linux/mm_types.h>
 
-/* What is left of a page. */
-struct sroce_room {
+/* The unused end of a page. */
+struct sroce_page_frag {
 	struct page *page;
 	u8 *start;
 	u8 *end;
 };
 
 /*
- * This CPU's room, with at least @len bytes, or NULL. To keep some of it, move
- * its start and take a reference to its page, before calling again.
+ * This CPU's fragment, with at least @len bytes, or NULL. To keep some of it,
+ * move its start and take a reference to its page, before calling again.
  */
-struct sroce_room *sroce_pages_room(u32 len);
+struct sroce_page_frag *sroce_pages_get_frag(u32 len);
 void sroce_pages_exit(void);
 
 #endif

@@ -27,7 +27,7 @@ static inline void sroce_reader_close(struct sroce_reader *reader)
 	skb_abort_seq_read(&reader->state);
 }
 
-/* Never to before the last piece. */
+/* @offset must not be before the piece that was read last. */
 static inline void sroce_reader_seek(struct sroce_reader *reader, u32 offset)
 {
 	reader->offset = offset;

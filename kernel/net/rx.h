@@ -68,12 +68,13 @@ static inline __be16 sroce_skb_source_port(struct sk_buff *skb)
 		->source;
 }
 
+/* It may hold the FPU until sroce_rx_close(), so nothing between may sleep. */
 void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 		   struct sk_buff *skb);
 /* Parses the next well-formed packet, and leaves the reader at its payload. */
 bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt);
 
-/* sroce_rx_next(), if only its PSN tells that packet from @pkt. */
+/* A fast sroce_rx_next(), for a packet that differs from @pkt only in its PSN. */
 static inline bool sroce_rx_follow(struct sroce_rx *rx,
 				   struct sroce_packet *pkt)
 {

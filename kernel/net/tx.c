@@ -15,7 +15,7 @@
 
 /* The most that GRO merges, and that any virtio host will segment. */
 #define MAX_BATCH_PACKETS 64
-/* Leaves room for all headers below a netdev's usual GSO limit. */
+/* With all its headers, a batch stays below a netdev's usual GSO limit. */
 #define MAX_BATCH_LEN (GSO_LEGACY_MAX_SIZE - 128)
 
 static void put_ipv4(struct sk_buff *skb, const struct sroce_flow *flow,
@@ -55,10 +55,10 @@ static noinline bool open_batch(struct sroce_tx *tx, u32 stride)
 	struct sk_buff *skb;
 	struct udphdr *udp;
 
-	tx->room = sroce_pages_room(stride);
-	if (!tx->room)
+	tx->frag = sroce_pages_get_frag(stride);
+	if (!tx->frag)
 		return false;
-	tx->start = tx->room->start;
+	tx->start = tx->frag->start;
 	skb = alloc_skb(LL_MAX_HEADER + sroce_ip_header_len(ipv6) +
 				sizeof(*udp),
 			GFP_ATOMIC | __GFP_NOWARN);
@@ -88,35 +88,35 @@ static noinline bool open_batch(struct sroce_tx *tx, u32 stride)
 }
 
 /* Puts the finished packets in the skb. */
-static void attach(struct sroce_tx *tx)
+static void attach_packets(struct sroce_tx *tx)
 {
-	struct sroce_room *room = tx->room;
-	u32 len = tx->start - room->start;
+	struct sroce_page_frag *frag = tx->frag;
+	u32 len = tx->start - frag->start;
 
 	if (!len)
 		return;
-	get_page(room->page);
-	skb_fill_page_desc(tx->skb, skb_shinfo(tx->skb)->nr_frags, room->page,
-			   room->start - (u8 *)page_address(room->page), len);
+	get_page(frag->page);
+	skb_fill_page_desc(tx->skb, skb_shinfo(tx->skb)->nr_frags, frag->page,
+			   frag->start - (u8 *)page_address(frag->page), len);
 	skb_len_add(tx->skb, len);
-	room->start = tx->start;
+	frag->start = tx->start;
 }
 
-static noinline bool turn_page(struct sroce_tx *tx, u32 len)
+static noinline bool start_next_page(struct sroce_tx *tx, u32 len)
 {
-	attach(tx);
+	attach_packets(tx);
 	if (skb_shinfo(tx->skb)->nr_frags == MAX_SKB_FRAGS ||
-	    !sroce_pages_room(len))
+	    !sroce_pages_get_frag(len))
 		return false;
-	tx->start = tx->room->start;
+	tx->start = tx->frag->start;
 	return true;
 }
 
-static bool join(struct sroce_tx *tx, u32 len)
+static bool can_join_batch(struct sroce_tx *tx, u32 len)
 {
 	return tx->joinable && len <= tx->stride &&
 	       tx->packets < MAX_BATCH_PACKETS && (s32)len <= tx->bytes_left &&
-	       (len <= tx->room->end - tx->start || turn_page(tx, len));
+	       (len <= tx->frag->end - tx->start || start_next_page(tx, len));
 }
 
 bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
@@ -125,12 +125,12 @@ bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
 	u32 head_len = sroce_opcodes[pkt->opcode].header_len;
 	u32 len = sroce_packet_len(pkt);
 
-	if (!tx->skb || style == SROCE_TX_PLAIN || !join(tx, len)) {
+	if (!tx->skb || style == SROCE_TX_PLAIN || !can_join_batch(tx, len)) {
 		sroce_tx_flush(tx);
 		if (!open_batch(tx, len))
 			return false;
 	}
-	/* Until this one is finished, the stride may be nobody's. */
+	/* If this packet is abandoned, it may have set a stride that none has. */
 	tx->joinable = false;
 
 	sroce_packet_build(pkt, tx->start);
@@ -179,7 +179,7 @@ void sroce_tx_flush(struct sroce_tx *tx)
 	if (!skb)
 		return;
 	sroce_crc_end(tx->engine);
-	attach(tx);
+	attach_packets(tx);
 	tx->skb = NULL;
 	if (!tx->packets) {
 		consume_skb(skb);

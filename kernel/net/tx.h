@@ -3,7 +3,8 @@
  * Batches out. The transport adds packets one by one; those that can share a
  * GSO skb do, and each skb takes one route check and one trip down the stack.
  *
- * Softirqs stay off, in one RCU section, from the first packet to the flush.
+ * From the first packet to the flush, softirqs stay off, the caller stays in
+ * one RCU section, and the FPU is held for the CRC.
  */
 #ifndef SROCE_NET_TX_H
 #define SROCE_NET_TX_H
@@ -37,8 +38,8 @@ struct sroce_tx {
 	bool joinable;
 	bool checksummed;
 
-	/* Finished packets lie from its start to ours, and are not in the skb. */
-	struct sroce_room *room;
+	/* From frag->start to start lie finished packets not yet in the skb. */
+	struct sroce_page_frag *frag;
 
 	/* The packet being built. */
 	u8 *start;

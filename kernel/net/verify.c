@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Verifies each packet's ICRC, and hands up the good ones, by QP. It
- * knows nothing of QPs but their number.
+ * Verifies each packet's ICRC, and hands up the good ones, by QP. It knows
+ * nothing of QPs but their number.
  *
  * The UDP checksum is ignored, as RoCEv2 asks: the ICRC covers more.
  */
@@ -42,7 +42,7 @@ static bool icrc_matches(struct verifier *v, u16 id, u32 len)
 }
 
 /* Returns the QP number of packet @index, which has @len bytes at @offset. */
-static u32 verify(struct verifier *v, u32 index, u32 offset, u32 len)
+static u32 verify_packet(struct verifier *v, u32 index, u32 offset, u32 len)
 {
 	u16 ids[] = { v->first_id + index, v->first_id };
 
@@ -81,8 +81,8 @@ static void queue_packets(struct verifier *v, struct sk_buff_head *skbs,
 }
 
 /* Divides the batch that @cb covers by QP, and consumes the skb. */
-static void split(struct verifier *v, struct sroce_skb_cb cb,
-		  struct sk_buff_head *skbs)
+static void split_batch(struct verifier *v, struct sroce_skb_cb cb,
+			struct sk_buff_head *skbs)
 {
 	u32 offset = cb.offset, packets = cb.packets, i;
 	struct sk_buff *skb = v->skb;
@@ -91,8 +91,8 @@ static void split(struct verifier *v, struct sroce_skb_cb cb,
 	v->engine = sroce_crc_begin();
 	sroce_reader_open(&v->reader, skb, offset);
 	for (i = 0; i < packets; i++, offset += cb.stride) {
-		u32 qpn =
-			verify(v, i, offset, min(cb.stride, skb->len - offset));
+		u32 qpn = verify_packet(v, i, offset,
+					min(cb.stride, skb->len - offset));
 
 		if (cb.packets && qpn != cb.qpn) {
 			queue_packets(v, skbs, &cb, false);
@@ -143,7 +143,7 @@ void sroce_batch_deliver(struct sroce_link *link, struct sk_buff *skb,
 	if (batch->packets > 1)
 		sroce_count(link, rcvd_batches);
 
-	/* It may wait for a busy QP, and must not hold others up meanwhile. */
+	/* It may wait in a QP's queue, so drop its socket, route and netdev. */
 	skb_orphan(skb);
 	skb_dst_drop(skb);
 	nf_reset_ct(skb);
@@ -156,7 +156,7 @@ void sroce_batch_deliver(struct sroce_link *link, struct sk_buff *skb,
 	v.constant_id = false;
 	sroce_icrc_init(&v.icrc, skb->data, batch->ipv6);
 	__skb_queue_head_init(&skbs);
-	split(&v, *batch, &skbs);
+	split_batch(&v, *batch, &skbs);
 
 	while ((skb = __skb_dequeue(&skbs)))
 		link->receive(link, skb);

@@ -84,7 +84,8 @@ void sroce_copy(enum sroce_crc_engine engine, void *dst, const void *src,
 }
 
 /* The widest engine, up to @engine, that takes so few bytes. */
-static enum sroce_crc_engine fit(enum sroce_crc_engine engine, size_t len)
+static enum sroce_crc_engine choose_engine(enum sroce_crc_engine engine,
+					   size_t len)
 {
 	if (!IS_ENABLED(CONFIG_X86_64) || len < SROCE_CRC_X86_MIN_LEN)
 		return SROCE_CRC_KERNEL;
@@ -96,7 +97,7 @@ static enum sroce_crc_engine fit(enum sroce_crc_engine engine, size_t len)
 u32 sroce_crc(enum sroce_crc_engine engine, u32 crc, const void *data,
 	      size_t len)
 {
-	engine = fit(engine, len);
+	engine = choose_engine(engine, len);
 	if (engine == SROCE_CRC_AVX)
 		return sroce_crc_avx(crc, data, len);
 	if (engine == SROCE_CRC_AVX512)
@@ -111,7 +112,7 @@ u32 sroce_crc(enum sroce_crc_engine engine, u32 crc, const void *data,
 u32 sroce_crc_copy(enum sroce_crc_engine engine, u32 crc, void *dst,
 		   const void *src, size_t len)
 {
-	engine = fit(engine, len);
+	engine = choose_engine(engine, len);
 	if (engine == SROCE_CRC_AVX)
 		return sroce_crc_copy_avx(crc, dst, src, len);
 	if (engine == SROCE_CRC_AVX512)

@@ -49,8 +49,8 @@ struct unaligned_block {
 #define BY_ONE_BLOCK ((block_t){ X160, X96 })
 #define BY_ALL_LANES ((block_t){ X1056, X992 })
 
-static __always_inline __sse block_t fold(block_t block, block_t distance,
-					  block_t onto)
+static __always_inline __sse block_t fold_block(block_t block, block_t distance,
+						block_t onto)
 {
 	return mul_low(block, distance) ^ mul_high(block, distance) ^ onto;
 }
@@ -65,11 +65,12 @@ static __always_inline __sse block_t fold_rest(block_t block, block_t last,
 	store(line, (block_t){});
 	store(line + BLOCK + rest, last);
 	store(line + BLOCK, block);
-	return fold(load(line + rest), BY_ONE_BLOCK, load(line + BLOCK + rest));
+	return fold_block(load(line + rest), BY_ONE_BLOCK,
+			  load(line + BLOCK + rest));
 }
 
 /* To 96 bits, to 64, and by Barrett's reduction to 32. */
-static __always_inline __sse u32 reduce(block_t b)
+static __always_inline __sse u32 reduce_block(block_t b)
 {
 	const block_t low32 = { 0xffffffff };
 	block_t quotient;
@@ -84,8 +85,8 @@ static __always_inline __sse u32 reduce(block_t b)
 	return ((words_t)b)[1];
 }
 
-static __always_inline __sse block_t take(u8 *dst, const u8 *src, size_t at,
-					  bool copy)
+static __always_inline __sse block_t load_and_copy(u8 *dst, const u8 *src,
+						   size_t at, bool copy)
 {
 	block_t block = load(src + at);
 
@@ -97,29 +98,30 @@ static __always_inline __sse block_t take(u8 *dst, const u8 *src, size_t at,
 	return block;
 }
 
-/* @sum stands for all before @at. */
-static __always_inline __sse u32 finish(block_t sum, u8 *dst, const u8 *src,
-					size_t at, size_t len, bool copy)
+/* @sum is the fold of all bytes before @at. */
+static __always_inline __sse u32 finish_crc(block_t sum, u8 *dst, const u8 *src,
+					    size_t at, size_t len, bool copy)
 {
 	for (; at + BLOCK <= len; at += BLOCK)
-		sum = fold(sum, BY_ONE_BLOCK, take(dst, src, at, copy));
+		sum = fold_block(sum, BY_ONE_BLOCK,
+				 load_and_copy(dst, src, at, copy));
 
 	if (at < len) {
 		block_t whole = copy ? load(dst + at - BLOCK) : sum;
 
-		sum = fold_rest(sum, take(dst, src, len - BLOCK, copy),
+		sum = fold_rest(sum, load_and_copy(dst, src, len - BLOCK, copy),
 				len - at);
 		/* The last load overlapped: restore what the CRC covers. */
 		if (copy)
 			store(dst + at - BLOCK, whole);
 	}
-	return reduce(sum);
+	return reduce_block(sum);
 }
 
 static __always_inline __sse u32 crc_body(u32 crc, u8 *dst, const u8 *src,
 					  size_t len, bool copy)
 {
-	block_t sum = take(dst, src, 0, copy) ^ (block_t) { crc };
+	block_t sum = load_and_copy(dst, src, 0, copy) ^ (block_t) { crc };
 	size_t at = BLOCK;
 
 	if (len >= LANES * BLOCK) {
@@ -130,24 +132,26 @@ static __always_inline __sse u32 crc_body(u32 crc, u8 *dst, const u8 *src,
 		lane[0] = sum;
 #pragma GCC unroll 8
 		for (i = 1; i < LANES; i++)
-			lane[i] = take(dst, src, i * BLOCK, copy);
+			lane[i] = load_and_copy(dst, src, i * BLOCK, copy);
 
 		for (at = LANES * BLOCK; at < end; at += LANES * BLOCK) {
 #pragma GCC unroll 8
 			for (i = 0; i < LANES; i++) {
 				block_t next;
 
-				next = take(dst, src, at + i * BLOCK, copy);
-				lane[i] = fold(lane[i], BY_ALL_LANES, next);
+				next = load_and_copy(dst, src, at + i * BLOCK,
+						     copy);
+				lane[i] =
+					fold_block(lane[i], BY_ALL_LANES, next);
 			}
 		}
 
 		sum = lane[0];
 #pragma GCC unroll 8
 		for (i = 1; i < LANES; i++)
-			sum = fold(sum, BY_ONE_BLOCK, lane[i]);
+			sum = fold_block(sum, BY_ONE_BLOCK, lane[i]);
 	}
-	return finish(sum, dst, src, at, len, copy);
+	return finish_crc(sum, dst, src, at, len, copy);
 }
 
 __sse u32 sroce_crc_sse(u32 crc, const void *data, size_t len)
@@ -200,7 +204,7 @@ static __always_inline __avx2 block_t narrow_avx2(wide_t v)
 		block_t half[2];
 	} u = { v };
 
-	return fold(u.half[0], BY_ONE_BLOCK, u.half[1]);
+	return fold_block(u.half[0], BY_ONE_BLOCK, u.half[1]);
 }
 
 #define WIDE(name) name##_avx2

@@ -17,8 +17,9 @@ static __always_inline __wide vector_t WIDE(fold)(vector_t v, vector_t distance,
 	return wide_mul(v, distance, 0x00) ^ wide_mul(v, distance, 0x11) ^ onto;
 }
 
-static __always_inline __wide vector_t WIDE(take)(u8 *dst, const u8 *src,
-						  size_t at, bool copy)
+static __always_inline __wide vector_t WIDE(load_and_copy)(u8 *dst,
+							   const u8 *src,
+							   size_t at, bool copy)
 {
 	struct unaligned {
 		vector_t value;
@@ -33,8 +34,9 @@ static __always_inline __wide vector_t WIDE(take)(u8 *dst, const u8 *src,
 	return v;
 }
 
-static __always_inline __wide u32 WIDE(body)(u32 crc, u8 *dst, const u8 *src,
-					     size_t len, bool copy)
+static __always_inline __wide u32 WIDE(crc_body)(u32 crc, u8 *dst,
+						 const u8 *src, size_t len,
+						 bool copy)
 {
 	const size_t width = sizeof(vector_t);
 	vector_t lane[4];
@@ -42,35 +44,36 @@ static __always_inline __wide u32 WIDE(body)(u32 crc, u8 *dst, const u8 *src,
 
 #pragma GCC unroll 4
 	for (i = 0; i < 4; i++)
-		lane[i] = WIDE(take)(dst, src, i * width, copy);
+		lane[i] = WIDE(load_and_copy)(dst, src, i * width, copy);
 	lane[0] ^= (vector_t){ crc };
 
 	for (at = 4 * width; at + 4 * width <= len; at += 4 * width) {
 #pragma GCC unroll 4
 		for (i = 0; i < 4; i++)
 			lane[i] = WIDE(fold)(lane[i], BY_4,
-					     WIDE(take)(dst, src,
-							at + i * width, copy));
+					     WIDE(load_and_copy)(dst, src,
+								 at + i * width,
+								 copy));
 	}
 	lane[0] = WIDE(fold)(WIDE(fold)(lane[0], BY_2, lane[2]), BY_1,
 			     WIDE(fold)(lane[1], BY_2, lane[3]));
 	for (; at + width <= len; at += width)
 		lane[0] = WIDE(fold)(lane[0], BY_1,
-				     WIDE(take)(dst, src, at, copy));
+				     WIDE(load_and_copy)(dst, src, at, copy));
 
-	crc = finish(WIDE(narrow)(lane[0]), dst, src, at, len, copy);
+	crc = finish_crc(WIDE(narrow)(lane[0]), dst, src, at, len, copy);
 	clear_upper_halves();
 	return crc;
 }
 
 __wide u32 WIDE(sroce_crc)(u32 crc, const void *data, size_t len)
 {
-	return WIDE(body)(crc, NULL, data, len, false);
+	return WIDE(crc_body)(crc, NULL, data, len, false);
 }
 
 __wide u32 WIDE(sroce_crc_copy)(u32 crc, void *dst, const void *src, size_t len)
 {
-	return WIDE(body)(crc, dst, src, len, true);
+	return WIDE(crc_body)(crc, dst, src, len, true);
 }
 
 #undef WIDE

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * The invariant CRC covers a packet from its IP header on, with ones in place
- * of whatever a router may change. This is its start: the part that needs
+ * of whatever a router may change. Here are the headers that need this
  * masking. The packets of a batch share it, but for their length and ID.
  */
 #ifndef SROCE_WIRE_ICRC_H

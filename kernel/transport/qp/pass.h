@@ -74,7 +74,7 @@ static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
 	}
 	if (!sroce_pass_spend(pass))
 		return false;
-	if (!sroce_flow_has_room(pass->tx.flow) &&
+	if (!sroce_flow_is_writable(pass->tx.flow) &&
 	    !sroce_qp_is_unthrottled(pass->qp) &&
 	    sroce_flow_wait(pass->tx.flow))
 		return false;
