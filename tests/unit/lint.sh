@@ -57,6 +57,7 @@ unless_passed() {
 
 # each_unless_passed KEY COMMAND...: for a command that judges a file by itself.
 # The files' names are on standard input. KEY stands for the tool and its setup.
+# It names the files that fail on standard output.
 each_unless_passed() {
 	local stamps sum file
 
@@ -66,7 +67,8 @@ each_unless_passed() {
 		[ -e "$stamps/$file.$sum" ] ||
 			printf '%s\n' "$file" "$stamps/$file.$sum"
 	done | xargs -r -d '\n' -n 2 -P "$(nproc)" bash -c \
-		'"${@:1:$#-1}" && install -D /dev/null "${!#}"' lint "${@:2}"
+		'"${@:1:$#-1}" || { echo "lint: in ${*: -2:1}"; exit 1; }
+		install -D /dev/null "${!#}"' lint "${@:2}"
 }
 
 check_spdx() {
@@ -94,7 +96,7 @@ check_clang-format() {
 format_patch() {
 	local file
 
-	check_clang-format 2>&1 | sed -n 's/:[0-9]*:[0-9]*: error: .*//p' | sort -u |
+	check_clang-format 2>/dev/null | sed -n 's/^lint: in //p' | sort |
 		while read -r file; do
 			clang-format "$file" |
 				diff -u --label "a/$file" --label "b/$file" "$file" -

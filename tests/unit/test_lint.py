@@ -78,7 +78,9 @@ def test_fault_after_a_pass(tmp_path, check, paths, changed, text, complaint):
 
 
 def test_format_patch(tmp_path):
-    copy = Copy(tmp_path, C_FILE)
+    copy = Copy(tmp_path, C_FILE, ABI)
     assert copy.lint("--format-patch").stdout == ""
-    copy.append(C_FILE, "int  x;\n")
-    assert "-int  x;\n+int x;\n" in copy.lint("--format-patch").stdout
+    for path in C_FILE, ABI:
+        copy.append(path, "int  x;\n" * 100)
+    patch = copy.lint("--format-patch").stdout
+    assert patch.count("-int  x;\n") == patch.count("+int x;\n") == 200
