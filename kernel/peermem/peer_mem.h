@@ -5,6 +5,8 @@
 
 #include "client.h"
 
+struct peer_memory_client;
+
 /* Returns a handle, or NULL. @invalidate may be NULL. */
 void *ib_register_peer_memory_client(const struct peer_memory_client *client,
 				     invalidate_peer_memory *invalidate);
