@@ -2,6 +2,8 @@
 /*
  * Posting for kernel consumers, which use the same rings as processes and
  * write them here. For a process, post_send is only the doorbell.
+ *
+ * *bad_wr is written only on failure: RDS and NFS read it after a success too.
  */
 
 #include "../compat/compat.h"
@@ -141,18 +143,20 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	unsigned long flags;
 	int err = 0;
 
-	*bad_wr = wr;
 	if (qp->user) {
-		if (wr)
+		if (wr) {
+			*bad_wr = wr;
 			return -EINVAL;
+		}
 		sroce_runner_doorbell(qp);
 		return 0;
 	}
 
 	spin_lock_irqsave(&qp->sq.post_lock, flags);
 	for (; wr && !err; wr = wr->next) {
-		*bad_wr = wr;
 		err = post_one_send(qp, wr);
+		if (err)
+			*bad_wr = wr;
 	}
 	spin_unlock_irqrestore(&qp->sq.post_lock, flags);
 	ring_if_wanted(qp, &qp->sq.ring);
@@ -186,8 +190,9 @@ static int post_recv_list(struct sroce_recv_queue *rq,
 
 	spin_lock_irqsave(&rq->post_lock, flags);
 	for (; wr && !err; wr = wr->next) {
-		*bad_wr = wr;
 		err = post_one_recv(rq, wr);
+		if (err)
+			*bad_wr = wr;
 	}
 	spin_unlock_irqrestore(&rq->post_lock, flags);
 	return err;
