@@ -59,6 +59,21 @@ static int put_inline(const struct sroce_send_queue *sq,
 	return 0;
 }
 
+static int put_data(const struct sroce_send_queue *sq,
+		    struct sroce_send_wqe *wqe, const struct ib_send_wr *wr)
+{
+	/* These have none, whatever a reused request still says. */
+	if (wr->opcode == IB_WR_REG_MR || wr->opcode == IB_WR_LOCAL_INV)
+		return 0;
+	if (wr->send_flags & IB_SEND_INLINE)
+		return put_inline(sq, wqe, wr);
+	wqe->count = wr->num_sge;
+	if (wqe->count > sq->max_sge)
+		return -EINVAL;
+	memcpy(wqe->sge, wr->sg_list, flex_array_size(wqe, sge, wqe->count));
+	return 0;
+}
+
 static int put_target(const struct sroce_qp *qp, struct sroce_send_wqe *wqe,
 		      const struct ib_send_wr *wr)
 {
@@ -117,21 +132,9 @@ static int post_one_send(struct sroce_qp *qp, const struct ib_send_wr *wr)
 		.imm = wr->ex.imm_data,
 	};
 
-	err = put_target(qp, wqe, wr);
+	err = put_target(qp, wqe, wr) ?: put_data(&qp->sq, wqe, wr);
 	if (err)
 		return err;
-	if (wr->send_flags & IB_SEND_INLINE) {
-		err = put_inline(&qp->sq, wqe, wr);
-		if (err)
-			return err;
-	} else if (wr->opcode != IB_WR_REG_MR &&
-		   wr->opcode != IB_WR_LOCAL_INV) {
-		wqe->count = wr->num_sge;
-		if (wqe->count > qp->sq.max_sge)
-			return -EINVAL;
-		memcpy(wqe->sge, wr->sg_list,
-		       flex_array_size(wqe, sge, wqe->count));
-	}
 	commit(&qp->sq.ring);
 	return 0;
 }
