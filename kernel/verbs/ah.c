@@ -49,6 +49,8 @@ static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	}
 	ah->dest->pd = ibah->pd;
 	ah->dest->path = path;
+	ah->attr = *init->ah_attr;
+	ah->attr.grh.sgid_attr = NULL;
 	err = ah->user ? publish(ah, udata) : 0;
 	if (err)
 		goto free;
@@ -59,6 +61,13 @@ free:
 uncharge:
 	sroce_object_uncharge(ibah->device, SROCE_OBJECT_AH, ah->user);
 	return err;
+}
+
+/* The MAD layer needs this to match a response to its request. */
+static int query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
+{
+	*attr = to_sroce_ah(ibah)->attr;
+	return 0;
 }
 
 static int destroy_ah(struct ib_ah *ibah, u32 flags)
@@ -76,6 +85,7 @@ static int destroy_ah(struct ib_ah *ibah, u32 flags)
 const struct ib_device_ops sroce_ah_ops = {
 	.create_ah = create_ah,
 	.create_user_ah = create_ah,
+	.query_ah = query_ah,
 	.destroy_ah = destroy_ah,
 	INIT_RDMA_OBJ_SIZE(ib_ah, sroce_ah, ibah),
 };

@@ -8,6 +8,7 @@
 struct sroce_ah {
 	struct ib_ah ibah;
 	struct sroce_destination *dest;
+	struct rdma_ah_attr attr; /* as given, but with no sgid_attr */
 	bool user;
 };
 
