@@ -82,12 +82,14 @@ module-sources:
 	@mkdir -p $(MODULE_BUILD)
 	@find $(MODULE_BUILD) -xtype l -delete
 	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kernel uapi) $(MODULE_BUILD)
-	@$(if $(with_tests),for folder in tests/unit/kunit tests/programs/peer; do \
+	@$(if $(with_tests),for folder in tests/unit/kunit tests/programs/peer \
+		tests/programs/kverbs; do \
 		mkdir -p $(MODULE_BUILD)/$$folder; \
 		cp -rsf $(CURDIR)/$$folder/. $(MODULE_BUILD)/$$folder; done)
 
 module: module-sources
 	+@$(kbuild) $(if $(with_tests),CONFIG_RDMA_SROCE_MOCK_GPU=m \
+		CONFIG_RDMA_SROCE_KVERBS_TEST=m \
 		$(if $(has_kunit),CONFIG_RDMA_SROCE_KUNIT_TEST=m)) modules
 
 provider:
@@ -115,9 +117,11 @@ install-tests: install
 	+@$(call part,tests/programs/apps) install
 	+@$(call part,tests/programs/load) install
 	+@$(call part,tests/programs/packets) install
+	+@$(call part,tests/programs/consumers) install
 	+@$(call part,tests/programs/dio) install
 	+@$(call part,tests/programs/agg) install
 	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/programs/peer/*.ko \
+		$(MODULE_BUILD)/tests/programs/kverbs/sroce_kverbs.ko \
 		$(if $(has_kunit),$(MODULE_BUILD)/tests/unit/kunit/sroce_kunit.ko)
 	$(depmod)
 
