@@ -73,7 +73,7 @@ static const char *running_case;
 
 void skip(const char *why)
 {
-	printf("skip %s: %s\n", running_case, why);
+	printf("skipped %s: %s\n", running_case, why);
 	exit(EXIT_SKIPPED);
 }
 
