@@ -117,34 +117,52 @@ def flavour_of(item):
         "flavour" in item.fixturenames) else ""
 
 
-def is_long_on_its_guest(item):
-    name = flavour_of(item)
+def names_guest(mark, name):
+    return name in mark.args or FLAVOURS[name].like in mark.args
+
+
+def can_run_on(item, name):
+    if FLAVOURS[name].uml and item.get_closest_marker("needs_qemu"):
+        return False
+    marks = list(item.iter_markers("guests"))
+    if not marks:
+        return FLAVOURS[name].ordinary
+    return all(names_guest(mark, name) for mark in marks)
+
+
+def is_long_on(item, name):
     if name == "debug" or (name == "uml-debug"
                            and not item.get_closest_marker("quick_on_debug")):
         return True
-    return any(name in mark.args for mark in item.iter_markers("long_on"))
+    return any(name in mark.args or FLAVOURS[name].uml
+               and names_guest(mark, name)
+               for mark in item.iter_markers("long_on"))
+
+
+def is_repeat(item, name, chosen):
+    """Whether this guest's stand-in runs the test, and no later."""
+    other = FLAVOURS[name].stand_in
+    return (other in chosen and can_run_on(item, other)
+            and is_long_on(item, other) <= is_long_on(item, name)
+            and not item.get_closest_marker("on_every_guest"))
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    for item in items:
-        if item.path.parent.name == "unit":
-            item.add_marker(pytest.mark.unit)
-        if is_long_on_its_guest(item):
-            item.add_marker(pytest.mark.long)
+    chosen = chosen_guests(config)
 
     def wanted(item):
         name = flavour_of(item)
-        if not name:
-            return True
-        allowed = [mark.args for mark in item.iter_markers("guests")]
-        return (name in chosen_guests(config)
-                and (allowed or FLAVOURS[name].ordinary)
-                and all(name in names or FLAVOURS[name].like in names
-                        for names in allowed))
+        return not name or (name in chosen and can_run_on(item, name)
+                            and not is_repeat(item, name, chosen))
 
     items[:] = sorted(filter(wanted, items), key=lambda item: (
         flavour_of(item), bool(item.get_closest_marker("last"))))
+    for item in items:
+        if item.path.parent.name == "unit":
+            item.add_marker(pytest.mark.unit)
+        if flavour_of(item) and is_long_on(item, flavour_of(item)):
+            item.add_marker(pytest.mark.long)
 
 
 def pytest_collection_finish(session):

@@ -8,7 +8,8 @@ import pytest
 from lab.guest import Guest
 from lab.network import Network
 
-pytestmark = [pytest.mark.long, pytest.mark.guests("7.3")]
+pytestmark = [pytest.mark.long, pytest.mark.guests("7.3"),
+              pytest.mark.needs_qemu]
 
 START_SSHD = """
     ssh-keygen -q -t ed25519 -N '' -f /run/key

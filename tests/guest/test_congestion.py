@@ -248,6 +248,7 @@ def test_qp_leaves_a_dead_path(router, family, read, end):
     assert rc_qps(host)[0]["source_port"] != old["source_port"]
 
 
+@pytest.mark.needs_qemu
 def test_tracepoints(router, later):
     client = router.pair.client
     events = f"{TRACING}/events/sroce/enable"

@@ -102,6 +102,7 @@ def test_usage_errors(host):
 
 @stock_kernels
 @pytest.mark.long_on("6.12")
+@pytest.mark.needs_qemu
 def test_changes_need_net_admin(host):
     before = settings(host)
     # The last has the capability, but not over the link's namespace.
@@ -258,6 +259,7 @@ def test_completion(host):
 
 @newest
 @pytest.mark.last
+@pytest.mark.needs_qemu
 def test_link_add_loads_the_modules(network, guest):
     host = network.lone_host()
     guest.drop_shared()

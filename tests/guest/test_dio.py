@@ -71,12 +71,14 @@ def check_library(guest, target):
 
 
 @on_7_3
+@pytest.mark.needs_qemu
 def test_library(guest, target):
     check_library(guest, target)
 
 
 @long
 @pytest.mark.guests("6.12", "debian12", "debug")
+@pytest.mark.needs_qemu
 def test_library_elsewhere(guest, host):
     """Debian 12's root lacks the tools that nvme_target() needs."""
     guest.run(f"truncate -s {SIZE} {NVME_BACKING}\n"
@@ -90,11 +92,13 @@ def test_library_elsewhere(guest, host):
 @long
 @pytest.mark.guests("6.12")
 @pytest.mark.parametrize("depth", [1, 128])
+@pytest.mark.needs_qemu
 def test_queue_depths(guest, target, depth):
     guest.run(cases(target, f"-d {depth} {DATA_CASES}"), timeout=300)
 
 
 @on_7_3
+@pytest.mark.needs_qemu
 def test_failures(guest, target):
     enable = f"{NVME_SUBSYSTEM}/namespaces/1/enable"
     guest.run(cases(target, f"-s 'echo 0 > {enable}' -e 'echo 1 > {enable}' "
@@ -111,6 +115,7 @@ def test_faulty_targets(pair):
 
 @long
 @on_7_3
+@pytest.mark.needs_qemu
 def test_remote_target_with_loss(network):
     with initial_server(network) as pair, nvme_target(pair.server, SIZE):
         for end in pair:
@@ -124,6 +129,7 @@ def test_remote_target_with_loss(network):
 @on_7_3
 @pytest.mark.parametrize("memory", [
     "ram", pytest.param("udmabuf", marks=long)])
+@pytest.mark.needs_qemu
 def test_copy_and_verify(guest, target, memory):
     size, offset = 2 * MIB + 1001, 5000
     data = noise(guest, "in", size)
@@ -225,6 +231,7 @@ def check_both_routes(client, target):
 
 @long
 @pytest.mark.guests("7.3", "6.12")
+@pytest.mark.needs_qemu
 def test_bar(guest_slot, flavour):
     guest_slot.empty()
     with PeerGuest(flavour) as guest:
@@ -239,6 +246,7 @@ def test_bar(guest_slot, flavour):
 
 
 @on_7_3
+@pytest.mark.needs_qemu
 def test_bench(guest, target):
     """On a terminal, so with a progress bar."""
     command = dio(target, "bench", "--length 4M --json")
@@ -251,6 +259,7 @@ def test_bench(guest, target):
 
 @long
 @on_7_3
+@pytest.mark.needs_qemu
 def test_errors(guest, target):
     address = target.address()
     guest.run(f"echo precious > /tmp/kept; truncate -s {SIZE + 1} /tmp/big")
@@ -276,6 +285,7 @@ def test_errors(guest, target):
 
 @long
 @on_7_3
+@pytest.mark.needs_qemu
 def test_local_drive(guest, host):
     """A drive with blocks of 512 bytes over IPv6, and a file beside it."""
     address = host.address(6)

@@ -132,6 +132,7 @@ def test_rxe_holds_the_port(rxe_pair):
 
 
 @pytest.mark.last
+@pytest.mark.needs_qemu
 def test_module(network, guest):
     def edited(expression):
         return (f"sed '{expression}' {MODULES}/modules.dep > /run/edited\n"

@@ -69,6 +69,7 @@ def check_allreduce(pair, script):
     # Open MPI picks UCX only for Mellanox's devices unless it is told to.
     pytest.param("--mca pml ucx --mca pml_ucx_tls any "
                  "--mca pml_ucx_devices any", id="ucx", marks=long)])
+@pytest.mark.needs_qemu
 def test_open_mpi(pair, components):
     client, server = pair
     # These stand in for ssh, and for each host's own choice of device.

@@ -71,6 +71,7 @@ def test_loopback_is_refused(network):
 
 
 @pytest.mark.guests("7.3", "6.12")  # the debug kernel has no tun
+@pytest.mark.needs_qemu
 def test_netdev_that_is_not_ethernet_is_refused(network):
     host = network.lone_host()
     network.guest.run("modprobe tun\n" + host.ip("tuntap add tun0 mode tun"))

@@ -9,6 +9,7 @@ from lab.programs import run_verbs
 
 @pytest.mark.last
 @pytest.mark.quick_on_debug
+@pytest.mark.on_every_guest
 def test_unload_and_reload(guest, network):
     guest.drop_shared()
     pair = network.veth_pair().add_links()

@@ -141,6 +141,7 @@ def test_dummy(network):
 
 
 @newest_only
+@pytest.mark.needs_qemu
 def test_vxlan_over_wireguard(network):
     check_traffic(netdevs.encrypted_overlay(network).add_links(), "tunnel")
 
@@ -239,14 +240,14 @@ def exclusive_mode(network):
 
 
 @pytest.mark.long_on("6.12")
-def test_container_sees_only_its_own_device(exclusive_mode, network, flavour):
+def test_container_sees_only_its_own_device(exclusive_mode, network):
     guest = network.guest
     pair = Pair(*(netdevs.Container(**vars(host))
                   for host in network.veth_pair()))
     for host in pair:
         host.run(f"rdma link add {host.link} type sroce netdev {host.netdev}")
         # Older cores start every device in the initial namespace.
-        if flavour != "7.3":
+        if not guest.kver.startswith("7."):
             guest.run(f"rdma dev set {host.link} netns {host.namespace}")
 
     for host in pair:
@@ -286,6 +287,7 @@ def check_what_nccl_reads(host, slot):
 
 @stock_kernels
 @pytest.mark.long_on("7.3", "6.12")
+@pytest.mark.needs_qemu
 def test_pci_nic(flavour):
     with Guest(flavour, qemu_options=netdevs.TWO_NICS) as guest:
         network = Network(guest)

@@ -86,7 +86,7 @@ def slab_kib(guest):
 @pytest.mark.guests("7.3", "debug")
 @pytest.mark.parametrize("seed, family", [(3, 4), (4, 6)])
 def test_long_storm(guest, pair, seed, family):
-    debug = guest.flavour == "debug"
+    debug = guest.slowness > 1
     run_packets(pair, "-r 126", family)
     before = slab_kib(guest)
     output = run_storm(pair, seed, 1000 if debug else 5000, family,

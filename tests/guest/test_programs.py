@@ -166,6 +166,7 @@ def test_rdma_stat_shows_the_counters(pair):
 
 @each_family
 @pytest.mark.quick_on_debug
+@pytest.mark.on_every_guest
 def test_rping(pair, family):
     check_rping(pair, family)
 

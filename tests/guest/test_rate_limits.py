@@ -14,7 +14,8 @@ from lab.guest import Guest
 from lab.network import Network
 from lab.router import routed_pair
 
-pytestmark = pytest.mark.guests("7.3")
+pytestmark = [pytest.mark.guests("7.3"),
+              pytest.mark.needs_qemu]
 
 # A limit counts 64 bytes of headers for each packet.
 OVERHEAD = (1024 + 64) / 1024

@@ -44,11 +44,13 @@ def check_suite(network, pattern, count):
 
 
 @pytest.mark.guests("7.3")
+@pytest.mark.needs_qemu
 def test_rdma_core_sample(network):
     check_suite(network, QUICK, QUICK.count("|") + 1)
 
 
 @pytest.mark.long
 @pytest.mark.guests("7.3")
+@pytest.mark.needs_qemu
 def test_rdma_core_suite(network):
     check_suite(network, ".", 181)

@@ -51,6 +51,7 @@ def end_of(stream):
 
 @pytest.mark.parametrize("removal", cases(
     REMOVALS, on_stock=["netdev"], on_debug=["link"]))
+@pytest.mark.on_every_guest
 def test_own_side(network, removal):
     pair = hosts_for(network, [removal])
     stream, *others = start_ready(pair, "stream", *(
@@ -66,6 +67,7 @@ def test_own_side(network, removal):
 @pytest.mark.long
 @each_kernel
 @pytest.mark.parametrize("removal", sorted(set(REMOVALS) - {"module"}))
+@pytest.mark.on_every_guest
 def test_other_side(network, removal):
     pair = hosts_for(network, [removal])
     stream, = start_ready(pair, "stream")
@@ -85,6 +87,7 @@ def test_objects(network):
     pytest.param("link", marks=pytest.mark.guests("7.3", "debug")),
     pytest.param("server", marks=[each_kernel, pytest.mark.long]),
     pytest.param("client", marks=[each_kernel, pytest.mark.long])])
+@pytest.mark.on_every_guest
 def test_ib_write_bw_exits(network, pulled):
     """Its client only polls."""
     pair = network.veth_pair().add_links()
@@ -113,6 +116,7 @@ def test_ib_write_bw_exits(network, pulled):
     "sroce link set {0.link} rate 1kbit",
     "tc qdisc add dev {0.netdev} root tbf rate 8bit burst 10k limit 100m"],
     ids=["rate", "queue"])
+@pytest.mark.on_every_guest
 def test_connections_that_cannot_send(network, brake):
     """The core waits for each connection's last datagram."""
     pair = network.veth_pair().add_links()
@@ -163,6 +167,7 @@ def test_races(network, seed):
       for case in [("link", "client"), ("link", "server"),
                    ("module", "client"), ("address", "client"),
                    ("address", "server")])])
+@pytest.mark.needs_qemu
 def test_nvme(network, guest, removal, side):
     guest.drop_shared()
     with initial_pair(network) as pair, nvme_target(

@@ -38,8 +38,7 @@ def test_no_packets(alone):
     "errors protection windows",
     "--mtu 256 fresh data posting events",
     "atomics flush srq cq wr regions states uc xrc paging"])
-def test_same_behaviour(guest, alone, cases):
-    guest.run("echo 4 > /proc/sys/vm/nr_overcommit_hugepages")
+def test_same_behaviour(alone, cases):
     assert counted_over(alone, cases)["same_host_bytes"]
 
 

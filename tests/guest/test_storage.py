@@ -36,6 +36,7 @@ def check_fio(job, size):
                  marks=pytest.mark.guests("6.12")),
     pytest.param(96 * MIB, "off", id="96MiB",
                  marks=[pytest.mark.guests("7.3"), pytest.mark.long])])
+@pytest.mark.needs_qemu
 def test_nvme(network, guest, size, same_host):
     def moved():
         counted = host.counters()
@@ -66,6 +67,7 @@ def test_nvme(network, guest, size, same_host):
     pytest.param(4 * MIB, id="4MiB"),
     pytest.param(64 * MIB, id="64MiB", marks=pytest.mark.long)])
 @pytest.mark.guests("7.3")
+@pytest.mark.needs_qemu
 def test_nfs(network, guest, size):
     pair = network.veth_pair().add_links()
     with nfs_mount(pair):

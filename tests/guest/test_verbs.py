@@ -29,12 +29,12 @@ FAULTS = {
     if group in ("atomics", "limits", "multicast", "posting") else group
     for group in GROUPS])
 @pytest.mark.quick_on_debug
-def test_group(guest, pair, group):
-    guest.run("echo 4 > /proc/sys/vm/nr_overcommit_hugepages")
+def test_group(pair, group):
     run_verbs(pair, group)
 
 
 @pytest.mark.quick_on_debug
+@pytest.mark.on_every_guest
 def test_paging(pair):
     before = pair.counters()
     run_verbs(pair, "paging")
@@ -67,6 +67,7 @@ def test_count(guest, pair, limit):
                  marks=pytest.mark.guests("debug")),
 ])
 @pytest.mark.quick_on_debug
+@pytest.mark.on_every_guest
 def test_data(pair, options):
     before = pair.counters()
     run_verbs(pair, f"{options} data")

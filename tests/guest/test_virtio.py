@@ -56,6 +56,7 @@ def check_with_offloads(pair, state, check):
 
 
 @pytest.mark.guests("7.3")
+@pytest.mark.needs_qemu
 def test_offloads_on_and_off(hosts):
     for state in "on", "off":
         check_with_offloads(hosts, state,
@@ -64,6 +65,7 @@ def test_offloads_on_and_off(hosts):
 
 @pytest.mark.long
 @pytest.mark.guests("7.3", "6.12")
+@pytest.mark.needs_qemu
 def test_every_operation_and_family(hosts):
     for state in OFFLOADS:
         for family in 4, 6:

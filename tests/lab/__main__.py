@@ -64,11 +64,13 @@ def _root_with_checkout(layers: List[Path], scratch: Path) -> Iterator[Path]:
 def _install_script(name: str, root: Path, coverage: bool) -> str:
     make = f"make -skC /src -j{os.cpu_count()} BUILD=/build WERROR=1"
     if name != "arm64":
+        kver = kernel_version(root, name)
         return f"""{USE_CCACHE}
-            {make} KVER={kernel_version(root, name)} \\
+            {make} KVER={kver} depmod= \\
                 {"ARCH=um" * FLAVOURS[name].uml} \\
                 {"GCOV_PROFILE=y" * coverage} \\
-                {"install-driver" if name == "demo" else "install-tests"}"""
+                {"install-driver" if name == "demo" else "install-tests"}
+            /src/tests/lab/depmod.sh {kver}"""
     kver, target = kernel_version(root / ARM64_ROOT, name), f"/{ARM64_ROOT}"
     return f"""
         export PKG_CONFIG_LIBDIR={target}/usr/lib/aarch64-linux-gnu/pkgconfig

@@ -5,6 +5,7 @@
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/run
 ulimit -l unlimited
 ip link set lo up
+sysctl -eq vm.nr_overcommit_hugepages=4
 cd /tmp || exit
 
 if [ -n "${lab_root-}" ]; then # User-Mode Linux

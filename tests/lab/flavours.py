@@ -28,6 +28,8 @@ class Flavour:
     # It runs the tests that name no guest, and those of the one it is like.
     ordinary: bool = True
     like: str = ""
+    # It leaves a test to this guest, if that is chosen too and runs the test.
+    stand_in: str = ""
 
 
 # The debug kernel runs some fifty times the instructions of a stock one, so it
@@ -39,15 +41,16 @@ DEBUG_OPTIONS = ("kasan_multi_shot", "acpi=off", "pty.legacy_count=0",
 NO_LEAK_CHECKS = ("kmemleak=off", "no_debug_objects")
 
 FLAVOURS = {
-    "7.3": Flavour(TRIXIE, "7.3.*-amd64"),
-    "6.12": Flavour(TRIXIE, "6.12.*-amd64"),
+    "7.3": Flavour(TRIXIE, "7.3.*-amd64", stand_in="uml"),
+    "6.12": Flavour(TRIXIE, "6.12.*-amd64", stand_in="debian12"),
     "debian12": Flavour(BOOKWORM, "6.12.*-amd64"),
-    "uml": Flavour(TRIXIE, "*-uml", kernels.uml, uml=True, ordinary=False),
+    "uml": Flavour(TRIXIE, "*-uml", kernels.uml, uml=True, like="7.3"),
     "uml-debug": Flavour(TRIXIE, "*-uml-debug", kernels.uml_debug, uml=True,
                          debug=True, slowness=3, like="debug",
                          boot_options=("kasan_multi_shot",)),
     "debug": Flavour(TRIXIE, "*[0-9]-debug", kernels.debug, debug=True,
-                     slowness=6, boot_options=DEBUG_OPTIONS),
+                     slowness=6, boot_options=DEBUG_OPTIONS,
+                     stand_in="uml-debug"),
     "6.1": Flavour(TRIXIE, "6.1.*-amd64", layers.linux_6_1, like="6.12"),
     "arm64": Flavour(TRIXIE, "*-arm64", layers.arm64, ordinary=False),
     # Its tests install sroce themselves.

@@ -142,6 +142,8 @@ static void iova(void)
 /* This needs four huge pages, as from vm.nr_overcommit_hugepages. */
 static void huge_pages(void)
 {
+	if (access("/proc/sys/vm/nr_hugepages", F_OK))
+		skip("this kernel has no huge pages");
 	setup.map_flags = MAP_HUGETLB;
 	setup.memory_size = 2 * HUGE_PAGE;
 	pair_connect();
