@@ -9,7 +9,7 @@
 #include "net/listen.h"
 #include "net/pages.h"
 #include "transport/engine/qp_create.h"
-#include "verbs/device.h"
+#include "verbs/register.h"
 
 static const char *const batching_names[] = {
 	[SROCE_BATCHING_AUTO] = "auto",

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Registers the family, and finds the links that a request is about. */
 
+#include "../verbs/register.h"
 #include "flows.h"
 #include "netlink.h"
 #include "settings.h"

@@ -7,8 +7,10 @@
 #include <sroce-abi.h>
 
 #include "ah.h"
+#include "context.h"
+#include "gid.h"
 
-static int publish(struct sroce_ah *ah, struct ib_udata *udata)
+static int assign_ah_number(struct sroce_ah *ah, struct ib_udata *udata)
 {
 	struct sroce_id_table *table =
 		&to_sroce(ah->ibah.device)->port.destinations;
@@ -51,7 +53,7 @@ static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	ah->dest->path = path;
 	ah->attr = *init->ah_attr;
 	ah->attr.grh.sgid_attr = NULL;
-	err = ah->user ? publish(ah, udata) : 0;
+	err = ah->user ? assign_ah_number(ah, udata) : 0;
 	if (err)
 		goto free;
 	return 0;

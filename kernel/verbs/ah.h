@@ -17,4 +17,6 @@ static inline struct sroce_ah *to_sroce_ah(struct ib_ah *ibah)
 	return container_of(ibah, struct sroce_ah, ibah);
 }
 
+extern const struct ib_device_ops sroce_ah_ops;
+
 #endif

@@ -4,13 +4,14 @@
 #include <rdma/uverbs_ioctl.h>
 
 #include "../mem/ring.h"
+#include "context.h"
 #include "device.h"
 
 struct sroce_ucontext {
 	struct ib_ucontext ibucontext;
 };
 
-/* Only its address matters: keys and QPs must have the same one. */
+/* A PD is only compared: a key works on the QPs that point to the same one. */
 struct sroce_pd {
 	struct ib_pd ibpd;
 	bool user;

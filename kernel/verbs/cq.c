@@ -5,6 +5,7 @@
 #include <rdma/uverbs_ioctl.h>
 
 #include "../compat/compat.h"
+#include "context.h"
 #include "cq.h"
 #include "device.h"
 
@@ -15,7 +16,7 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
-static int share(struct sroce_cq *cq, struct ib_udata *udata)
+static int share_cq_ring(struct sroce_cq *cq, struct ib_udata *udata)
 {
 	struct sroce_create_cq_resp resp = {};
 
@@ -46,7 +47,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 			      udata ? sizeof(struct sroce_cqe) :
 				      sizeof(struct sroce_completion));
 	if (!err && udata)
-		err = share(cq, udata);
+		err = share_cq_ring(cq, udata);
 	if (err) {
 		destroy_cq(ibcq, udata);
 		return err;
@@ -55,8 +56,8 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return 0;
 }
 
-static int resize(struct ib_cq *ibcq, SROCE_CQ_SIZE_TYPE entries,
-		  struct ib_udata *udata)
+static int resize_cq(struct ib_cq *ibcq, SROCE_CQ_SIZE_TYPE entries,
+		     struct ib_udata *udata)
 {
 	struct sroce_resize_cq_resp resp = {};
 	struct sroce_ring ring;
@@ -165,7 +166,7 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 const struct ib_device_ops sroce_cq_ops = {
 	.create_cq = create_cq,
 	.destroy_cq = destroy_cq,
-	.resize_user_cq = resize,
+	.resize_user_cq = resize_cq,
 	.poll_cq = poll_cq,
 	.req_notify_cq = req_notify_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, sroce_cq, ibcq),

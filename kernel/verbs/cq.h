@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What QPs need of completion queues. */
+/* Completion queues' verbs, and what QPs need of them. */
 #ifndef SROCE_VERBS_CQ_H
 #define SROCE_VERBS_CQ_H
 
@@ -7,5 +7,7 @@
 
 /* Voids a kernel QP's unpolled completions, which point to it. */
 void sroce_cq_forget(struct sroce_cq *cq, const struct ib_qp *qp);
+
+extern const struct ib_device_ops sroce_cq_ops;
 
 #endif

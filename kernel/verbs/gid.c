@@ -6,6 +6,7 @@
 
 #include "../net/namespace.h"
 #include "device.h"
+#include "gid.h"
 
 static int add_gid(const struct ib_gid_attr *attr, void **context)
 {
@@ -16,7 +17,7 @@ static int add_gid(const struct ib_gid_attr *attr, void **context)
 	int ifindex = 0, err;
 	u16 vlan_id;
 
-	/* A netdev stacked on ours may be in a namespace that we must not be. */
+	/* A netdev stacked on ours may be in another namespace: refuse its GIDs. */
 	rcu_read_lock();
 	netdev = rcu_dereference(attr->ndev);
 	if (net_eq(dev_net(netdev), link->net))

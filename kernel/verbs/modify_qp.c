@@ -3,14 +3,17 @@
 
 #include "../net/namespace.h"
 #include "../transport/engine/qp_modify.h"
+#include "context.h"
+#include "gid.h"
+#include "modify_qp.h"
 #include "qp.h"
 
 #define UNSUPPORTED_ATTRS             \
 	(IB_QP_ALT_PATH | IB_QP_CAP | \
 	 ~(IB_QP_ATTR_STANDARD_BITS | IB_QP_RATE_LIMIT))
 
-static int check_values(const struct sroce_qp *qp,
-			const struct ib_qp_attr *attr, int mask)
+static int check_qp_attr(const struct sroce_qp *qp,
+			 const struct ib_qp_attr *attr, int mask)
 {
 	if (mask & UNSUPPORTED_ATTRS)
 		return -EOPNOTSUPP;
@@ -79,7 +82,7 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	struct sroce_verbs_qp *vqp = to_verbs_qp(ibqp);
 	int err;
 
-	err = sroce_udata_check(udata, 0) ?: check_values(vqp->qp, attr, mask);
+	err = sroce_udata_check(udata, 0) ?: check_qp_attr(vqp->qp, attr, mask);
 	if (!err && mask & IB_QP_AV)
 		err = sroce_path_from_attr(&attr->ah_attr, &change.path);
 	if (err)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The life of every memory region, and the kinds that the kernel has. */
 
-#include "../mem/pager.h"
 #include "../compat/compat.h"
+#include "../mem/pager.h"
 #include "mr.h"
 
-/* The key dies before the memory is let go. */
+/* Destroys the key first, so that nothing reaches the memory as it is freed. */
 int sroce_mr_free(struct sroce_mr *mr)
 {
 	struct ib_device *ibdev = mr->ibmr.device;
@@ -157,7 +157,7 @@ static int map_mr_sg(struct ib_mr *ibmr, struct scatterlist *list, int count,
 	return mapped;
 }
 
-static const char *kind_of(const struct sroce_mr *mr)
+static const char *mr_kind_name(const struct sroce_mr *mr)
 {
 	if (mr->extents.pager)
 		return mr->extents.pager->ops->kind;
@@ -176,7 +176,8 @@ static int describe_mr(struct sk_buff *skb, struct ib_mr *ibmr)
 	struct nlattr *nest =
 		nla_nest_start_noflag(skb, RDMA_NLDEV_ATTR_DRIVER);
 
-	if (!nest || rdma_nl_put_driver_string(skb, "memory", kind_of(mr)) ||
+	if (!nest ||
+	    rdma_nl_put_driver_string(skb, "memory", mr_kind_name(mr)) ||
 	    rdma_nl_put_driver_string(skb, "remote", remote)) {
 		nla_nest_cancel(skb, nest);
 		return -EMSGSIZE;

@@ -36,4 +36,6 @@ int sroce_mr_free(struct sroce_mr *mr);
 int sroce_mr_grant(struct sroce_mr *mr, struct ib_pd *pd, u64 iova, u64 length,
 		   u32 access);
 
+extern const struct ib_device_ops sroce_mr_ops;
+
 #endif

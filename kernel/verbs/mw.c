@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Memory windows. Work requests bind them (mem/rekey.c). */
 
+#include "context.h"
 #include "mr.h"
+#include "mw.h"
 
 struct sroce_mw {
 	struct ib_mw ibmw;

@@ -10,6 +10,7 @@
 #include "../net/namespace.h"
 #include "../wire/packet.h"
 #include "device.h"
+#include "netdev.h"
 
 #define HEADROOM                                          \
 	(sizeof(struct ipv6hdr) + sizeof(struct udphdr) + \
@@ -79,7 +80,7 @@ int sroce_netdev_check(struct net_device *netdev)
 
 /*
  * The core gives a VLAN's addresses only to a device that sits on the VLAN's
- * parent. So that is what it is told, and gid.c declines the other addresses.
+ * parent. So name the parent, and let gid.c refuse the addresses of others.
  */
 int sroce_netdev_attach(struct sroce_device *dev, struct net_device *netdev)
 {
@@ -113,7 +114,8 @@ bool sroce_netdev_has_speed(const struct sroce_device *dev)
 }
 
 /* Returns whether the port has gone up or down. */
-static bool follow(struct sroce_device *dev, struct net_device *netdev)
+static bool update_port_state(struct sroce_device *dev,
+			      struct net_device *netdev)
 {
 	enum ib_mtu mtu = largest_mtu(netdev);
 	bool was_active = dev->active;
@@ -125,7 +127,7 @@ static bool follow(struct sroce_device *dev, struct net_device *netdev)
 	return dev->active != was_active;
 }
 
-static void announce(struct sroce_device *dev)
+static void announce_port_state(struct sroce_device *dev)
 {
 	struct ib_event event = {
 		.device = &dev->ibdev,
@@ -191,8 +193,8 @@ int sroce_netdev_start(struct ib_device *ibdev)
 
 	rtnl_lock();
 	netdev = netdev_of(dev);
-	if (netdev && follow(dev, netdev))
-		announce(dev);
+	if (netdev && update_port_state(dev, netdev))
+		announce_port_state(dev);
 	if (netdev && !dev->started) {
 		dev->nic = pci_dev_get(find_nic(netdev));
 		link_to_nic(dev);
@@ -229,8 +231,8 @@ static int netdev_event(struct notifier_block *block, unsigned long event,
 	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
 	case NETDEV_CHANGEMTU:
-		if (follow(dev, netdev))
-			announce(dev);
+		if (update_port_state(dev, netdev))
+			announce_port_state(dev);
 		break;
 	}
 	ib_device_put(&dev->ibdev);

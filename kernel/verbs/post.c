@@ -8,12 +8,13 @@
 
 #include "../compat/compat.h"
 #include "ah.h"
+#include "post.h"
 #include "qp.h"
 
 static_assert(sizeof(struct ib_sge) == sizeof(struct sroce_sge));
 
 /* The slot at the ring's head, or an error pointer. */
-static void *claim(struct sroce_ring *ring)
+static void *claim_wqe_slot(struct sroce_ring *ring)
 {
 	u32 head = ring->header->head;
 
@@ -24,7 +25,7 @@ static void *claim(struct sroce_ring *ring)
 	return sroce_ring_entry(ring, head);
 }
 
-static void commit(struct sroce_ring *ring)
+static void commit_wqe(struct sroce_ring *ring)
 {
 	sroce_ring_set_head(ring, ring->header->head + 1);
 }
@@ -34,7 +35,8 @@ static void commit(struct sroce_ring *ring)
  * completion handler takes. Storage also posts a request at a time, and a
  * worker finds several, which then share a batch and an ACK.
  */
-static void ring_if_wanted(struct sroce_qp *qp, struct sroce_ring *ring)
+static void ring_doorbell_if_wanted(struct sroce_qp *qp,
+				    struct sroce_ring *ring)
 {
 	/* Pairs with sroce_ring_set_flag(). */
 	smp_mb();
@@ -117,7 +119,7 @@ static int put_target(const struct sroce_qp *qp, struct sroce_send_wqe *wqe,
 
 static int post_one_send(struct sroce_qp *qp, const struct ib_send_wr *wr)
 {
-	struct sroce_send_wqe *wqe = claim(&qp->sq.ring);
+	struct sroce_send_wqe *wqe = claim_wqe_slot(&qp->sq.ring);
 	int err;
 
 	if (IS_ERR(wqe))
@@ -135,7 +137,7 @@ static int post_one_send(struct sroce_qp *qp, const struct ib_send_wr *wr)
 	err = put_target(qp, wqe, wr) ?: put_data(&qp->sq, wqe, wr);
 	if (err)
 		return err;
-	commit(&qp->sq.ring);
+	commit_wqe(&qp->sq.ring);
 	return 0;
 }
 
@@ -162,14 +164,14 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			*bad_wr = wr;
 	}
 	spin_unlock_irqrestore(&qp->sq.post_lock, flags);
-	ring_if_wanted(qp, &qp->sq.ring);
+	ring_doorbell_if_wanted(qp, &qp->sq.ring);
 	return err;
 }
 
 static int post_one_recv(struct sroce_recv_queue *rq,
 			 const struct ib_recv_wr *wr)
 {
-	struct sroce_recv_wqe *wqe = claim(&rq->ring);
+	struct sroce_recv_wqe *wqe = claim_wqe_slot(&rq->ring);
 
 	if (IS_ERR(wqe))
 		return PTR_ERR(wqe);
@@ -180,7 +182,7 @@ static int post_one_recv(struct sroce_recv_queue *rq,
 		.count = wr->num_sge,
 	};
 	memcpy(wqe->sge, wr->sg_list, flex_array_size(wqe, sge, wqe->count));
-	commit(&rq->ring);
+	commit_wqe(&rq->ring);
 	return 0;
 }
 
@@ -207,7 +209,7 @@ static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	struct sroce_qp *qp = to_verbs_qp(ibqp)->qp;
 	int err = post_recv_list(&qp->rq, wr, bad_wr);
 
-	ring_if_wanted(qp, &qp->rq.ring);
+	ring_doorbell_if_wanted(qp, &qp->rq.ring);
 	return err;
 }
 

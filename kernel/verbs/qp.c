@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creates, queries and destroys QPs. */
 
+#include "../compat/compat.h"
 #include "../transport/engine/multicast.h"
 #include "../transport/engine/qp_create.h"
-#include "../compat/compat.h"
 #include "../wire/psn.h"
+#include "context.h"
 #include "cq.h"
 #include "qp.h"
 
@@ -50,7 +51,7 @@ static int check_init_attr(struct ib_qp_init_attr *init)
 	return 0;
 }
 
-static int share(struct sroce_qp *qp, struct ib_udata *udata)
+static int share_qp_rings(struct sroce_qp *qp, struct ib_udata *udata)
 {
 	struct ib_ucontext *ucontext = sroce_udata_context(udata);
 	struct sroce_create_qp_resp resp = {};
@@ -63,7 +64,7 @@ static int share(struct sroce_qp *qp, struct ib_udata *udata)
 static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 		     struct ib_udata *udata)
 {
-	/* An XRC target is a process's, though it comes with no udata. */
+	/* An XRC target belongs to a process, though it comes with no udata. */
 	bool user = udata || init->qp_type == IB_QPT_XRC_TGT;
 	struct sroce_qp *qp;
 	int err;
@@ -79,7 +80,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 		err = PTR_ERR(qp);
 		goto uncharge;
 	}
-	err = udata ? share(qp, udata) : 0;
+	err = udata ? share_qp_rings(qp, udata) : 0;
 	if (err)
 		goto destroy;
 	to_verbs_qp(ibqp)->qp = qp;

@@ -23,4 +23,6 @@ static inline struct sroce_verbs_qp *to_verbs_qp(struct ib_qp *ibqp)
 /* For a QP that has been reset or is being destroyed. */
 void sroce_qp_forget_completions(struct ib_qp *ibqp);
 
+extern const struct ib_device_ops sroce_qp_ops;
+
 #endif

@@ -6,7 +6,10 @@
 #include "../compat/compat.h"
 #include "../mem/on_demand.h"
 #include "../wire/packet.h"
+#include "context.h"
 #include "device.h"
+#include "netdev.h"
+#include "query.h"
 
 /* The longest that an ACK is delayed, as 4.096 us times a power of two. */
 #define ACK_DELAY_EXPONENT 12
@@ -103,7 +106,7 @@ static int query_port(struct ib_device *ibdev, u32 port,
 	attr->port_cap_flags = IB_PORT_CM_SUP;
 	attr->ip_gids = true;
 
-	/* The least that can be said. The core would log a missing speed. */
+	/* Default to the lowest speed: the core would log a netdev that has none. */
 	attr->active_speed = IB_SPEED_SDR;
 	attr->active_width = IB_WIDTH_1X;
 	if (sroce_netdev_has_speed(dev))

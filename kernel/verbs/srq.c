@@ -2,7 +2,9 @@
 /* Shared receive queues, and the XRC domains that some belong to. */
 
 #include "../transport/qp/rq.h"
+#include "context.h"
 #include "device.h"
+#include "srq.h"
 
 /* Only its address matters: a target QP and an SRQ must have the same one. */
 struct sroce_xrcd {
@@ -26,14 +28,14 @@ static struct sroce_id_table *xrc_srqs_of(struct ib_srq *ibsrq)
 	return &to_sroce(ibsrq->device)->port.xrc_srqs;
 }
 
-static void release(struct sroce_srq *srq)
+static void release_srq(struct sroce_srq *srq)
 {
 	sroce_rq_destroy(&srq->rq);
 	sroce_object_uncharge(srq->ibsrq.device, SROCE_OBJECT_SRQ,
 			      srq->ibsrq.uobject);
 }
 
-static int share(struct sroce_srq *srq, struct ib_udata *udata)
+static int share_srq_ring(struct sroce_srq *srq, struct ib_udata *udata)
 {
 	struct sroce_create_srq_resp resp = {};
 
@@ -63,11 +65,11 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	spin_lock_init(&srq->lock);
 	err = sroce_rq_init(&srq->rq, attr->max_wr, attr->max_sge);
 	if (!err && udata)
-		err = share(srq, udata);
+		err = share_srq_ring(srq, udata);
 	if (!err && xrc)
 		err = sroce_id_add_random(xrc_srqs_of(ibsrq), &srq->id);
 	if (err) {
-		release(srq);
+		release_srq(srq);
 		return err;
 	}
 	if (xrc)
@@ -81,12 +83,12 @@ static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct sroce_srq *srq = to_sroce_srq(ibsrq);
 
-	/* Target QPs find it anew in each pass, with its CQ and its PD. */
+	/* XRC targets use it under RCU, with its CQ and its PD: wait for them. */
 	if (ibsrq->srq_type == IB_SRQT_XRC) {
 		sroce_id_remove(xrc_srqs_of(ibsrq), &srq->id);
 		synchronize_rcu_expedited();
 	}
-	release(srq);
+	release_srq(srq);
 	return 0;
 }
 

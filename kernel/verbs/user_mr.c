@@ -8,7 +8,9 @@
 #include "../mem/mapped_bar.h"
 #include "../mem/on_demand.h"
 #include "../mem/peer_client.h"
+#include "context.h"
 #include "mr.h"
+#include "user_mr.h"
 
 #define SUPPORTED_ACCESS                                                       \
 	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE |                      \
@@ -16,7 +18,7 @@
 	 IB_ACCESS_ON_DEMAND | IB_ACCESS_HUGETLB | IB_ACCESS_FLUSH_GLOBAL |    \
 	 IB_ACCESS_OPTIONAL)
 
-static int pin(struct sroce_mr *mr, u64 length, int access)
+static int pin_mr_pages(struct sroce_mr *mr, u64 length, int access)
 {
 	struct ib_umem *umem =
 		ib_umem_get_va(mr->ibmr.device, mr->start, length, access);
@@ -61,7 +63,7 @@ static int find_memory(struct sroce_mr *mr, u64 length, int access)
 
 	if (SROCE_HAS_ON_DEMAND && access & IB_ACCESS_ON_DEMAND)
 		return use_pager(mr, sroce_on_demand_create(mr->start, length));
-	err = length ? pin(mr, length, access) : 0;
+	err = length ? pin_mr_pages(mr, length, access) : 0;
 	if (err == -EFAULT)
 		err = use_pager(mr, sroce_peer_client_create(mr->start, length,
 							     write, nic));
@@ -71,7 +73,8 @@ static int find_memory(struct sroce_mr *mr, u64 length, int access)
 	return err;
 }
 
-static int import(struct sroce_mr *mr, struct dma_buf *buffer, u64 length)
+static int import_dmabuf(struct sroce_mr *mr, struct dma_buf *buffer,
+			 u64 length)
 {
 	struct ib_device *ibdev = mr->ibmr.device;
 
@@ -81,12 +84,12 @@ static int import(struct sroce_mr *mr, struct dma_buf *buffer, u64 length)
 						 to_sroce(ibdev)->nic));
 }
 
-static int check_request(u64 length, u64 iova, int access,
-			 struct ib_udata *udata)
+static int check_mr_request(u64 length, u64 iova, int access,
+			    struct ib_udata *udata)
 {
 	if (access & ~SUPPORTED_ACCESS)
 		return -EOPNOTSUPP;
-	/* That asks for the whole address space, on demand. */
+	/* Implicit ODP, over the whole address space, is not supported. */
 	if (length == U64_MAX && access & IB_ACCESS_ON_DEMAND)
 		return -EOPNOTSUPP;
 	if (length > SROCE_MAX_MR_SIZE || (length && iova + length - 1 < iova))
@@ -95,8 +98,8 @@ static int check_request(u64 length, u64 iova, int access,
 }
 
 /* @start is in @buffer, if there is one, or else in the process. */
-static struct ib_mr *create(struct ib_pd *pd, struct dma_buf *buffer, u64 start,
-			    u64 length, u64 iova, int access)
+static struct ib_mr *create_user_mr(struct ib_pd *pd, struct dma_buf *buffer,
+				    u64 start, u64 length, u64 iova, int access)
 {
 	struct sroce_mr *mr = sroce_mr_alloc(pd, SROCE_REGION_FIXED, true);
 	int err;
@@ -104,7 +107,7 @@ static struct ib_mr *create(struct ib_pd *pd, struct dma_buf *buffer, u64 start,
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 	mr->start = start;
-	err = (buffer ? import(mr, buffer, length) : find_memory(mr, length, access)) ?:
+	err = (buffer ? import_dmabuf(mr, buffer, length) : find_memory(mr, length, access)) ?:
 		      sroce_mr_grant(mr, pd, iova, length, access);
 	if (err) {
 		sroce_mr_free(mr);
@@ -117,11 +120,12 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 				 u64 iova, int access,
 				 SROCE_DMAH_PARAMETER struct ib_udata *udata)
 {
-	int err = SROCE_DMAH_GIVEN ? -EOPNOTSUPP :
-				     check_request(length, iova, access, udata);
+	int err = SROCE_DMAH_GIVEN ?
+			  -EOPNOTSUPP :
+			  check_mr_request(length, iova, access, udata);
 
 	return err ? ERR_PTR(err) :
-		     create(pd, NULL, start, length, iova, access);
+		     create_user_mr(pd, NULL, start, length, iova, access);
 }
 
 /* Programs find out whether this verb exists by passing it a bad file. */
@@ -136,9 +140,9 @@ reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
 	if (IS_ERR(buffer))
 		return ERR_CAST(buffer);
 	err = SROCE_DMAH_GIVEN ? -EOPNOTSUPP :
-				 check_request(length, iova, access, NULL);
+				 check_mr_request(length, iova, access, NULL);
 	mr = err ? ERR_PTR(err) :
-		   create(pd, buffer, offset, length, iova, access);
+		   create_user_mr(pd, buffer, offset, length, iova, access);
 	dma_buf_put(buffer);
 	return mr;
 }
@@ -163,7 +167,7 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 		length = ibmr->length;
 		iova = ibmr->iova;
 	}
-	err = check_request(length, iova, access, udata);
+	err = check_mr_request(length, iova, access, udata);
 	if (err)
 		return ERR_PTR(err);
 	if (atomic_read(&mr->region->windows))
@@ -176,7 +180,7 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 	    (access ^ mr->access) & IB_ACCESS_ON_DEMAND ||
 	    (ib_access_writable(access) && !ib_access_writable(mr->access) &&
 	     !mr->dmabuf))
-		return create(pd, NULL, start, length, iova, access);
+		return create_user_mr(pd, NULL, start, length, iova, access);
 	return ERR_PTR(sroce_mr_grant(mr, pd, iova, length, access));
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Sums the CPUs' counters when somebody asks. */
 
-#include "../verbs/device.h"
+#include "device.h"
 #include "stats.h"
 
 static const struct rdma_stat_desc names[] = {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* The link's counters, for "rdma stat" and sysfs. */
-#ifndef SROCE_CTL_STATS_H
-#define SROCE_CTL_STATS_H
+#ifndef SROCE_VERBS_STATS_H
+#define SROCE_VERBS_STATS_H
 
 #include <rdma/ib_verbs.h>
 

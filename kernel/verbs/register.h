@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Registers devices with the RDMA core, and lists them. */
+#ifndef SROCE_VERBS_REGISTER_H
+#define SROCE_VERBS_REGISTER_H
+
+#include "device.h"
+
+int sroce_devices_init(void);
+void sroce_devices_exit(void);
+int sroce_device_add(const char *name, struct net_device *netdev,
+		     enum sroce_batching_mode batching);
+
+/* The first device from *@index on, to be put with ib_device_put(). */
+struct sroce_device *sroce_device_next(unsigned long *index);
+
+#endif
