@@ -125,7 +125,7 @@ check_mypy() {
 }
 
 check_includes() {
-	python3 tests/unit/includes.py provider
+	python3 tests/unit/includes.py
 }
 
 # Debian ships checkpatch only inside the kernel's source. Prints its folder.
