@@ -97,6 +97,14 @@ void sroce_gbn_on_sent(struct sroce_gbn *gbn, u32 end_psn, u64 now)
 		gbn->sent_at = now;
 }
 
+/* Otherwise, 2^31 or 2^32 PSNs later, these would seem to be recent. */
+void sroce_gbn_age(struct sroce_gbn *gbn, u32 una_psn)
+{
+	if (sroce_gbn_is_open(gbn) &&
+	    sroce_psn_before(gbn->end_psn + SAME_LOSS_PSNS, una_psn))
+		gbn->length = 0;
+}
+
 /* An ACK that comes sooner than any could is for the original packet. */
 bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 min_rtt, u64 now)
 {

@@ -65,7 +65,7 @@ struct sroce_gbn {
 	u8 state;
 	u8 cause;
 	bool overtaken; /* by the response to a request that left after it */
-	u32 length; /* N; 0 if there has been none, or it was spurious */
+	u32 length; /* N; 0 if it was spurious, or is too old to matter */
 	u32 end_psn;
 	u32 prior_next_psn; /* next_psn when it began */
 	u64 sent_at; /* 0 until its first packet has left */
@@ -103,6 +103,14 @@ bool sroce_gbn_is_burst(const struct sroce_gbn *gbn,
 			const struct sroce_flight *flight);
 /* The PSNs before @end_psn have been resent. */
 void sroce_gbn_on_sent(struct sroce_gbn *gbn, u32 end_psn, u64 now);
+
+void sroce_gbn_age(struct sroce_gbn *gbn, u32 una_psn);
+
+static inline void sroce_gbn_on_ack(struct sroce_gbn *gbn, u32 una_psn)
+{
+	if (unlikely(gbn->length || gbn->testing_peer))
+		sroce_gbn_age(gbn, una_psn);
+}
 
 /* In the state UNACKED. Returns whether the retransmission was spurious. */
 bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 min_rtt, u64 now);

@@ -11,6 +11,8 @@
 #define EXTRA_WAIT_NS (20 * NSEC_PER_USEC)
 /* How long a closed gap's resent packet is watched for. */
 #define WATCH_NS (100 * NSEC_PER_MSEC)
+/* No retransmission takes this long, so the PSN has wrapped and come again. */
+#define STALE_NS (2 * NSEC_PER_SEC)
 
 void sroce_gap_report(struct sroce_gap *gap)
 {
@@ -38,11 +40,11 @@ void sroce_gap_close(struct sroce_gap *gap, u32 psn, u64 now)
  */
 void sroce_gap_on_duplicate(struct sroce_gap *gap, u32 psn, u64 now)
 {
-	u64 open_ns = gap->closed.open_ns;
+	u64 open_ns = gap->closed.open_ns, age = now - gap->closed.since;
 
 	if (!gap->closed.since || sroce_psn_before(psn, gap->closed.psn))
 		return;
-	if (psn == gap->closed.psn && 4 * open_ns < now - gap->closed.since)
+	if (psn == gap->closed.psn && 4 * open_ns < age && age < STALE_NS)
 		gap->wait_ns = clamp_t(u64, 2 * open_ns + EXTRA_WAIT_NS,
 				       gap->wait_ns, MAX_WAIT_NS);
 	gap->closed.since = 0;

@@ -156,6 +156,7 @@ void sroce_recovery_on_ack(struct sroce_qp *qp, u32 bytes)
 	}
 	if (unlikely(req->gbn.state == SROCE_GBN_UNACKED))
 		on_retransmit_acked(req);
+	sroce_gbn_on_ack(&req->gbn, req->una_psn);
 	sroce_timers_on_ack(&req->timers, &qp->attr.retry);
 	sroce_cwnd_on_ack(&req->cwnd, &req->rtt, req->una_psn, bytes);
 }
