@@ -13,6 +13,8 @@
 /* Softirqs are too easily late for a shorter timeout: 8 ms. */
 #define MIN_TIMEOUT_EXPONENT 11
 #define MAX_PROBE_DOUBLINGS 10
+/* Queues seldom hold ACKs back for this long. */
+#define LONG_BACKOFF_NS (500 * NSEC_PER_MSEC)
 
 void sroce_timers_init(struct sroce_timers *timers,
 		       const struct sroce_retry_attr *attr)
@@ -78,6 +80,17 @@ static u64 probe_backoff(const struct sroce_timers *timers, u64 pto)
 	int tries = max(timers->attempts, timers->probes_since_rtt);
 
 	return pto << clamp(tries - 1, 0, MAX_PROBE_DOUBLINGS);
+}
+
+/*
+ * A prompt ACK after a long silence is surely the probe's, so the RTT has not
+ * leapt. Without this, a lost tail that needs a probe for each packet would take
+ * twice as long for each: hours, on a QP with no ACK timeout.
+ */
+void sroce_timers_on_probe_ack(struct sroce_timers *timers, u64 delay, u64 pto)
+{
+	if (delay < pto && probe_backoff(timers, pto) > LONG_BACKOFF_NS)
+		timers->probes_since_rtt = 0;
 }
 
 static u64 ack_timeout_at(u8 exponent, u64 now)

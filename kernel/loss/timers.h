@@ -71,6 +71,8 @@ static inline void sroce_timers_on_rtt_sample(struct sroce_timers *timers)
 void sroce_timers_init(struct sroce_timers *timers,
 		       const struct sroce_retry_attr *attr);
 void sroce_timers_on_retransmit(struct sroce_timers *timers);
+/* The first ACK since a probe has come, @delay after it. */
+void sroce_timers_on_probe_ack(struct sroce_timers *timers, u64 delay, u64 pto);
 
 /* These two return false if no retry is left. A @free one needs none. */
 bool sroce_timers_retry(struct sroce_timers *timers, bool free);

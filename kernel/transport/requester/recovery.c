@@ -134,8 +134,12 @@ static void sample_rtt(struct sroce_requester *req, u64 sent_at, bool exact)
 static void on_retransmit_acked(struct sroce_requester *req)
 {
 	struct sroce_gbn *gbn = &req->gbn;
+	u64 now = sroce_now();
 
-	if (sroce_gbn_on_first_ack(gbn, req->rtt.min_rtt, sroce_now())) {
+	if (gbn->cause == SROCE_CAUSE_PROBE && gbn->sent_at)
+		sroce_timers_on_probe_ack(&req->timers, now - gbn->sent_at,
+					  sroce_rtt_pto(&req->rtt));
+	if (sroce_gbn_on_first_ack(gbn, req->rtt.min_rtt, now)) {
 		sroce_cwnd_undo(&req->cwnd);
 		if (gbn->prior_sent_at)
 			sample_rtt(req, gbn->prior_sent_at, false);
