@@ -6,7 +6,6 @@ make install         install them, and run depmod
 make uninstall       remove them
 make deb             build Debian packages, in build/deb
 make clean           remove what was built
-make sim             simulate congestion control, from 100 Mb/s to 100 Gb/s
   KVER=              the kernel to build for (default: the running one)
   DESTDIR=           install under this folder
   PREFIX=            the tools go under it (default: /usr/local)
@@ -21,6 +20,7 @@ make test-long       run the long tests
 make test-matrix     test Linux 6.1 too, arm64, the packages, and each rdma-core
 make soak            run 100,000 connections, and an hour of traffic with faults
 make coverage        count the lines of kernel/ that the debug guest's tests run
+make sim             print goodput and fairness on a simulated network
 make bench           compare the speed with rxe's
 make bench-crc       time the copy-and-CRC routines on this machine's CPU
 make bench-reduce    time the aggregation node's loops there
@@ -143,7 +143,7 @@ help:
 	@:$(info $(HELP))
 
 sim:
-	+@$(call part,tests/unit/sim) run
+	@$(LAB) --guests uml python3 -m lab.kunit
 
 demo:
 	@$(LAB) --guests demo python3 -m lab.demo

@@ -1,22 +1,57 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The KUnit suites of kunit/ pass."""
+"""Each KUnit case of kunit/ is a test here. test_sim.py has the simulations."""
 
+import functools
 import re
+from pathlib import Path
 
 import pytest
 
+from lab import kunit
 
-@pytest.mark.parametrize("seeds", [
-    pytest.param(300, marks=pytest.mark.guests("uml")),
-    pytest.param(4, marks=pytest.mark.guests("debug"))])
+
+def suites_in_sources():
+    for path in sorted(Path(__file__).with_name("kunit").glob("*_test.c")):
+        source = path.read_text()
+        suite, = re.findall(r'\.name = "(sroce_\w+)"', source)
+        if suite not in kunit.TABLES:
+            yield suite, re.findall(r"KUNIT_CASE\w*\((\w+)", source)
+
+
+SUITES = dict(suites_in_sources())
+SEEDED = ["sroce_transport", "sroce_wrap", "sroce_race"]
+
+
+def cases_of(suites):
+    return pytest.mark.parametrize("suite, case", [
+        (suite, case) for suite in suites for case in SUITES[suite]])
+
+
+@functools.cache
+def run_suite(guest, suite, seeds):
+    """Loading the module takes longer than most cases, so they share it."""
+    cases = kunit.run_suite(guest, suite, f"seeds={seeds}")
+    assert list(cases) == SUITES[suite]
+    return cases
+
+
+def check(guest, suite, case, seeds):
+    result = run_suite(guest, suite, seeds)[case]
+    if result.outcome == "skipped":
+        pytest.skip(result.log)
+    if result.outcome != "passed":
+        pytest.fail(result.log, pytrace=False)
+
+
+@cases_of(SUITES)
+@pytest.mark.guests("uml", "debug")
 @pytest.mark.quick_on_debug
-def test_kunit(guest, seeds):
-    results = guest.run(f"""
-        modprobe sroce_kunit seeds={seeds}
-        cat /sys/kernel/debug/kunit/sroce*/results
-        rmmod sroce_kunit""", timeout=600)
-    suites = re.findall(r"^\s*# Subtest: (sroce\S*)$", results, re.M)
-    assert suites
-    assert not re.search(r"^\s*not ok", results, re.M), results
-    for suite in suites:
-        assert re.search(rf"^\s*ok \d+ {suite}$", results, re.M), results
+def test_kunit(guest, suite, case):
+    check(guest, suite, case, 300 if guest.flavour == "uml" else 2)
+
+
+@cases_of(SEEDED)
+@pytest.mark.guests("uml", "uml-debug")
+@pytest.mark.long
+def test_kunit_with_more_seeds(guest, suite, case):
+    check(guest, suite, case, 3000 if guest.flavour == "uml" else 50)

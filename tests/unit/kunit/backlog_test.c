@@ -4,7 +4,7 @@
 #include <kunit/test.h>
 
 #include "limits.h"
-#include "wire.h"
+#include "vnet/endpoint.h"
 
 /* The skbs only claim to be so large. */
 #define SKB_BYTES SZ_1M
@@ -13,7 +13,7 @@
 #define FULL_BACKLOGS (SROCE_MAX_STALLED_BYTES / SROCE_MAX_BACKLOG_BYTES)
 
 struct fixture {
-	struct wire_end end;
+	struct sroce_port port;
 	struct sroce_backlog backlogs[FULL_BACKLOGS + 1];
 };
 
@@ -28,7 +28,7 @@ static void add_skbs(struct kunit *test, int backlog, int count)
 		skb->truesize = SKB_BYTES;
 		sroce_skb_cb(skb)->packets = SKB_PACKETS;
 		local_bh_disable();
-		sroce_backlog_add(&f->backlogs[backlog], &f->end.port, skb);
+		sroce_backlog_add(&f->backlogs[backlog], &f->port, skb);
 		local_bh_enable();
 	}
 }
@@ -37,9 +37,9 @@ static void set_stalled(struct fixture *f, int backlog, bool stalled)
 {
 	local_bh_disable();
 	if (stalled)
-		sroce_backlog_stall(&f->backlogs[backlog], &f->end.port);
+		sroce_backlog_stall(&f->backlogs[backlog], &f->port);
 	else
-		sroce_backlog_unstall(&f->backlogs[backlog], &f->end.port);
+		sroce_backlog_unstall(&f->backlogs[backlog], &f->port);
 	local_bh_enable();
 }
 
@@ -49,7 +49,7 @@ static void expect_skbs(struct kunit *test, int backlog, int kept, int dropped)
 
 	KUNIT_EXPECT_EQ(test, skb_queue_len(&f->backlogs[backlog].skbs), kept);
 	KUNIT_EXPECT_EQ(test, f->backlogs[backlog].bytes, kept * SKB_BYTES);
-	KUNIT_EXPECT_EQ(test, wire_counter(&f->end, rx_overruns),
+	KUNIT_EXPECT_EQ(test, port_counter(&f->port, rx_overruns),
 			dropped * SKB_PACKETS);
 }
 
@@ -82,7 +82,7 @@ static void stalled_backlogs_share_a_bound(struct kunit *test)
 	add_skbs(test, 0, 1);
 	expect_skbs(test, 0, 2, 4);
 	set_stalled(f, 0, false);
-	KUNIT_EXPECT_EQ(test, atomic_long_read(&f->end.port.stalled_bytes), 0);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&f->port.stalled_bytes), 0);
 }
 
 static int set_up(struct kunit *test)
@@ -94,8 +94,8 @@ static int set_up(struct kunit *test)
 	for (int i = 0; i < ARRAY_SIZE(f->backlogs); i++)
 		skb_queue_head_init(&f->backlogs[i].skbs);
 	test->priv = f;
-	f->end.port.link.counters = alloc_percpu(struct sroce_counters);
-	return f->end.port.link.counters ? 0 : -ENOMEM;
+	f->port.link.counters = alloc_percpu(struct sroce_counters);
+	return f->port.link.counters ? 0 : -ENOMEM;
 }
 
 static void tear_down(struct kunit *test)
@@ -106,7 +106,7 @@ static void tear_down(struct kunit *test)
 		return;
 	for (int i = 0; i < ARRAY_SIZE(f->backlogs); i++)
 		__skb_queue_purge(&f->backlogs[i].skbs);
-	free_percpu(f->end.port.link.counters);
+	free_percpu(f->port.link.counters);
 }
 
 static struct kunit_case cases[] = {

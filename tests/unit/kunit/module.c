@@ -4,17 +4,46 @@
 #include <linux/module.h>
 
 #include "net/pages.h"
+#include "seeds.h"
 #include "transport/engine/qp_create.h"
+#include "vnet/endpoint.h"
 #include "wire/crc.h"
+
+uint seeds = 4;
+module_param(seeds, uint, 0444);
+MODULE_PARM_DESC(seeds, "How many seeds each property tries");
+
+uint only_seed;
+module_param_named(seed, only_seed, uint, 0444);
+MODULE_PARM_DESC(seed, "Try this seed alone");
 
 static int __init sroce_kunit_init(void)
 {
+	int err;
+
 	sroce_crc_init();
-	return sroce_qps_init();
+	err = sroce_qps_init();
+	if (err)
+		return err;
+	err = sroce_workers_init();
+	if (err)
+		goto exit_qps;
+	err = vnet_hosts_init();
+	if (err)
+		goto exit_workers;
+	return 0;
+
+exit_workers:
+	sroce_workers_exit();
+exit_qps:
+	sroce_qps_exit();
+	return err;
 }
 
 static void __exit sroce_kunit_exit(void)
 {
+	vnet_hosts_exit();
+	sroce_workers_exit();
 	sroce_qps_exit();
 	sroce_pages_exit();
 }

@@ -4,6 +4,7 @@
  * checked. So a byte that is placed twice, or astray, is still there at the end.
  */
 
+#include <linux/jhash.h>
 #include <linux/unaligned.h>
 
 #include "traffic.h"
@@ -15,13 +16,12 @@
 bool traffic_check(struct traffic *t, bool holds, const char *what,
 		   const char *file, int line)
 {
-	if (holds || t->wrong)
-		return holds;
-	t->wrong = true;
-	KUNIT_FAIL(t->test, "seed=%u, after %llu us: %s:%d: expected %s",
-		   t->seed, div_u64(wire_clock - t->started_at, NSEC_PER_USEC),
-		   kbasename(file), line, what);
-	return false;
+	if (!holds && !t->failure[0])
+		snprintf(t->failure, sizeof(t->failure),
+			 "after %llu us: %s:%d: expected %s",
+			 div_u64(vnet.now - t->started_at, NSEC_PER_USEC),
+			 kbasename(file), line, what);
+	return holds;
 }
 
 static bool is_atomic(const struct traffic_work *work)
@@ -51,28 +51,27 @@ static u32 next_receive(const struct traffic_side *side, u32 index)
 }
 
 /* Empty, short, about a packet boundary, or as long as several others. */
-static u32 choose_length(struct wire *wire, const struct traffic_side *side)
+static u32 choose_length(const struct traffic_side *side)
 {
-	u32 mtu = 1 << side->host.settings.mtu_shift;
+	u32 mtu = 1 << side->settings.mtu_shift;
 	u32 mean = DIV_ROUND_UP(side->plan.packets, side->plan.count);
-	u32 kind = wire_random(wire, 16);
+	u32 kind = vnet_random(16);
 
 	if (!kind)
 		return 0;
 	if (kind < 6)
-		return wire_random(wire, mtu);
+		return vnet_random(mtu);
 	if (kind < 14) {
-		u32 packets = 1 + wire_random(wire, mean);
+		u32 packets = 1 + vnet_random(mean);
 
-		return packets * mtu - 1 + wire_random(wire, 3);
+		return packets * mtu - 1 + vnet_random(3);
 	}
-	return wire_random(wire, 11 * mean * mtu);
+	return vnet_random(11 * mean * mtu);
 }
 
-static void plan_atomic(struct wire *wire, struct traffic_side *side,
-			struct traffic_work *work)
+static void plan_atomic(struct traffic_side *side, struct traffic_work *work)
 {
-	u64 operand = 1 + wire_random(wire, U32_MAX);
+	u64 operand = 1 + vnet_random(U32_MAX);
 
 	work->length = sizeof(u64);
 	work->original = side->word;
@@ -81,34 +80,33 @@ static void plan_atomic(struct wire *wire, struct traffic_side *side,
 		side->word += operand;
 		return;
 	}
-	work->compare_add = side->word + wire_chance(wire, 250);
+	work->compare_add = side->word + vnet_chance(250);
 	work->swap = operand << 24;
 	if (work->compare_add == side->word)
 		side->word = work->swap;
 }
 
-static void plan_work(struct wire *wire, struct traffic_side *side, u32 index)
+static void plan_work(struct traffic_side *side, u32 index)
 {
 	struct traffic_work *work = &side->work[index];
 	struct traffic_side *target;
 	u32 room;
 
 	do {
-		work->opcode =
-			wire_random(wire, IB_WR_ATOMIC_FETCH_AND_ADD + 1);
+		work->opcode = vnet_random(IB_WR_ATOMIC_FETCH_AND_ADD + 1);
 	} while (!(side->plan.opcodes & BIT(work->opcode)));
 	target = is_answered(work) ? side : side->peer;
 	/* Some is left for the atomics that may follow. */
 	room = max_t(int, 0, TRAFFIC_LANDING - SZ_4K - target->landing_used);
-	work->length = choose_length(wire, side);
+	work->length = choose_length(side);
 	work->length = min3(work->length, room, (u32)TRAFFIC_SOURCE);
-	work->data = wire_random(wire, TRAFFIC_SOURCE - work->length);
-	work->fenced = wire_chance(wire, 100);
+	work->data = vnet_random(TRAFFIC_SOURCE - work->length);
+	work->fenced = vnet_chance(100);
 
 	if (is_atomic(work)) {
-		plan_atomic(wire, side, work);
+		plan_atomic(side, work);
 	} else if (index && work[-1].opcode == IB_WR_RDMA_READ &&
-		   !is_answered(work) && wire_chance(wire, 300)) {
+		   !is_answered(work) && vnet_chance(300)) {
 		/* It would send zeros if the fence did not hold it back. */
 		work[-1].forwarded = true;
 		work->fenced = true;
@@ -117,8 +115,7 @@ static void plan_work(struct wire *wire, struct traffic_side *side, u32 index)
 	}
 	work->landing = LANDING + target->landing_used;
 	target->landing_used += work->length + 1;
-	side->psns +=
-		sroce_psn_count(work->length, side->host.settings.mtu_shift);
+	side->psns += sroce_psn_count(work->length, side->settings.mtu_shift);
 }
 
 static void post_send(struct traffic_side *side, u32 index)
@@ -130,7 +127,7 @@ static void post_send(struct traffic_side *side, u32 index)
 		.flags = work->fenced ? SROCE_SEND_FENCE : 0,
 		.imm = cpu_to_be32(~index),
 		.rdma.addr = work->landing,
-		.rdma.rkey = side->peer->host.region->key,
+		.rdma.rkey = side->peer->end->region->key,
 		.rdma.compare_add = work->compare_add,
 		.rdma.swap = work->swap,
 	};
@@ -142,11 +139,11 @@ static void post_send(struct traffic_side *side, u32 index)
 	} else if (index && work[-1].forwarded) {
 		local = work[-1].landing;
 	}
-	host_post_send(&side->host, &wqe, local, work->length);
+	endpoint_post_send(side->end, &wqe, local, work->length);
 }
 
 /* Posts what is due. Returns when more will be, or 0. */
-static u64 post(struct wire *wire, struct traffic_side *side)
+static u64 post(struct traffic_side *side)
 {
 	const struct traffic_plan *plan = &side->plan;
 	u64 next = 0;
@@ -154,39 +151,39 @@ static u64 post(struct wire *wire, struct traffic_side *side)
 
 	while ((index = next_receive(side, side->receives_posted)) <
 	       plan->count) {
-		if (wire_clock < side->post_receive_at) {
+		if (vnet.now < side->post_receive_at) {
 			next = side->post_receive_at;
 			break;
 		}
-		host_post_receive(&side->peer->host, HOST_MAX_WORK + index,
-				  side->work[index].landing,
-				  side->work[index].length);
+		endpoint_post_receive(side->peer->end, ENDPOINT_MAX_WR + index,
+				      side->work[index].landing,
+				      side->work[index].length);
 		side->receives_posted = index + 1;
-		side->post_receive_at +=
-			wire_random(wire, plan->receive_pause_ns);
+		side->post_receive_at += vnet_random(plan->receive_pause_ns);
 	}
 	while (side->posted < plan->count) {
-		if (wire_clock < side->post_at)
+		if (vnet.now < side->post_at)
 			return min_not_zero(next, side->post_at);
 		post_send(side, side->posted++);
-		if (wire_chance(wire, 250))
-			side->post_at += wire_random(wire, plan->pause_ns);
+		if (vnet_chance(250))
+			side->post_at += vnet_random(plan->pause_ns);
 	}
 	return next;
 }
 
-static bool is_intact(struct host *host, const struct traffic_work *work)
+static bool is_intact(struct traffic_side *side,
+		      const struct traffic_work *work)
 {
-	u8 *landing = host->memory + work->landing;
+	u8 *landing = side->memory + work->landing;
 
 	if (is_atomic(work))
 		return get_unaligned((u64 *)landing) == work->original;
-	return !memcmp(landing, host->memory + work->data, work->length);
+	return !memcmp(landing, side->memory + work->data, work->length);
 }
 
-static void wipe(struct host *host, const struct traffic_work *work)
+static void wipe(struct traffic_side *side, const struct traffic_work *work)
 {
-	memset(host->memory + work->landing, 0, work->length);
+	memset(side->memory + work->landing, 0, work->length);
 }
 
 /* A completion on either side says that all messages up to its own are there. */
@@ -197,8 +194,8 @@ static void check_landed(struct traffic *t, struct traffic_side *side, u32 last)
 
 		if (is_answered(work))
 			continue;
-		traffic_expect(t, is_intact(&side->peer->host, work));
-		wipe(&side->peer->host, work);
+		traffic_expect(t, is_intact(side->peer, work));
+		wipe(side->peer, work);
 	}
 }
 
@@ -209,7 +206,7 @@ static void check_receive(struct traffic *t, struct traffic_side *sender,
 	struct traffic_work *work = &sender->work[index];
 
 	if (!traffic_expect(t, index < sender->receives_posted &&
-				       cqe->wr_id == HOST_MAX_WORK + index))
+				       cqe->wr_id == ENDPOINT_MAX_WR + index))
 		return;
 	sender->received = index + 1;
 	if (sender->peer->error) {
@@ -242,29 +239,29 @@ static void check_send(struct traffic *t, struct traffic_side *side,
 		return;
 	}
 	side->error = cqe->status;
-	side->finished_at = wire_clock;
+	side->finished_at = vnet.now;
 	if (side->error)
 		return;
 
 	check_landed(t, side, index);
 	if (index && work[-1].forwarded)
-		wipe(&side->host, work - 1);
+		wipe(side, work - 1);
 	if (!is_answered(work))
 		return;
 	traffic_expect(t, cqe->byte_len == work->length);
-	traffic_expect(t, is_intact(&side->host, work));
+	traffic_expect(t, is_intact(side, work));
 	if (!work->forwarded)
-		wipe(&side->host, work);
+		wipe(side, work);
 }
 
 static void check_progress(struct traffic *t, struct traffic_side *side)
 {
-	const struct sroce_qp *qp = side->host.end->qp;
+	const struct sroce_qp *qp = side->end->qp;
 	const struct sroce_requester *req = &qp->req;
 	struct sroce_cqe cqe;
 
-	while (!t->wrong && host_poll(&side->host, &cqe)) {
-		if (cqe.wr_id < HOST_MAX_WORK)
+	while (!t->failure[0] && endpoint_poll(side->end, &cqe)) {
+		if (cqe.wr_id < ENDPOINT_MAX_WR)
 			check_send(t, side, &cqe);
 		else
 			check_receive(t, side->peer, &cqe);
@@ -277,17 +274,28 @@ static void check_progress(struct traffic *t, struct traffic_side *side)
 						    req->gbn.end_psn));
 }
 
+/* A port keeps nothing out of order once others have taken its whole share. */
+static int others_held_bytes(const struct traffic_side *side)
+{
+	return side->keeps_nothing ? SROCE_MAX_OOO_BYTES : 0;
+}
+
+static int held_bytes(const struct traffic_side *side)
+{
+	return atomic_read(&side->end->host->port->ooo_bytes);
+}
+
 static void check_end(struct traffic *t, struct traffic_side *side)
 {
-	const struct sroce_qp *qp = side->host.end->qp;
-	struct host *peer = &side->peer->host;
+	const struct sroce_qp *qp = side->end->qp;
+	const struct traffic_side *peer = side->peer;
 	bool failed = side->error || side->peer->error == IB_WC_REM_ACCESS_ERR;
 
 	traffic_expect(t, side->completed == side->plan.count);
-	traffic_expect(t, !host_ooo_bytes(&side->host));
+	traffic_expect(t, held_bytes(side) == others_held_bytes(side));
 	traffic_expect(t, !qp->backlog.bytes);
-	traffic_expect(t, !wire_counter(side->host.end, icrc_errors));
-	traffic_expect(t, !wire_counter(side->host.end, malformed_packets));
+	traffic_expect(t, !port_counter(qp->port, icrc_errors));
+	traffic_expect(t, !port_counter(qp->port, malformed_packets));
 	traffic_expect(t, qp->state == (failed ? IB_QPS_ERR : IB_QPS_RTS));
 	if (side->error || side->peer->error)
 		return;
@@ -297,44 +305,96 @@ static void check_end(struct traffic *t, struct traffic_side *side)
 	traffic_expect(t, !qp->req.ooo.gap.suspected &&
 				  !qp->resp.ooo.gap.suspected);
 	traffic_expect(t, !qp->req.in_flight && !qp->req.rd_atomics.count);
-	traffic_expect(t, qp->req.una_psn ==
-				  side->host.settings.first_psn + side->psns);
+	traffic_expect(t, qp->req.una_psn == side->next_psn);
 	traffic_expect(t, peer->end->qp->resp.epsn == qp->req.una_psn);
 	traffic_expect(t, *(u64 *)(peer->memory + WORD) == side->word);
-	traffic_expect(t, !memchr_inv(side->host.memory + LANDING, 0,
+	traffic_expect(t, !memchr_inv(side->memory + LANDING, 0,
 				      side->landing_used + 1));
+}
+
+/* Bad luck alone must not fail a test, so a QP's last try gets through. */
+static bool is_last_try(const struct traffic *t)
+{
+	return !t->sides[0].end->qp->req.timers.retries_left ||
+	       !t->sides[1].end->qp->req.timers.retries_left;
+}
+
+static void watch_wire(struct vnet_link *link, const struct sroce_packet *pkt,
+		       struct vnet_fate *fate)
+{
+	struct traffic *t = link->watcher;
+	struct traffic_side *from =
+		&t->sides[link == t->sides[1].end->host->uplink];
+
+	fate->lost &= !is_last_try(t);
+	fate->lost |= t->dies_after && t->packets >= t->dies_after;
+	t->packets++;
+	t->digest = jhash_3words(pkt->opcode << 24 | pkt->psn,
+				 pkt->syndrome << 24 | pkt->msn, vnet.now,
+				 t->digest);
+	if (pkt->info.traits & SROCE_HAS_AETH)
+		from->last_msn = pkt->msn;
+}
+
+void traffic_connect(struct traffic *t)
+{
+	struct traffic_side *side;
+
+	for_each_side(side, t) {
+		struct vnet_host *host = vnet_add_host(NULL, NULL);
+
+		host->sk.sk_sndbuf = t->local_queue;
+		host->uplink->watch = watch_wire;
+		host->uplink->watcher = t;
+		atomic_set(&host->port->ooo_bytes, others_held_bytes(side));
+		side->end = endpoint_open(host, &side->settings, side->memory,
+					  TRAFFIC_MEMORY);
+		side->peer = &t->sides[side == t->sides];
+		side->next_psn = side->end->first_psn;
+	}
+	endpoints_connect(t->sides[0].end, t->sides[1].end);
+}
+
+static void begin_run(struct traffic *t)
+{
+	struct traffic_side *side;
+
+	if (!t->sides[0].end)
+		traffic_connect(t);
+	t->started_at = vnet.now;
+	for_each_side(side, t)
+		memset_after(side, 0, last_msn);
+	for_each_side(side, t) {
+		side->end->host->uplink->shape = t->wire;
+		side->post_at = vnet.now;
+		side->post_receive_at = vnet.now + side->plan.receive_pause_ns;
+		for (u32 i = 0; i < side->plan.count; i++)
+			plan_work(side, i);
+		side->next_psn += side->psns;
+	}
 }
 
 void traffic_run(struct traffic *t)
 {
 	struct traffic_side *a = &t->sides[0], *b = &t->sides[1], *side;
-	u32 i, steps = 0;
+	u32 steps = 0;
 	u64 next;
 
-	t->started_at = wire_clock;
-	for (side = a; side <= b; side++) {
-		side->peer = side == a ? b : a;
-		side->post_at = wire_clock;
-		side->post_receive_at =
-			wire_clock + side->plan.receive_pause_ns;
-		for (i = 0; i < side->plan.count; i++)
-			plan_work(&t->wire, side, i);
-	}
+	begin_run(t);
 	do {
 		if (t->revoke_after_ns &&
-		    wire_clock > t->started_at + t->revoke_after_ns)
-			host_revoke(&b->host);
-		next = post(&t->wire, a);
-		next = min_not_zero(next, post(&t->wire, b));
+		    vnet.now > t->started_at + t->revoke_after_ns)
+			endpoint_revoke(b->end);
+		next = post(a);
+		next = min_not_zero(next, post(b));
 		check_progress(t, a);
 		check_progress(t, b);
-		cond_resched();
-	} while (traffic_expect(t, ++steps < MAX_STEPS) && !t->wrong &&
-		 wire_step(&t->wire, next));
+	} while (traffic_expect(t, ++steps < MAX_STEPS) && !t->failure[0] &&
+		 vnet_step(next));
 
 	check_end(t, a);
 	check_end(t, b);
-	for (side = a; side <= b; side++)
-		memset(side->host.memory + WORD, 0,
+	for_each_side(side, t)
+		memset(side->memory + WORD, 0,
 		       sizeof(u64) + side->landing_used + 1);
 }

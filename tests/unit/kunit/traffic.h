@@ -3,9 +3,7 @@
 #ifndef SROCE_TEST_TRAFFIC_H
 #define SROCE_TEST_TRAFFIC_H
 
-#include <kunit/test.h>
-
-#include "host.h"
+#include "vnet/endpoint.h"
 
 /* A host's memory: data to send, a word for atomics, and where data lands. */
 #define TRAFFIC_SOURCE SZ_256K
@@ -34,10 +32,18 @@ struct traffic_work {
 
 /* A host, and the work that it asks for. */
 struct traffic_side {
-	struct host host;
+	struct endpoint_settings settings;
+	bool keeps_nothing; /* that comes out of order, like rxe */
 	struct traffic_plan plan;
+	u8 *memory;
+
+	struct endpoint *end;
 	struct traffic_side *peer;
-	struct traffic_work work[HOST_MAX_WORK];
+	u32 next_psn; /* where the last run ended */
+	u32 last_msn; /* that it has put on the wire */
+
+	/* The rest is about one run. */
+	struct traffic_work work[ENDPOINT_MAX_WR];
 	u32 psns;
 	u32 landing_used; /* in its own memory */
 	u64 word; /* what the peer's is to end as */
@@ -58,20 +64,38 @@ struct traffic_side {
 struct traffic {
 	struct kunit *test;
 	u32 seed;
-	bool wrong;
+	char failure[256]; /* the seed's first; empty if there is none */
+
+	struct vnet_shape wire; /* the same in both directions */
+	u32 local_queue; /* in bytes */
+	u32 dies_after; /* so many packets; 0 for never */
 	u32 revoke_after_ns; /* the second host's memory; 0 for never */
+
 	u64 started_at;
-	struct wire wire;
+	u32 packets; /* that have been put on the wire */
+	u32 digest; /* of those, and of when */
 	struct traffic_side sides[2];
 };
 
+#define for_each_side(side, t) \
+	for ((side) = (t)->sides; (side) < (t)->sides + 2; (side)++)
+
+#define BOTH(t, counter)                                        \
+	(port_counter((t)->sides[0].end->host->port, counter) + \
+	 port_counter((t)->sides[1].end->host->port, counter))
+
 #define traffic_expect(t, condition) \
 	traffic_check(t, condition, #condition, __FILE__, __LINE__)
-/* Reports only a seed's first fault. Returns @holds. */
+/* Notes only a seed's first failure. Returns @holds. */
 bool traffic_check(struct traffic *t, bool holds, const char *what,
 		   const char *file, int line);
 
-/* The hosts are connected. Runs their plans until nothing more happens. */
+/* Makes the two hosts, and connects their QPs. */
+void traffic_connect(struct traffic *t);
+/*
+ * Does that if need be, and runs the plans until nothing more happens. After a
+ * run with no error, another may follow, with other plans and faults.
+ */
 void traffic_run(struct traffic *t);
 
 #endif

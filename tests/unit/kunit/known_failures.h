@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Seeds that fail by the design of loss recovery. Each must fail in the way that
+ * is listed, so a change that cures one has to remove it. An entry's first seed
+ * is always run, and the others when the range of seeds reaches them.
+ */
+#ifndef SROCE_TEST_KNOWN_FAILURES_H
+#define SROCE_TEST_KNOWN_FAILURES_H
+
+#include <linux/types.h>
+
+#define SEEDS(...) ((const u32[]){ __VA_ARGS__, 0 })
+
+static const struct known_failure {
+	const char *property;
+	const char *expectation; /* part of the one that does not hold */
+	const u32 *seeds;
+} known_failures[] = {
+	/*
+	 * An ACK does not say which copy of a packet it is for. When ACKs for
+	 * the originals come in a bunch after a spurious probe, the first looks
+	 * like a stall, and the next gives an RTT of microseconds. As the first
+	 * sample, that becomes min_rtt, and no retransmission seems spurious
+	 * again. So the probe timeout stays far below the real RTT.
+	 */
+	{ "slow_wire_is_learnt", "BOTH(t, probes) <",
+	  SEEDS(41, 85, 359, 361, 514, 523, 525, 566, 728, 795, 821, 859, 873,
+		917, 970, 977, 1007, 1064, 1217, 1278, 1454, 1521, 1545, 1761,
+		1882, 1886, 1991, 1992, 2023, 2058, 2136, 2331, 2340, 2512,
+		2650, 2713, 2751, 2777, 2852, 2913, 2919, 2921) },
+	/*
+	 * The reverse: min_rtt is too high, so each needed retransmission seems
+	 * spurious and none follows it. Each lost packet then waits for a probe
+	 * of its own, and with no ACK timeout that takes a second or so.
+	 */
+	{ "survives_everything_at_once", "time_taken(t) <",
+	  SEEDS(1125, 1838, 2501) },
+	/*
+	 * A gap gets one NAK. That is lost here, when probes have backed off
+	 * beyond the ACK timeout for want of an RTT sample.
+	 */
+	{ "light_loss_costs_little", "local_ack_timeout_err", SEEDS(703) },
+	{},
+};
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A machine in the virtual network: a port of the real transport, and a NIC. */
+#ifndef SROCE_VNET_HOST_H
+#define SROCE_VNET_HOST_H
+
+#include "link.h"
+#include "transport/qp/port.h"
+
+/* An address ends in its host's number. */
+#define VNET_HOST_MASK 0xfff
+
+struct vnet_host {
+	struct sroce_port *port;
+	u32 number;
+	struct vnet_link *uplink; /* its queue is the host's local queue */
+	struct vnet_link *downlink; /* its queue is a switch port's */
+
+	/* All its QPs share this, and sk_sndbuf bounds the local queue. */
+	struct sock sk;
+	struct socket_wq sk_waiters;
+	struct vnet_event writable;
+
+	/* In a race, packets bypass the links, and wait here. */
+	struct sk_buff_head rx_ring;
+};
+
+int vnet_hosts_init(void);
+void vnet_hosts_exit(void);
+
+/* A shape of NULL is a perfect link. */
+struct vnet_host *vnet_add_host(const struct vnet_shape *uplink,
+				const struct vnet_shape *downlink);
+void vnet_host_address(const struct vnet_host *host, bool ipv6,
+		       struct in6_addr *addr);
+/* From the last 32 bits of its address. */
+struct vnet_host *vnet_host_at(u32 address);
+
+/* These two take the skb. */
+void vnet_host_send(struct vnet_host *host, struct sk_buff *skb);
+void vnet_host_receive(struct vnet_host *host, struct sk_buff *skb);
+/* As sroce_flow_wait(). */
+bool vnet_host_wait(struct vnet_host *host, struct sroce_flow *flow);
+
+#define port_counter(port, name) port_read_counter(port, SROCE_COUNTER_##name)
+u64 port_read_counter(const struct sroce_port *port,
+		      enum sroce_counter counter);
+
+#endif

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A program that always has data to move, over one QP, and what it gets. */
+#ifndef SROCE_VNET_STREAM_H
+#define SROCE_VNET_STREAM_H
+
+#include "endpoint.h"
+
+#define STREAM_MESSAGE SZ_64K
+
+struct stream {
+	struct endpoint *requester;
+	struct endpoint *responder;
+	enum ib_wr_opcode opcode;
+	struct vnet_event poll;
+	u32 posted;
+	u32 completed;
+	u32 completed_before; /* the measurement */
+	struct list_head list;
+};
+
+/* Streams that are measured together. */
+struct streams {
+	struct endpoint_settings settings; /* of those that are added next */
+	struct list_head list;
+	u32 count;
+	void *memory;
+};
+
+struct stream_figures {
+	u32 goodput_kbps; /* of all together */
+	u32 slowest_kbps;
+	u32 jain; /* the fairness index, in thousandths */
+	/* At the bottleneck: */
+	u32 wire_kbps;
+	u32 drops; /* in thousandths of its packets */
+	u32 mean_queue; /* in bytes, over time */
+	u32 p99_queue;
+};
+
+struct streams *streams_create(void);
+/*
+ * The data goes from @from to @to, so it is @to that posts a READ. The stream
+ * starts after @delay_ns. Any completion with an error fails the test.
+ */
+struct stream *streams_add(struct streams *streams, struct vnet_host *from,
+			   struct vnet_host *to, enum ib_wr_opcode opcode,
+			   u64 delay_ns);
+void stream_stop(struct stream *stream);
+
+/* Runs the network for so long. */
+struct stream_figures streams_measure(struct streams *streams,
+				      const struct vnet_link *bottleneck,
+				      u64 duration_ns);
+
+static inline u32 kbps(u64 bytes, u64 duration_ns)
+{
+	return div64_u64(bytes * BITS_PER_BYTE * USEC_PER_SEC, duration_ns);
+}
+
+#endif
