@@ -9,7 +9,8 @@ import sys
 from dataclasses import dataclass
 from typing import Dict, List
 
-from .guest import Guest
+from .guest import KERNEL_COMPLAINT, Guest
+from .shell import LabError
 
 RESULT = re.compile(r"^ {4}(ok|not ok) \d+ (\w+)(?: # SKIP ?(.*))?$")
 FIGURES = re.compile(r"figures: ([^,]+), (.*)$", re.M)
@@ -43,9 +44,14 @@ def run_suite(guest: Guest, suite: str, options: str,
     """Options are the module's. Returns the cases that KUnit reports."""
     report = guest.run(f"""
         printf %s '{suite}.{case}' >/sys/module/kunit/parameters/filter_glob
+        dmesg --clear
         modprobe sroce_kunit {options}
         cat /sys/kernel/debug/kunit/{suite}/results
         rmmod sroce_kunit""", timeout=1200)
+    # Lockdep's reports fail no case.
+    warnings = guest.run("dmesg --level=emerg,alert,crit,err,warn")
+    if KERNEL_COMPLAINT.search(warnings):
+        raise LabError(f"the kernel complained:\n{warnings[:12000]}")
     cases = {}
     log: List[str] = []
     for line in report.splitlines():
@@ -82,7 +88,6 @@ def main() -> int:
                 if case.outcome != "passed":
                     print(case.log, file=sys.stderr)
                     status = 1
-        guest.check_console()
     return status
 
 

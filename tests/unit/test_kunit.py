@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Each KUnit case of kunit/ is a test here. test_sim.py has the simulations."""
+"""Each KUnit case is a test here, except the simulations of test_sim.py."""
 
 import functools
 import re

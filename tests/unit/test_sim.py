@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The figures that "make sim" prints. The suites themselves hold the limits."""
+"""The figures that "make sim" prints. The suites hold their limits."""
 
 import pytest
 
