@@ -6,18 +6,13 @@
 
 #include "endpoint.h"
 #include "race.h"
+#include "real_schedule.h"
 #include "transport/qp/clock.h"
 
 /* Nothing is run at once, so a QP that spins shows as time passing. */
 #define WORKER_DELAY_NS 1000
 /* Hosts are not in step: each timer is late by up to this much. */
 #define TIMER_JITTER_NS 2000
-
-/* See real_schedule.h. */
-extern typeof(sroce_schedule_init) real_schedule_init;
-extern typeof(sroce_schedule_at) real_schedule_at;
-extern typeof(sroce_schedule_stop) real_schedule_stop, real_schedule_soon,
-	real_schedule_after_input;
 
 u64 sroce_now(void)
 {

@@ -37,9 +37,9 @@ static void await(struct race *race, bool finished)
 
 static void advance(struct race *race, atomic_t *rounds)
 {
-	/* Its barrier pairs with has_finished(), and precedes the next test. */
+	/* Its barrier pairs with has_finished(). */
 	atomic_inc_return(rounds);
-	if (waitqueue_active(&race->waiters))
+	if (wq_has_sleeper(&race->waiters))
 		wake_up_all(&race->waiters);
 }
 

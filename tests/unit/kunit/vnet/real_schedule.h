@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/*
- * Kbuild compiles the transport's schedule.c with these names, so that
- * clock_seam.c can offer the usual ones and choose between the two.
- */
+/* The transport's own schedule.c, under the names of rename_schedule.h. */
+#ifndef SROCE_VNET_REAL_SCHEDULE_H
+#define SROCE_VNET_REAL_SCHEDULE_H
 
-#define sroce_schedule_init real_schedule_init
-#define sroce_schedule_stop real_schedule_stop
-#define sroce_schedule_at real_schedule_at
-#define sroce_schedule_soon real_schedule_soon
-#define sroce_schedule_after_input real_schedule_after_input
-#define sroce_schedule_fault real_schedule_fault
+#include "transport/qp/schedule.h"
+
+extern typeof(sroce_schedule_init) real_schedule_init;
+extern typeof(sroce_schedule_stop) real_schedule_stop;
+extern typeof(sroce_schedule_at) real_schedule_at;
+extern typeof(sroce_schedule_soon) real_schedule_soon;
+extern typeof(sroce_schedule_after_input) real_schedule_after_input;
+
+#endif
