@@ -85,10 +85,10 @@ void sroce_schedule_at(struct sroce_schedule *schedule, u64 when)
 
 static void queue_virtual_worker(struct endpoint *end)
 {
-	bool held = !spin_trylock_bh(&end->qp->lock);
+	bool held = !spin_trylock(&end->qp->lock);
 
 	if (!held)
-		spin_unlock_bh(&end->qp->lock);
+		spin_unlock(&end->qp->lock);
 	/* On another CPU, the worker may come while the QP is still held. */
 	end->early_worker ^= held;
 	if (held && end->early_worker)
