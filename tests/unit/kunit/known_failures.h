@@ -40,6 +40,11 @@ static const struct known_failure {
 	 * beyond the ACK timeout for want of an RTT sample.
 	 */
 	{ "light_loss_costs_little", "local_ack_timeout_err", SEEDS(703) },
+	/*
+	 * A NAK names only the first missing PSN. A second gap close behind is
+	 * taken for a longer one, and four packets are resent for one.
+	 */
+	{ "light_loss_of_few_packets", "retransmitted_packets", SEEDS(126) },
 	{},
 };
 

@@ -6,6 +6,8 @@
 
 #include "property.h"
 
+/* It loses two packets close together; see known_failures.h. */
+#define FEW_PACKETS_SEED 126
 #define TIMEOUT 14
 #define TIMEOUT_NS (4096ULL << TIMEOUT)
 
@@ -74,6 +76,18 @@ PROPERTY(light_loss_costs_little)
 	traffic_expect(t, !BOTH(t, local_ack_timeout_err));
 	traffic_expect(t, BOTH(t, retransmitted_packets) * 100 <=
 				  t->sides[0].psns * 15);
+}
+
+static void try_few_packets(struct traffic *t)
+{
+	t->sides[0].plan.opcodes = BIT(IB_WR_ATOMIC_FETCH_AND_ADD);
+	try_light_loss_costs_little(t);
+}
+
+/* Seeds almost never choose so few packets, which leave no room for waste. */
+static void light_loss_of_few_packets(struct kunit *test)
+{
+	property_try_seed(test, try_few_packets, FEW_PACKETS_SEED);
 }
 
 PROPERTY(survives_loss)
@@ -221,6 +235,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(queues_cause_only_probes),
 	KUNIT_CASE_SLOW(slow_wire_is_learnt),
 	KUNIT_CASE_SLOW(light_loss_costs_little),
+	KUNIT_CASE(light_loss_of_few_packets),
 	KUNIT_CASE_SLOW(survives_loss),
 	KUNIT_CASE_SLOW(survives_disorder),
 	KUNIT_CASE_SLOW(survives_overlapping_copies),
