@@ -12,10 +12,11 @@ make clean           remove what was built
   BUILD=             build in this folder (default: build)
   WERROR=1           more warnings, and as errors
 
-In QEMU guests, which leave this machine's kernel alone:
+In guests, which leave this machine's kernel alone:
 make demo            show rping and ib_write_bw between two namespaces
 make format          reformat the C files with the lab's clang-format
-make test            run the linters and all but the long tests
+make check           run KUnit, the linters and the other unit tests
+make test            run those, and all but the long tests in guests
 make test-long       run the long tests
 make test-matrix     test Linux 6.1 too, arm64, the packages, and each rdma-core
 make soak            run 100,000 connections, and an hour of traffic with faults
@@ -26,7 +27,8 @@ make bench-crc       time the copy-and-CRC routines on this machine's CPU
 make bench-reduce    time the aggregation node's loops there
 make bench-dio       compare direct storage transfers with staged ones
 make guest-script    run the script on standard input in the guest GUEST=
-  GUESTS=            test only these: 7.3 6.12 debian12 debug 6.1 arm64 admin
+  GUESTS=            test only these: uml uml-debug 7.3 6.12 debian12 debug
+                     6.1 arm64 admin
   ARGS=              options for pytest, the benchmark or the script's guest
 
 Between two real machines, over ssh:

@@ -36,6 +36,7 @@ def pair_in_own_guest(guest_slot, flavour, *boot_options):
 @pytest.mark.guests("7.3", "6.12", "debug")
 @pytest.mark.quick_on_debug
 @pytest.mark.parametrize("same_host", ["on", "off"])
+@pytest.mark.on_every_guest
 def test_kernel_verbs(network, same_host):
     """The cases of tests/programs/kverbs. The console says which failed."""
     host = network.lone_host()
@@ -54,6 +55,7 @@ def run_rds(client, server):
 
 
 @newest
+@pytest.mark.needs_qemu
 def test_rds(guest_slot, flavour):
     """It needs its own guest: unloading rds_rdma is unsafe on any device."""
     with pair_in_own_guest(guest_slot, flavour) as pair:
@@ -81,6 +83,7 @@ def check_disk(pair, disk, backing):
 
 
 @newest
+@pytest.mark.needs_qemu
 def test_srp(network):
     with initial_pair(network) as pair, srp_disk(
             pair.add_links(), DISK_SIZE) as disk:
@@ -89,6 +92,7 @@ def test_srp(network):
 
 @newest
 @pytest.mark.long
+@pytest.mark.needs_qemu
 def test_nvme_target_with_srq_and_mrs(guest_slot, flavour):
     """With force_mr, the target registers and invalidates for each command."""
     with pair_in_own_guest(
@@ -101,6 +105,7 @@ def test_nvme_target_with_srq_and_mrs(guest_slot, flavour):
 
 
 @newest
+@pytest.mark.needs_qemu
 def test_mad_response_finds_its_request(guest, pair):
     """The MAD layer asks the request's address handle where it was sent."""
     def port_of(host):
