@@ -22,8 +22,8 @@
 #define MAX_STRETCH 1024
 
 /* An empty queue must not shorten it, or flows would rush to fill the queue. */
-static u64 period(const struct sroce_dcqcn *rp,
-		  const struct sroce_dcqcn_input *in, u32 us)
+static u64 stretch_period(const struct sroce_dcqcn *rp,
+			  const struct sroce_dcqcn_input *in, u32 us)
 {
 	return max_t(u64, NS(us), rp->rate ? rp->feedback : in->rtt);
 }
@@ -31,7 +31,7 @@ static u64 period(const struct sroce_dcqcn *rp,
 static u64 step_period(const struct sroce_dcqcn *rp,
 		       const struct sroce_dcqcn_input *in)
 {
-	return period(rp, in, in->params->rp_time_reset);
+	return stretch_period(rp, in, in->params->rp_time_reset);
 }
 
 static u64 meter_interval(const struct sroce_dcqcn *rp,
@@ -49,7 +49,7 @@ u32 sroce_dcqcn_sending_rate(const struct sroce_dcqcn *rp,
 	return sroce_meter_read(&rp->meter, in->now, meter_interval(rp, in));
 }
 
-static u32 decayed(u32 alpha, const struct sroce_cc_params *params)
+static u32 decay_alpha(u32 alpha, const struct sroce_cc_params *params)
 {
 	return (u64)alpha * params->rp_dce_tcp_g / SROCE_CC_ONE;
 }
@@ -76,7 +76,8 @@ static u64 largest_step(const struct sroce_dcqcn *rp,
 }
 
 /* Fast recovery, additive increase or hyper increase. */
-static void increase(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
+static void increase_rate(struct sroce_dcqcn *rp,
+			  const struct sroce_dcqcn_input *in)
 {
 	const struct sroce_cc_params *params = in->params;
 	u32 fewer = min(rp->time_steps, rp->byte_steps);
@@ -101,7 +102,7 @@ static void increase(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 }
 
 /* How many periods have passed since *@since, which is moved past them. */
-static u32 elapse(u64 *since, u64 now, u64 length)
+static u32 elapsed_periods(u64 *since, u64 now, u64 length)
 {
 	u64 periods;
 
@@ -112,20 +113,21 @@ static u32 elapse(u64 *since, u64 now, u64 length)
 	return min_t(u64, periods, QUIET_PERIODS);
 }
 
-static void catch_up(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
+static void run_due_periods(struct sroce_dcqcn *rp,
+			    const struct sroce_dcqcn_input *in)
 {
 	const struct sroce_cc_params *params = in->params;
 	u32 n;
 
-	n = elapse(&rp->alpha_at, in->now,
-		   period(rp, in, params->rp_dce_tcp_rtt));
+	n = elapsed_periods(&rp->alpha_at, in->now,
+			    stretch_period(rp, in, params->rp_dce_tcp_rtt));
 	while (n--)
-		rp->alpha = decayed(rp->alpha, params);
+		rp->alpha = decay_alpha(rp->alpha, params);
 
-	n = elapse(&rp->increased_at, in->now, step_period(rp, in));
+	n = elapsed_periods(&rp->increased_at, in->now, step_period(rp, in));
 	while (n--) {
 		rp->time_steps = min_t(u32, rp->time_steps + 1, QUIET_PERIODS);
-		increase(rp, in);
+		increase_rate(rp, in);
 	}
 	if (rp->time_steps == QUIET_PERIODS &&
 	    rp->rate / 2 > sroce_dcqcn_sending_rate(rp, in))
@@ -147,9 +149,9 @@ void sroce_dcqcn_sent(struct sroce_dcqcn *rp,
 		PERIODS_PER_BYTE_STEP * sroce_bytes_in(length, rp->rate))) {
 		rp->bytes = 0;
 		rp->byte_steps++;
-		increase(rp, in);
+		increase_rate(rp, in);
 	}
-	catch_up(rp, in);
+	run_due_periods(rp, in);
 }
 
 /* A cut must be felt, so it starts from what the flow is really sending. */
@@ -172,7 +174,7 @@ void sroce_dcqcn_cnp(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 	u64 rate, cut;
 
 	if (rp->rate)
-		catch_up(rp, in);
+		run_due_periods(rp, in);
 	if (!rp->rate || in->rtt > rp->feedback)
 		rp->feedback = in->rtt;
 	else
@@ -181,7 +183,7 @@ void sroce_dcqcn_cnp(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 		rp->alpha = params->rp_initial_alpha_value *
 			    (SROCE_ALPHA_ONE / SROCE_CC_ONE);
 	else if (in->now - rp->cut_at <
-		 period(rp, in, params->rp_rate_reduce_monitor_period))
+		 stretch_period(rp, in, params->rp_rate_reduce_monitor_period))
 		return;
 
 	rate = rate_to_cut(rp, in);
@@ -193,8 +195,8 @@ void sroce_dcqcn_cnp(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 	rate = max(rate - cut, div_u64(rate * params->rp_min_dec_fac, 100));
 	rp->rate = max_t(u64, rate, KBPS(params->rp_min_rate));
 	rp->target = max(rp->target, rp->rate);
-	rp->alpha =
-		SROCE_ALPHA_ONE - decayed(SROCE_ALPHA_ONE - rp->alpha, params);
+	rp->alpha = SROCE_ALPHA_ONE -
+		    decay_alpha(SROCE_ALPHA_ONE - rp->alpha, params);
 
 	rp->time_steps = 0;
 	rp->byte_steps = 0;

@@ -4,7 +4,7 @@
 # A guest's first process: the host's folder under a tmpfs becomes the root.
 set -e
 /bin/busybox --install -s /bin
-# User-Mode Linux has no console for processes.
+# The console of User-Mode Linux is a plain file, which it cannot open for us.
 if [ -n "${lab_root-}" ]; then
 	mkdir -p /dev
 	mknod /dev/kmsg c 1 11

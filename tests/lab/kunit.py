@@ -9,8 +9,7 @@ import sys
 from dataclasses import dataclass
 from typing import Dict, List
 
-from .guest import KERNEL_COMPLAINT, Guest
-from .shell import LabError
+from .guest import Guest
 
 RESULT = re.compile(r"^ {4}(ok|not ok) \d+ (\w+)(?: # SKIP ?(.*))?$")
 FIGURES = re.compile(r"figures: ([^,]+), (.*)$", re.M)
@@ -44,14 +43,11 @@ def run_suite(guest: Guest, suite: str, options: str,
     """Options are the module's. Returns the cases that KUnit reports."""
     report = guest.run(f"""
         printf %s '{suite}.{case}' >/sys/module/kunit/parameters/filter_glob
-        dmesg --clear
         modprobe sroce_kunit {options}
         cat /sys/kernel/debug/kunit/{suite}/results
         rmmod sroce_kunit""", timeout=1200)
     # Lockdep's reports fail no case.
-    warnings = guest.run("dmesg --level=emerg,alert,crit,err,warn")
-    if KERNEL_COMPLAINT.search(warnings):
-        raise LabError(f"the kernel complained:\n{warnings[:12000]}")
+    guest.check_console()
     cases = {}
     log: List[str] = []
     for line in report.splitlines():

@@ -70,6 +70,6 @@ def uml(parts: Parts) -> List[str]:
     """Its two CPUs are threads, which really run at the same time."""
     return [str(parts.kernel), f"mem={parts.memory}", "ncpus=2", "seccomp=on",
             f"initrd={parts.initrd}", f"uml_dir={parts.io.parent}",
-            "quiet", "console=stderr", "stderr=1", "con=null",
+            "quiet", "console=tty0", "con=null", "con0=null,fd:1",
             f"con1=fd:{parts.agent_fd}", f"lab_root={parts.root}",
             f"lab_io={parts.io}", *parts.boot_options]
