@@ -97,7 +97,7 @@ void sroce_gbn_on_sent(struct sroce_gbn *gbn, u32 end_psn, u64 now)
 		gbn->sent_at = now;
 }
 
-/* Otherwise, 2^31 or 2^32 PSNs later, these would seem to be recent. */
+/* Otherwise, 2^32 PSNs later, a new loss would seem to continue the last one. */
 void sroce_gbn_age(struct sroce_gbn *gbn, u32 una_psn)
 {
 	if (sroce_gbn_is_open(gbn) &&

@@ -24,9 +24,8 @@ START_SSHD = """
 
 
 @pytest.fixture
-def machines(guest_slot, flavour):
+def machines(flavour):
     """In a guest of their own, since the benchmark unloads rxe."""
-    guest_slot.empty()
     with Guest(flavour) as guest:
         pair = Network(guest).veth_pair()
         guest.run(START_SSHD + "".join(

@@ -24,9 +24,8 @@ RDS_SIZES = [1, 4095, 4096, 4097, 8192, 12289, 100_000, MIB - 8192]
 
 
 @contextlib.contextmanager
-def pair_in_own_guest(guest_slot, flavour, *boot_options):
+def pair_in_own_guest(flavour, *boot_options):
     """In the initial namespace, the only one where RDS and NVMe work."""
-    guest_slot.empty()
     with Guest(flavour, boot_options=boot_options) as guest:
         with initial_pair(Network(guest)) as pair:
             yield pair.add_links()
@@ -56,9 +55,9 @@ def run_rds(client, server):
 
 @newest
 @pytest.mark.needs_qemu
-def test_rds(guest_slot, flavour):
+def test_rds(flavour):
     """It needs its own guest: unloading rds_rdma is unsafe on any device."""
-    with pair_in_own_guest(guest_slot, flavour) as pair:
+    with pair_in_own_guest(flavour) as pair:
         run_rds(*pair)
         # Each host is sent every size twice: as a message, and by RDMA.
         for host in pair:
@@ -93,10 +92,10 @@ def test_srp(network):
 @newest
 @pytest.mark.long
 @pytest.mark.needs_qemu
-def test_nvme_target_with_srq_and_mrs(guest_slot, flavour):
+def test_nvme_target_with_srq_and_mrs(flavour):
     """With force_mr, the target registers and invalidates for each command."""
     with pair_in_own_guest(
-            guest_slot, flavour, "ib_core.force_mr=1", "nvmet_rdma.use_srq=1"
+            flavour, "ib_core.force_mr=1", "nvmet_rdma.use_srq=1"
     ) as pair, nvme_target(pair.server, DISK_SIZE, pair.client) as nvme:
         check_disk(pair, nvme.connect(), NVME_BACKING)
         used, = json.loads(pair.server.run(

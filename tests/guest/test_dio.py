@@ -232,8 +232,7 @@ def check_both_routes(client, target):
 @long
 @pytest.mark.guests("7.3", "6.12")
 @pytest.mark.needs_qemu
-def test_bar(guest_slot, flavour):
-    guest_slot.empty()
+def test_bar(flavour):
     with PeerGuest(flavour) as guest:
         guest.load_mock_gpu()
         network = Network(guest)

@@ -72,8 +72,7 @@ def test_allocations_of_the_data_path(pair):
 
 
 @pytest.fixture
-def leakproof_network(guest_slot, flavour):
-    guest_slot.empty()
+def leakproof_network(flavour):
     with checked_for_leaks(flavour) as network:
         yield network
 

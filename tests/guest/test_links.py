@@ -39,6 +39,7 @@ def test_second_link_on_a_netdev_is_refused(pair):
 @pytest.mark.guests("7.3", "6.12")
 @pytest.mark.parametrize("kind", ["vlan id 5", "macvlan"],
                          ids=["vlan", "macvlan"])
+@pytest.mark.long_on("6.12")
 def test_links_on_stacked_netdevs_are_refused(network, kind):
     host = network.lone_host()
     host.run(f"ip link add upper link {host.netdev} type {kind}")
@@ -96,6 +97,7 @@ def test_bad_batching_value_is_refused(guest):
 
 
 @each_kernel
+@pytest.mark.long_on("6.12")
 def test_two_links_in_one_namespace(network):
     first = network.veth_pair().add_links()
     second = network.veth_pair(beside=first).add_links()

@@ -21,8 +21,7 @@ def test_unload_and_reload(guest, network):
 
 
 @pytest.mark.guests("debug")
-def test_nothing_leaks(guest_slot, flavour):
-    guest_slot.empty()
+def test_nothing_leaks(flavour):
     with checked_for_leaks(flavour) as network:
         run_verbs(network.veth_pair().add_links(),
                   "fresh errors.reset_after_error ud.send srq.rc "

@@ -116,6 +116,7 @@ def test_links_on_two_vlans_of_one_parent(network):
     check_traffic(second, families=[6])
 
 
+@pytest.mark.long_on("6.12")
 def test_bond_fails_over_under_traffic(network):
     pair = netdevs.bonded(network).add_links()
     events = Events(pair.client)

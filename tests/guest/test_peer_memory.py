@@ -16,7 +16,7 @@ from lab.peer import CHUNK, NIC, TEST_DEVICE, PeerGuest
 from lab.programs import perftest, perftest_row, run_verbs, start_verbs
 
 pytestmark = [pytest.mark.guests("7.3", "6.12", "debug"),
-              pytest.mark.needs_qemu]
+              pytest.mark.needs_qemu, pytest.mark.long_on("6.12")]
 
 ROUTES = ["dmabuf", "claimed", "mapped"]
 TRANSFERS = ("peer.short_lengths peer.across_chunks peer.datagrams "

@@ -27,9 +27,8 @@ each_rate = pytest.mark.parametrize("mbps", [3, 200])
 
 
 @pytest.fixture(scope="module")
-def counting_guest(guest_slot):
+def counting_guest():
     """Boots a flavour once for all of these tests."""
-    guest_slot.empty()
     with contextlib.ExitStack() as stack:
         yield functools.cache(lambda flavour: stack.enter_context(
             Guest(flavour, count_instructions=True)))

@@ -35,7 +35,7 @@ def check_flat(guest, before):
 
 
 @pytest.mark.parametrize("count", [
-    pytest.param(500, marks=pytest.mark.guests("6.12")),
+    pytest.param(500, marks=pytest.mark.guests("7.3")),
     pytest.param(100, marks=[pytest.mark.guests("debug"),
                              pytest.mark.quick_on_debug]),
     pytest.param(100_000, marks=[pytest.mark.guests("6.12"),
@@ -57,7 +57,8 @@ def test_cycles(guest, pair, count):
 
 @pytest.mark.guests("debug")
 @pytest.mark.parametrize("seconds", [
-    pytest.param(60, marks=pytest.mark.quick_on_debug),
+    pytest.param(15, marks=pytest.mark.quick_on_debug),
+    pytest.param(60, marks=pytest.mark.long),
     pytest.param(3600, marks=pytest.mark.soak)])
 def test_traffic(network, guest, seconds):
     bridge = network.bridged_pair()

@@ -19,8 +19,7 @@ OFFLOADS = {"on": virtio.OFFLOADS, "off": (), "sending": virtio.SENDING}
 
 
 @pytest.fixture
-def hosts(guest_slot, flavour):
-    guest_slot.empty()
+def hosts(flavour):
     with virtio.two_guests(flavour) as wire:
         yield wire.pair().add_links()
 

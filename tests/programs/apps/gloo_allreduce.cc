@@ -18,6 +18,18 @@ static long element(int length, int i)
 	return length + 7919L * i;
 }
 
+/* Gloo's own does not wait for its sends, and aborts if it is destroyed first. */
+struct FullBarrier : gloo::BarrierAllToAll {
+	using BarrierAllToAll::BarrierAllToAll;
+
+	void run() override
+	{
+		BarrierAllToAll::run();
+		for (auto &buffer : sendBuffers_)
+			buffer->waitSend();
+	}
+};
+
 int main(int argc, char **argv)
 {
 	if (argc != 6) {
@@ -32,7 +44,7 @@ int main(int argc, char **argv)
 
 	context->connectFullMesh(store, device);
 
-	gloo::BarrierAllToAll barrier(context);
+	FullBarrier barrier(context);
 
 	for (int length = 1; length <= LONGEST; length *= 8) {
 		std::vector<long> sums(length);

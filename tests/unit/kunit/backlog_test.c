@@ -53,7 +53,7 @@ static void expect_skbs(struct kunit *test, int backlog, int kept, int dropped)
 			dropped * SKB_PACKETS);
 }
 
-static void an_backlog_is_bounded(struct kunit *test)
+static void a_backlog_is_bounded(struct kunit *test)
 {
 	add_skbs(test, 0, SKBS_PER_BACKLOG + 2);
 	expect_skbs(test, 0, SKBS_PER_BACKLOG, 2);
@@ -110,7 +110,7 @@ static void tear_down(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(an_backlog_is_bounded),
+	KUNIT_CASE(a_backlog_is_bounded),
 	KUNIT_CASE(stalled_backlogs_share_a_bound),
 	{},
 };
