@@ -95,6 +95,7 @@ def test_netdev(network):
 
 
 @pytest.mark.long
+@pytest.mark.needs_qemu
 def test_path(network):
     bridge = network.bridged_pair()
     client, server = bridge.pair

@@ -78,6 +78,7 @@ def leakproof_network(flavour):
 
 
 @on_debug
+@pytest.mark.needs_qemu
 def test_failed_allocations_leak_nothing(leakproof_network):
     guest = leakproof_network.guest
     pair = leakproof_network.veth_pair().add_links()

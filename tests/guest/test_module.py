@@ -21,6 +21,7 @@ def test_unload_and_reload(guest, network):
 
 
 @pytest.mark.guests("debug")
+@pytest.mark.needs_qemu
 def test_nothing_leaks(flavour):
     with checked_for_leaks(flavour) as network:
         run_verbs(network.veth_pair().add_links(),
