@@ -108,7 +108,7 @@ void sroce_gbn_age(struct sroce_gbn *gbn, u32 una_psn);
 
 static inline void sroce_gbn_on_ack(struct sroce_gbn *gbn, u32 una_psn)
 {
-	if (unlikely(gbn->length || gbn->testing_peer))
+	if (unlikely(gbn->length))
 		sroce_gbn_age(gbn, una_psn);
 }
 
