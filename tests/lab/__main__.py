@@ -15,6 +15,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Iterator, List
 
@@ -61,8 +62,20 @@ def _root_with_checkout(layers: List[Path], scratch: Path) -> Iterator[Path]:
         yield root
 
 
+def _key(*inputs: object) -> str:
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
+
+
+def _layers(name: str) -> List[Path]:
+    """A guest's images, top first."""
+    flavour = FLAVOURS[name]
+    own = [flavour.layer()] if flavour.layer else []
+    return [*own, root_image(flavour.root)]
+
+
 def _install_script(name: str, root: Path, coverage: bool) -> str:
-    make = f"make -skC /src -j{os.cpu_count()} BUILD=/build WERROR=1"
+    make = (f"make -skC /src -j{os.cpu_count()} BUILD=/build WERROR=1 "
+            f"MODULE_BUILD=/build/{name}-{_key(_layers(name))}")
     if name != "arm64":
         kver = kernel_version(root, name)
         return f"""{USE_CCACHE}
@@ -86,11 +99,10 @@ def _install_script(name: str, root: Path, coverage: bool) -> str:
 
 @contextlib.contextmanager
 def _guest_root(name: str, scratch: Path, coverage: bool) -> Iterator[Path]:
-    flavour = FLAVOURS[name]
-    layers = [flavour.layer()] if flavour.layer else []
-    layers.append(root_image(flavour.root))
-    key = hashlib.sha256(f"{CHECKOUT}{layers}".encode()).hexdigest()[:12]
-    objects = CACHE / "objects" / f"{name}-{key}{'-gcov' * coverage}"
+    layers = _layers(name)
+    # Guests with one root and architecture share all objects but the module's.
+    objects = CACHE / "objects" / _key(CHECKOUT, layers[-1], name == "arm64",
+                                       coverage)
     objects.mkdir(parents=True, exist_ok=True)
 
     with _root_with_checkout(layers, scratch) as root:
@@ -142,10 +154,15 @@ def _run_in_lab(guests: List[str], command: List[str], coverage: bool) -> int:
             _bind(CUDA, tools / CUDA.relative_to("/"), "bind,ro")
         if command[0] == "pytest":
             guests = _guests_needed(tools, command)
-        for name in guests:
+
+        def set_up(name: str) -> None:
             root = stack.enter_context(
                 _guest_root(name, scratch / name, coverage))
             _bind(root, tools / GUEST_ROOTS.name / name)
+
+        # Side by side, since unpacking and linking use one CPU each.
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(set_up, guests))
         return subprocess.call(_run_beside_guests(tools, command))
 
 
