@@ -101,6 +101,7 @@ tools:
 	+@$(call part,tools/sroce) all
 	+@$(call part,tools/dio) all
 	+@$(call part,tools/agg) all
+	+@$(call part,tools/interop) all
 
 install-driver: module provider
 	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko \
@@ -112,6 +113,7 @@ install: install-driver tools
 	+@$(call part,tools/sroce) install
 	+@$(call part,tools/dio) install
 	+@$(call part,tools/agg) install
+	+@$(call part,tools/interop) install
 
 # What the lab's guests need besides the product.
 install-tests: install
@@ -134,6 +136,7 @@ uninstall:
 	+@$(call part,tools/sroce) uninstall
 	+@$(call part,tools/dio) uninstall
 	+@$(call part,tools/agg) uninstall
+	+@$(call part,tools/interop) uninstall
 
 deb:
 	@$(MAKE) -C tools/debian OUT=$(abspath $(BUILD))/deb
