@@ -94,6 +94,19 @@ def test_netdev(network):
            ["problem mtu", "too small"], ["problem gid"])
 
 
+def test_mtu_that_rdma_cm_cannot_use(network):
+    host = network.lone_host()
+    host.add_link()
+
+    def with_mtu(mtu):
+        return doctor(host, setup=f"ip link set eth1 mtu {mtu}; sleep 0.1")
+
+    assert any("an MTU of 4192" in line for line in with_mtu(4183))
+    expect(with_mtu(4184), ["warning mtu", "RDMA CM", "eth1 mtu 4192"])
+    expect(with_mtu(2143), ["warning mtu", "of 2048", "eth1 mtu 2144"])
+    expect(with_mtu(4192))
+
+
 @pytest.mark.long
 @pytest.mark.needs_qemu
 def test_path(network):
@@ -121,7 +134,7 @@ def test_path(network):
 
     client.run("nft flush ruleset")
     bridge.run("ip link set port2 mtu 1500")
-    expect(doctor(client, peer), ["problem mtu", "4096", "4184"])
+    expect(doctor(client, peer), ["problem mtu", "4096", "4192"])
 
 
 def test_rxe_holds_the_port(rxe_pair):

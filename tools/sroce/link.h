@@ -9,6 +9,8 @@
 
 /* What a netdev's MTU must hold beyond the path MTU. */
 #define HEADER_BYTES 88
+/* The same for RDMA CM's connections: the core's iboe_get_mtu() keeps more. */
+#define CM_HEADER_BYTES 96
 #define SMALLEST_MTU 256
 #define LARGEST_MTU 4096
 

@@ -16,12 +16,9 @@
 /* A VLAN on a bond on a NIC. */
 static const char *const nic_paths[] = { "", "/lower_*", "/lower_*/lower_*" };
 
-static void check_state(const struct link *link)
+static void check_state(const struct link *link, unsigned int netdev_mtu)
 {
-	struct ifreq request = {};
-
-	ask_netdev(link->netdev, SIOCGIFMTU, &request);
-	if (request.ifr_mtu < SMALLEST_MTU + HEADER_BYTES)
+	if (netdev_mtu < SMALLEST_MTU + HEADER_BYTES)
 		report_problem("mtu",
 			       "the MTU of %s is too small for RoCE" FIX
 			       "ip link set %s mtu 1500",
@@ -37,10 +34,22 @@ static void check_state(const struct link *link)
 			"link",
 			"%s is up on %s, with a path MTU of %u; an MTU of %d along the whole path would allow %d",
 			link->name, link->netdev, link->mtu,
-			LARGEST_MTU + HEADER_BYTES, LARGEST_MTU);
+			LARGEST_MTU + CM_HEADER_BYTES, LARGEST_MTU);
 	else
 		report_ok("link", "%s is up on %s, with a path MTU of %u",
 			  link->name, link->netdev, link->mtu);
+}
+
+static void check_cm_mtu(const struct link *link, unsigned int netdev_mtu)
+{
+	if (netdev_mtu >= link->mtu + HEADER_BYTES &&
+	    netdev_mtu < link->mtu + CM_HEADER_BYTES)
+		report_warning(
+			"mtu",
+			"%s's MTU of %u allows a path MTU of %u, but not for RDMA CM" FIX
+			"ip link set %s mtu %u, and the same along the whole path",
+			link->netdev, netdev_mtu, link->mtu, link->netdev,
+			link->mtu + CM_HEADER_BYTES);
 }
 
 static bool ask_ethtool(const char *netdev, void *command)
@@ -109,8 +118,11 @@ static void check_nic(const char *netdev)
 void check_netdev(const struct link *link)
 {
 	unsigned long long wrong = read_counter(link->name, "icrc_errors");
+	struct ifreq request = {};
 
-	check_state(link);
+	ask_netdev(link->netdev, SIOCGIFMTU, &request);
+	check_state(link, request.ifr_mtu);
+	check_cm_mtu(link, request.ifr_mtu);
 	check_offloads(link->netdev);
 	check_nic(link->netdev);
 	if (wrong)

@@ -123,7 +123,7 @@ static bool check_mtu(const struct path *path)
 		"small packets reach %s, but not those of %u bytes" FIX
 		"give %s the smallest MTU along the path, or raise that to %u",
 		path->name, path->link->mtu, path->link->netdev,
-		path->link->mtu + HEADER_BYTES);
+		path->link->mtu + CM_HEADER_BYTES);
 	return true;
 }
 
