@@ -8,7 +8,8 @@ import json
 
 import pytest
 
-from lab.programs import NOBODY
+from lab.network import MTU, Namespace
+from lab.programs import NOBODY, run_rping, run_verbs
 from lab.router import set_rules
 
 pytestmark = pytest.mark.guests("7.3")
@@ -36,6 +37,18 @@ def expect(findings, *complaints):
     assert len(lines) == len(complaints), lines
     for line, (start, *words) in zip(lines, complaints):
         assert line.startswith(start) and all(w in line for w in words), line
+
+
+def receive_batches(pair):
+    """Until then, doctor doubts that a veth from another namespace can."""
+    if not all(host.counters()["rcvd_batches"] for host in pair):
+        run_rping(pair)
+    return pair
+
+
+@pytest.fixture
+def pair(pair, guest):
+    return receive_batches(pair)
 
 
 @pytest.mark.parametrize("family", [4, 6])
@@ -107,6 +120,75 @@ def test_mtu_that_rdma_cm_cannot_use(network):
     expect(with_mtu(4192))
 
 
+def behind_nic(network, kind):
+    """A pair whose server is a container, and the namespace with its NIC.
+
+    The NIC is a veth that runs GRO on the packets that the client has split.
+    """
+    client, server = pair = network.two_hosts()
+    outer = Namespace(network.guest, network.add_namespace("outer"))
+    inner = f"{server.netdev} netns {server.namespace}"
+    stack = [f"link add link nic name {inner} type {kind}"]
+    if kind == "veth":
+        stack = ["link add bridge0 up type bridge mcast_snooping 0",
+                 f"link add port up mtu {MTU} master bridge0 type veth "
+                 f"peer name {inner}", "link set nic master bridge0"]
+    network.guest.run(
+        outer.ip(f"link add nic up mtu {MTU} type veth peer name "
+                 f"{client.netdev} netns {client.namespace}", *stack)
+        + f"{outer.enter} ethtool -K nic gro on\n" + client.configure_netdev()
+        + server.ip(f"link set {server.netdev} mtu {MTU}", *server.bring_up())
+        + pair.wait_for_path())
+    client.segment_in_software()
+    return pair.add_links(), outer
+
+
+@pytest.mark.parametrize("kind", ["macvlan", *(
+    pytest.param(kind, marks=pytest.mark.long)
+    for kind in ("ipvlan mode l2", "veth"))])
+def test_nic_in_another_namespace(network, kind):
+    pair, outer = behind_nic(network, kind)
+    remedy = "rx-udp-gro-forwarding on"
+    findings = doctor(pair.server)
+    expect(findings, ["warning offloads", "another namespace", remedy])
+    assert not any(line.startswith("ok offloads") for line in findings)
+
+    run_rping(pair, size=60000)
+    assert pair.client.counters()["sent_batches"]
+    assert not pair.server.counters()["rcvd_batches"]
+    expect(doctor(pair.server), ["warning offloads", "none of its", remedy])
+
+    outer.run(f"ethtool -K nic {remedy}")
+    run_rping(pair, size=60000)
+    assert pair.server.counters()["rcvd_batches"]
+    expect(doctor(pair.server))
+
+
+@pytest.mark.long
+@pytest.mark.needs_qemu
+def test_vrf(network):
+    client, server = pair = network.veth_pair()
+    client.segment_in_software()
+    server.run("ethtool -K eth1 gro on")
+    network.guest.run(server.ip(
+        "link add blue up type vrf table 7", "address flush eth1 scope global",
+        "link set eth1 master blue", *server.bring_up()))
+    pair.add_links()
+
+    def batches_arrive(family):
+        before = server.counters()
+        run_verbs(pair, "--mtu 1024 fresh", family)
+        return (server.counters() - before)["rcvd_batches"] > 0
+
+    remedy = "sysctl net.ipv4.udp_l3mdev_accept=1"
+    assert not batches_arrive(4) and not batches_arrive(6)
+    expect(doctor(server), ["warning offloads", "in a VRF", remedy],
+           ["warning offloads", "another namespace"])
+    server.run(remedy)
+    assert batches_arrive(4) and batches_arrive(6)
+    expect(doctor(server))
+
+
 @pytest.mark.long
 @pytest.mark.needs_qemu
 def test_path(network):
@@ -114,9 +196,11 @@ def test_path(network):
     client, server = bridge.pair
     peer = server.address()
     silent = ["problem peer", "though it answers others", "doctor"]
-    client.add_link()
+    receive_batches(bridge.pair.add_links())
+    server.run(f"rdma link del {server.link}")
     expect(doctor(client, peer), silent)
     server.add_link()
+    receive_batches(bridge.pair)
 
     set_rules(client, "output", "drop")
     expect(doctor(client, peer), ["problem peer", "this host drops"],

@@ -36,6 +36,9 @@ bool check_provider(const struct link *link);
 void check_netdev(const struct link *link);
 void check_gids(const struct link *link);
 
+/* offloads.c */
+void check_offloads(const struct link *link);
+
 /* rules.c */
 void check_rules(void);
 

@@ -2,7 +2,6 @@
 /* A link's netdev, the NIC under it, and its addresses. */
 
 #include <errno.h>
-#include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,40 +51,6 @@ static void check_cm_mtu(const struct link *link, unsigned int netdev_mtu)
 			link->mtu + CM_HEADER_BYTES);
 }
 
-static bool ask_ethtool(const char *netdev, void *command)
-{
-	struct ifreq request = { .ifr_data = command };
-
-	return ask_netdev(netdev, SIOCETHTOOL, &request);
-}
-
-static void check_offloads(const char *netdev)
-{
-	struct ethtool_drvinfo driver = { .cmd = ETHTOOL_GDRVINFO };
-	struct ethtool_value merging = { ETHTOOL_GGRO, 1 };
-	struct ethtool_value checksums = { ETHTOOL_GTXCSUM, 1 };
-
-	/* A veth hands batches over whole. */
-	if (!ask_ethtool(netdev, &driver) || strcmp(driver.driver, "veth"))
-		ask_ethtool(netdev, &merging);
-	ask_ethtool(netdev, &checksums);
-	if (!merging.data)
-		report_warning(
-			"offloads",
-			"%s has GRO off, so packets come in one by one" FIX
-			"ethtool -K %s gro on",
-			netdev, netdev);
-	if (!checksums.data)
-		report_warning(
-			"offloads",
-			"%s leaves the checksums of batches to the CPU" FIX
-			"ethtool -K %s tx on",
-			netdev, netdev);
-	if (merging.data && checksums.data)
-		report_ok("offloads", "%s takes and sends batches well",
-			  netdev);
-}
-
 /* A NIC with RoCE of its own keeps the port's packets from the kernel. */
 static void check_nic(const char *netdev)
 {
@@ -123,7 +88,7 @@ void check_netdev(const struct link *link)
 	ask_netdev(link->netdev, SIOCGIFMTU, &request);
 	check_state(link, request.ifr_mtu);
 	check_cm_mtu(link, request.ifr_mtu);
-	check_offloads(link->netdev);
+	check_offloads(link);
 	check_nic(link->netdev);
 	if (wrong)
 		report_warning(
