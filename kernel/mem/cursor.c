@@ -71,7 +71,7 @@ bool sroce_cursor_check(struct sroce_cursor *cursor, u32 count)
 
 static noinline u32 ask_pager(struct sroce_cursor *cursor,
 			      struct sroce_pager *pager, u64 offset, u32 want,
-			      struct sroce_piece *piece)
+			      u32 permitted, struct sroce_piece *piece)
 {
 	struct sroce_fault *fault = cursor->fault;
 	bool write = cursor->access & WRITING;
@@ -88,12 +88,31 @@ static noinline u32 ask_pager(struct sroce_cursor *cursor,
 	*fault = (struct sroce_fault){
 		.pager = pager,
 		.offset = offset,
-		.length = min_t(u32, cursor->sge->length - cursor->sge_offset,
-				MAX_FAULT_BYTES),
+		.length = min_t(u32, permitted, MAX_FAULT_BYTES),
 		.write = write,
 		.pending = true,
 	};
 	return 0;
+}
+
+/*
+ * How much of the current element may be touched, from the cursor on. A receive
+ * may reach past its region, as on hardware, if the message does not.
+ */
+static u32 permitted_bytes(struct sroce_cursor *cursor)
+{
+	const struct sroce_sge *sge = cursor->sge;
+	const struct sroce_grant *grant;
+
+	if (!cursor_has_rights(cursor, sge->lkey))
+		return 0;
+	grant = &cursor->region->grant;
+	if (likely(sroce_grant_covers(grant, sge->addr, sge->length)))
+		return sge->length - cursor->sge_offset;
+	if (cursor->access != IB_ACCESS_LOCAL_WRITE ||
+	    !sroce_grant_covers(grant, sge->addr, cursor->sge_offset))
+		return 0;
+	return grant->length - (sge->addr - grant->iova) - cursor->sge_offset;
 }
 
 u32 sroce_cursor_find_next(struct sroce_cursor *cursor, u32 want,
@@ -101,6 +120,7 @@ u32 sroce_cursor_find_next(struct sroce_cursor *cursor, u32 want,
 {
 	const struct sroce_extent *extent;
 	const struct sroce_grant *grant;
+	u32 permitted;
 	u64 offset;
 
 	cursor->cleared = 0;
@@ -108,21 +128,22 @@ u32 sroce_cursor_find_next(struct sroce_cursor *cursor, u32 want,
 		cursor->sge_offset -= cursor->sge->length;
 		cursor->sge++;
 	}
-	if (!cursor_permits_sge(cursor, cursor->sge))
+	want = min(want, cursor->sge->length - cursor->sge_offset);
+	permitted = permitted_bytes(cursor);
+	if (want > permitted)
 		return 0;
 
 	grant = &cursor->region->grant;
 	offset = cursor->sge->addr - grant->iova + grant->offset +
 		 cursor->sge_offset;
-	want = min(want, cursor->sge->length - cursor->sge_offset);
 	if (unlikely(grant->extents->pager))
 		return ask_pager(cursor, grant->extents->pager, offset, want,
-				 piece);
+				 permitted, piece);
 
 	extent = cursor->extent;
 	if (offset < extent->offset || offset > extent[1].offset)
 		cursor->extent = sroce_extents_find(grant->extents, offset);
 	cursor->offset = offset;
-	cursor->cleared = cursor->sge->length - cursor->sge_offset;
+	cursor->cleared = permitted;
 	return sroce_cursor_step(cursor, want, piece);
 }

@@ -30,6 +30,7 @@ QUICK_MODES = [
     "ib_send_bw -c UD -s 2048",
     "ib_write_bw -c UC",
     "ib_send_bw --use-srq -q 4",
+    "ib_send_bw --use-srq -s 5000",
 ]
 LONG_MODES = [
     "ib_atomic_bw -A CMP_AND_SWAP",

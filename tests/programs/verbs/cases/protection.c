@@ -148,6 +148,26 @@ static void least_rights(void)
 	}
 }
 
+/* As on hardware, only the bytes that are written must lie in the region. */
+static void receive_past_end(int type)
+{
+	__u32 length = type == IBV_QPT_UD ? 1000 : 9000;
+	struct transfer t;
+	struct ibv_mr *mr;
+
+	setup.type = type;
+	pair_connect();
+	transfer_init(&t, IBV_WR_SEND, length);
+	t.remote[0].length = length + (type == IBV_QPT_UD ? GRH_BYTES : 0);
+	mr = register_piece(server.pd, t.remote, RECEIVE, FULL_ACCESS);
+	t.remote[0].length += MIB;
+	transfer_post(&t);
+	t.remote[0].length -= MIB;
+	transfer_complete(&t);
+	memory_check();
+	check_equal(ibv_dereg_mr(mr), 0);
+}
+
 /* To a QP that does not allow it, an operation is an invalid request. */
 static void qp_lacks_right(int opcode)
 {
@@ -181,6 +201,8 @@ const struct test_case protection_cases[] = {
 	CASE_WITH("deregistered", refused, DEREGISTERED),
 	CASE_WITH("before_start", refused, BEFORE_START),
 	CASE_WITH("past_end", refused, PAST_END),
+	CASE_WITH("receive_past_end_rc", receive_past_end, IBV_QPT_RC),
+	CASE_WITH("receive_past_end_ud", receive_past_end, IBV_QPT_UD),
 	CASE_WITH("wrapping", refused, WRAPPING),
 	CASE_WITH("mr_lacks_right", refused, MISSING_RIGHT),
 	CASE_WITH("qp_lacks_write", qp_lacks_right, IBV_WR_RDMA_WRITE),
