@@ -8,22 +8,37 @@
 #include "device.h"
 #include "gid.h"
 
-static int add_gid(const struct ib_gid_attr *attr, void **context)
+/*
+ * The netdev that a GID's packets use, or NULL if it is none of the link's. Under
+ * RCU. On a VLAN the core makes GID 0 for the parent. UCX, SRP and SMC-R pass over
+ * a port without one, so it is taken for the VLAN's, which has the same MAC.
+ */
+static struct net_device *netdev_of_gid(const struct ib_gid_attr *attr,
+					struct net_device *netdev)
 {
 	struct sroce_device *dev = to_sroce(attr->device);
 	struct sroce_link *link = &dev->port.link;
+
+	if (dev->on_vlan && (!attr->index || netdev == dev->netdev))
+		return dev_get_by_index_rcu(link->net, link->ifindex);
+	/* A netdev stacked on ours may be in another namespace. */
+	return !dev->on_vlan && net_eq(dev_net(netdev), link->net) ? netdev :
+								     NULL;
+}
+
+static int add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct sroce_link *link = &to_sroce(attr->device)->port.link;
 	struct net_device *netdev;
 	struct in6_addr addr;
-	int ifindex = 0, err;
+	int ifindex, err;
 	u16 vlan_id;
 
-	/* A netdev stacked on ours may be in another namespace: refuse its GIDs. */
 	rcu_read_lock();
-	netdev = rcu_dereference(attr->ndev);
-	if (net_eq(dev_net(netdev), link->net))
-		ifindex = netdev->ifindex;
+	netdev = netdev_of_gid(attr, rcu_dereference(attr->ndev));
+	ifindex = netdev ? netdev->ifindex : 0;
 	rcu_read_unlock();
-	if (!ifindex || (dev->on_vlan && ifindex != link->ifindex))
+	if (!ifindex)
 		return -EXDEV;
 
 	err = rdma_read_gid_l2_fields(attr, &vlan_id, NULL);
@@ -81,6 +96,9 @@ int sroce_path_from_attr(const struct rdma_ah_attr *attr,
 
 	rcu_read_lock();
 	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
+	if (!IS_ERR(netdev))
+		netdev = netdev_of_gid(grh->sgid_attr, netdev) ?:
+								 ERR_PTR(-ENODEV);
 	if (!IS_ERR(netdev)) {
 		path->ifindex = netdev->ifindex;
 		path->priority = priority_for(netdev, rdma_ah_get_sl(attr));
