@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The module: its parameter, its link type, and the order of start and end. */
+/* The module: its parameters, its link type, and the order of start and end. */
 
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 #include <sroce-version.h>
 
 #include "ctl/netlink.h"
+#include "limits.h"
 #include "net/listen.h"
 #include "net/pages.h"
 #include "transport/engine/qp_create.h"
@@ -46,9 +47,37 @@ MODULE_PARM_DESC(
 	batching,
 	"Whether new links send packets in GSO batches: auto (default; to peers that take them), on or off");
 
+static unsigned int max_rd_atomic = SROCE_MAX_RD_ATOMIC;
+
+static int set_max_rd_atomic(const char *value,
+			     const struct kernel_param *param)
+{
+	int err = param_set_uint_minmax(value, param, 1, SROCE_MAX_RD_ATOMIC);
+
+	if (err)
+		pr_err("max_rd_atomic must be from 1 to %d\n",
+		       SROCE_MAX_RD_ATOMIC);
+	return err;
+}
+
+static const struct kernel_param_ops max_rd_atomic_ops = {
+	.set = set_max_rd_atomic,
+	.get = param_get_uint,
+};
+
+module_param_cb(max_rd_atomic, &max_rd_atomic_ops, &max_rd_atomic, 0644);
+MODULE_PARM_DESC(
+	max_rd_atomic,
+	"The READs and atomics in flight on a QP that new links advertise: 1 to 128 (default); most NICs allow 16");
+
 static int add_link(const char *name, struct net_device *netdev)
 {
-	return sroce_device_add(name, netdev, READ_ONCE(batching));
+	struct sroce_link_options options = {
+		.batching = READ_ONCE(batching),
+		.max_rd_atomic = READ_ONCE(max_rd_atomic),
+	};
+
+	return sroce_device_add(name, netdev, &options);
 }
 
 static struct rdma_link_ops link_ops = {

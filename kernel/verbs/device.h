@@ -28,6 +28,7 @@ struct sroce_device {
 	const struct net_device *netdev; /* only to compare with */
 	struct pci_dev *nic; /* under it, if there is one */
 	u32 index; /* among all devices; 0 until it has one */
+	u8 max_rd_atomic; /* as advertised; a QP may still ask for the limit */
 	bool on_vlan;
 	bool port_open;
 	bool started;

@@ -85,7 +85,7 @@ static void describe_device(struct ib_device *ibdev, struct net_device *netdev)
 
 static int create_device(const char *name, struct net *net,
 			 struct net_device *netdev,
-			 enum sroce_batching_mode batching)
+			 const struct sroce_link_options *options)
 {
 	struct sroce_device *dev =
 		ib_alloc_device_with_net(sroce_device, ibdev, net);
@@ -95,7 +95,8 @@ static int create_device(const char *name, struct net *net,
 		return -ENOMEM;
 	describe_device(&dev->ibdev, netdev);
 	dev->netdev = netdev;
-	err = sroce_port_open(&dev->port, net, netdev, batching);
+	dev->max_rd_atomic = options->max_rd_atomic;
+	err = sroce_port_open(&dev->port, net, netdev, options->batching);
 	if (err)
 		goto dealloc;
 	dev->port_open = true;
@@ -116,7 +117,7 @@ dealloc:
 }
 
 int sroce_device_add(const char *name, struct net_device *netdev,
-		     enum sroce_batching_mode batching)
+		     const struct sroce_link_options *options)
 {
 	/* So that two links cannot both find their netdev free. */
 	static DEFINE_MUTEX(adding);
@@ -137,7 +138,7 @@ int sroce_device_add(const char *name, struct net_device *netdev,
 
 	mutex_lock(&adding);
 	err = sroce_netdev_check(netdev) ?:
-		      create_device(name, net, netdev, batching);
+		      create_device(name, net, netdev, options);
 	mutex_unlock(&adding);
 	put_net(net);
 	return err;
