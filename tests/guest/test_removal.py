@@ -38,8 +38,9 @@ def hosts_for(network, removals):
 
 
 def start_ready(pair, *names):
-    programs = [start_verbs(pair, f"--ack-timeout 16 removal.{name}")
-                for name in names]
+    """Only a stream may time out: a removal may be slower than any retries."""
+    programs = [start_verbs(pair, f"--ack-timeout {16 * (name == 'stream')} "
+                            f"removal.{name}") for name in names]
     for program in programs:
         program.wait_for_output("ready")
     return programs
