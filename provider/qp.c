@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The life of a queue pair. Its state machine is in the module. */
 
+#include <stdio.h>
+
 #include "abi/commands.h"
 #include "cq.h"
 #include "qp.h"
@@ -160,6 +162,19 @@ static void sroce_qp_purge_completions(struct ibv_qp *ibv)
 		sroce_cq_purge(ibv->recv_cq, ibv->qp_num);
 }
 
+/* Programs print only "Invalid argument", and this one is a common surprise. */
+static void sroce_qp_explain_mtu(struct ibv_qp *ibv, enum ibv_mtu mtu)
+{
+	struct ibv_port_attr port;
+
+	if (mtu > IBV_MTU_4096 || ibv_query_port(ibv->context, 1, &port) ||
+	    mtu <= port.active_mtu)
+		return;
+	fprintf(stderr,
+		"sroce: %s: a path MTU of %d does not fit the netdev, so it works only within this host. Use %d, or raise the netdev's MTU.\n",
+		ibv->context->device->name, 128 << mtu, 128 << port.active_mtu);
+}
+
 int sroce_qp_modify(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
 {
 	struct ib_uverbs_ex_modify_qp_resp resp = {};
@@ -167,6 +182,8 @@ int sroce_qp_modify(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
 	int err = ibv_cmd_modify_qp_ex(ibv, attr, mask, &cmd, sizeof(cmd),
 				       &resp, sizeof(resp));
 
+	if (err == EINVAL && (mask & IBV_QP_PATH_MTU))
+		sroce_qp_explain_mtu(ibv, attr->path_mtu);
 	if (!err && (mask & IBV_QP_STATE) && attr->qp_state == IBV_QPS_RESET)
 		sroce_qp_purge_completions(ibv);
 	return err;

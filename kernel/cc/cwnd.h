@@ -55,6 +55,12 @@ static inline u32 sroce_cwnd_validate(struct sroce_cwnd *cwnd, u32 in_flight)
 	return cwnd->limiting ? 0 : sroce_cwnd_limit(cwnd) - in_flight;
 }
 
+/* It holds the sender back although it is not full. */
+static inline void sroce_cwnd_held_back(struct sroce_cwnd *cwnd)
+{
+	cwnd->limiting = true;
+}
+
 void sroce_cwnd_init(struct sroce_cwnd *cwnd, u32 packet, u32 first_psn);
 /* After an idle time. */
 void sroce_cwnd_restart(struct sroce_cwnd *cwnd);

@@ -36,8 +36,9 @@ static bool put_qp(struct sk_buff *skb, const struct sroce_qp *qp)
 		nla_put_u32(skb, SROCE_A_PID, pid_vnr(qp->owner))) ||
 	       put_peer(skb, qp) ||
 	       nla_put_u8(skb, SROCE_A_BATCHING,
-			  qp->batching.refused ? SROCE_BATCHING_OFF :
-						 qp->batching.mode) ||
+			  sroce_batching_is_refused(&qp->batching) ?
+				  SROCE_BATCHING_OFF :
+				  qp->batching.mode) ||
 	       nla_put_u32(skb, SROCE_A_RATE_LIMIT, c->rate_limit) ||
 	       nla_put_u32(skb, SROCE_A_SENDING_RATE,
 			   sroce_congestion_sending_rate(qp)) ||

@@ -14,6 +14,10 @@
 #define BURST_LOSS_PSNS 16
 /* So many tests in a row must fail before a proven peer is doubted. */
 #define MAX_CONFIDENCE 4
+/* So many repeats of part of a READ are seldom all lost by chance. */
+#define VAIN_PARTS 3
+/* So many repeats then ask for all of it, before a part is tried again. */
+#define WHOLE_READS 32
 
 void sroce_gbn_init(struct sroce_gbn *gbn)
 {
@@ -60,12 +64,38 @@ static u32 retransmit_length(const struct sroce_gbn *gbn,
 	return clamp(last * LENGTH_GROWTH, flight->missing, all);
 }
 
+/*
+ * A requester may repeat any part of a READ (IBTA 9.4.4), but some responders
+ * ignore a repeat that stops short of its end. Asking up to the end wastes all
+ * that has come since the gap, so it is done only for such a peer.
+ */
+static void choose_whole_read(struct sroce_gbn *gbn,
+			      const struct sroce_flight *flight,
+			      enum sroce_cause cause)
+{
+	bool timeout = cause == SROCE_CAUSE_TIMEOUT;
+
+	if (timeout)
+		gbn->peer_repeats_parts = false;
+	if (gbn->peer_repeats_parts)
+		gbn->whole_reads = 0;
+	else if (flight->attempts >= VAIN_PARTS && gbn->is_part && !timeout)
+		gbn->whole_reads = WHOLE_READS;
+
+	gbn->whole_read = timeout || gbn->whole_reads ||
+			  (flight->attempts && gbn->whole_read);
+	gbn->whole_reads -= gbn->whole_reads && flight->is_rd_atomic;
+	gbn->is_part = flight->is_rd_atomic && !gbn->whole_read &&
+		       gbn->length < flight->request_left;
+}
+
 void sroce_gbn_start(struct sroce_gbn *gbn, const struct sroce_flight *flight,
 		     enum sroce_cause cause)
 {
 	bool repeats = flight->attempts == 1 && sroce_cause_is_loss(gbn->cause);
 
 	gbn->length = retransmit_length(gbn, flight, cause);
+	choose_whole_read(gbn, flight, cause);
 	gbn->state = SROCE_GBN_UNACKED;
 	gbn->cause = cause;
 	gbn->overtaken = false;
@@ -90,7 +120,7 @@ bool sroce_gbn_is_burst(const struct sroce_gbn *gbn,
 
 void sroce_gbn_on_sent(struct sroce_gbn *gbn, u32 end_psn, u64 now)
 {
-	/* A READ that the peer never had is resent whole. */
+	/* A READ may have been asked for up to its end. */
 	if (sroce_psn_before(gbn->end_psn, end_psn))
 		gbn->end_psn = end_psn;
 	if (!gbn->sent_at)
@@ -110,6 +140,8 @@ bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 min_rtt, u64 now)
 {
 	if (gbn->sent_at && now - gbn->sent_at >= min_rtt / 4 * 3) {
 		gbn->state = SROCE_GBN_PARTLY_ACKED;
+		gbn->peer_repeats_parts |= gbn->cause == SROCE_CAUSE_RESPONSE &&
+					   gbn->is_part;
 		return false;
 	}
 	gbn->state = SROCE_GBN_OPEN;

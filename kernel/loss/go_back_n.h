@@ -55,6 +55,7 @@ struct sroce_flight {
 	u32 una_psn;
 	u32 next_psn;
 	u32 missing; /* the PSNs that resending one packet would bring in */
+	u32 request_left; /* the PSNs up to the end of a READ's request */
 	u8 attempts; /* retransmissions so far */
 	bool is_rd_atomic;
 	bool response_gap; /* a later response, or ACK, has come */
@@ -65,6 +66,8 @@ struct sroce_gbn {
 	u8 state;
 	u8 cause;
 	bool overtaken; /* by the response to a request that left after it */
+	bool whole_read; /* a READ is asked for up to its end, whatever N is */
+	bool is_part; /* it has asked for less than that */
 	u32 length; /* N; 0 if it was spurious, or is too old to matter */
 	u32 end_psn;
 	u32 prior_next_psn; /* next_psn when it began */
@@ -75,6 +78,8 @@ struct sroce_gbn {
 	u8 peer_buffers;
 	bool testing_peer; /* the next ACK will show, by jumping or not */
 	u32 test_end_psn; /* how far it could jump */
+	bool peer_repeats_parts; /* it has answered a repeat of part of a READ */
+	u8 whole_reads; /* to be asked for, because it has ignored some */
 };
 
 static inline bool sroce_gbn_is_open(const struct sroce_gbn *gbn)
@@ -87,6 +92,12 @@ static inline bool sroce_gbn_holds_new_packets(const struct sroce_gbn *gbn)
 {
 	return !gbn->peer_buffers && gbn->cause == SROCE_CAUSE_NAK &&
 	       gbn->length == 1;
+}
+
+/* Only an sroce checksums its responses, and it repeats any part of a READ. */
+static inline void sroce_gbn_on_checksummed_response(struct sroce_gbn *gbn)
+{
+	gbn->peer_repeats_parts = true;
 }
 
 static inline void sroce_gbn_on_rnr(struct sroce_gbn *gbn)

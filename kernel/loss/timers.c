@@ -8,6 +8,7 @@
 #include "timers.h"
 
 #define INFINITE_RNR_RETRIES 7
+#define RNR_CODES 32
 /* The ACK timeout is this, doubled as often as the attribute says. */
 #define TIMEOUT_UNIT_NS 4096ULL
 /* Softirqs are too easily late for a shorter timeout: 8 ms. */
@@ -49,8 +50,17 @@ static u64 rnr_delay_ns(u32 code)
 
 	if (code == 1)
 		return step;
-	code = code ?: 32;
+	code = code ?: RNR_CODES;
 	return (code % 2 ? 3 : 2) * step << (code / 2 - 1);
+}
+
+u8 sroce_timers_rnr_code(u64 ns)
+{
+	u8 code = 1;
+
+	while (code < RNR_CODES && rnr_delay_ns(code) < ns)
+		code++;
+	return code % RNR_CODES;
 }
 
 bool sroce_timers_start_rnr_wait(struct sroce_timers *timers,
@@ -93,17 +103,34 @@ void sroce_timers_on_probe_ack(struct sroce_timers *timers, u64 delay, u64 pto)
 		timers->probes_since_rtt = 0;
 }
 
+static u64 ack_timeout_ns(u8 exponent)
+{
+	return TIMEOUT_UNIT_NS << max_t(u8, exponent, MIN_TIMEOUT_EXPONENT);
+}
+
 static u64 ack_timeout_at(u8 exponent, u64 now)
 {
-	if (!exponent)
-		return 0;
-	return now +
-	       (TIMEOUT_UNIT_NS << max_t(u8, exponent, MIN_TIMEOUT_EXPONENT));
+	return exponent ? now + ack_timeout_ns(exponent) : 0;
+}
+
+u64 sroce_timers_patience(const struct sroce_retry_attr *attr)
+{
+	return ack_timeout_ns(attr->timeout) * max_t(u8, attr->retry_cnt, 1);
+}
+
+static void resume_timers(struct sroce_timers *timers, u64 now)
+{
+	if (timers->timeout_at)
+		timers->timeout_at += now - timers->paused_at;
+	timers->probe_at += now - timers->paused_at;
+	timers->paused_at = 0;
 }
 
 u64 sroce_timers_arm(struct sroce_timers *timers,
 		     const struct sroce_retry_attr *attr, u64 pto, u64 now)
 {
+	if (unlikely(timers->paused_at))
+		resume_timers(timers, now);
 	if (timers->restart_timeout || !timers->timeout_at)
 		timers->timeout_at = ack_timeout_at(attr->timeout, now);
 	if (timers->restart_probe || !timers->probe_at)
@@ -124,6 +151,8 @@ enum sroce_expiry sroce_timers_expire(struct sroce_timers *timers, u64 now)
 		timers->restart_timeout = true;
 		return SROCE_EXPIRED_RNR_WAIT;
 	}
+	if (timers->paused_at)
+		return SROCE_EXPIRED_NOTHING;
 	if (timed_out && !timers->restart_timeout)
 		return SROCE_EXPIRED_ACK_TIMEOUT;
 	if (!timers->probe_at || now < timers->probe_at ||

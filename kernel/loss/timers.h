@@ -7,6 +7,8 @@
  *              uses up no retry, and its wait doubles with each attempt.
  * RNR wait     Replaces both for as long as the peer's RNR NAK asked.
  *
+ * The first two stand still while it is this host that holds the requester up.
+ *
  * Reading the clock for each ACK would be slow. So an event only asks for a
  * timer's restart, and sroce_timers_arm() does it at the end of the pass.
  */
@@ -32,6 +34,7 @@ struct sroce_timers {
 	bool restart_probe;
 	u64 timeout_at; /* or the end of the RNR wait; 0 for none */
 	u64 probe_at;
+	u64 paused_at; /* 0 while they run */
 };
 
 enum sroce_expiry {
@@ -83,6 +86,17 @@ bool sroce_timers_start_rnr_wait(struct sroce_timers *timers,
 /* While packets are in flight. Returns the next deadline, or 0 for none. */
 u64 sroce_timers_arm(struct sroce_timers *timers,
 		     const struct sroce_retry_attr *attr, u64 pto, u64 now);
+/* Just after that: stops the clock for both, until the next time. */
+static inline void sroce_timers_pause(struct sroce_timers *timers, u64 now)
+{
+	timers->paused_at = now;
+}
+
+/* How long a requester with these attributes goes on retransmitting. */
+u64 sroce_timers_patience(const struct sroce_retry_attr *attr);
+/* The RNR NAK's code for the shortest delay of at least @ns, or the longest. */
+u8 sroce_timers_rnr_code(u64 ns);
+
 /* The caller retransmits for whichever has expired. */
 enum sroce_expiry sroce_timers_expire(struct sroce_timers *timers, u64 now);
 

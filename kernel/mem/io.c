@@ -55,10 +55,16 @@ static void __iomem *piece_iomem(struct sroce_piece piece)
 static void copy_from_device(enum sroce_crc_engine engine, void *dst,
 			     const void __iomem *src, u32 len)
 {
-	if (can_stream(engine))
+	/* A caller that expected RAM may not have claimed the vector unit. */
+	enum sroce_crc_engine own = engine == SROCE_CRC_KERNEL ?
+					    sroce_crc_begin() :
+					    SROCE_CRC_KERNEL;
+
+	if (can_stream(max(engine, own)))
 		sroce_io_stream(dst, src, len);
 	else
 		memcpy_fromio(dst, src, len);
+	sroce_crc_end(own);
 }
 
 static void copy_between_devices(enum sroce_crc_engine engine,
@@ -79,11 +85,7 @@ void sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
 		      struct sroce_piece from, u32 len)
 {
 	if (!to.io) {
-		if (from.io)
-			copy_from_device(engine, to.addr, piece_iomem(from),
-					 len);
-		else
-			sroce_copy(engine, to.addr, from.addr, len);
+		copy_from_device(engine, to.addr, piece_iomem(from), len);
 		return;
 	}
 	if (from.io)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Copies between pieces of which either may be a device's memory. */
+/* Copies between pieces of which one or both are a device's memory. */
 #ifndef SROCE_MEM_IO_H
 #define SROCE_MEM_IO_H
 

@@ -3,24 +3,28 @@
 
 #include <linux/if_vlan.h>
 #include <net/ipv6.h>
+#include <net/netfilter/nf_conntrack.h>
 #include <net/xfrm.h>
 
 #include "hook.h"
 #include "namespace.h"
+#include "overload.h"
 #include "verify.h"
 
 /* Of the links in a multicast group, finds the one that the packet came in by. */
 static const struct sroce_local_address *
-find_group_address(const struct nf_hook_state *state,
-		   const struct in6_addr *group)
+find_group_address(struct net *net, const struct in6_addr *group, int ifindex)
 {
 	const struct sroce_local_address *local;
-	int ifindex = state->in->ifindex;
+	struct net_device *in;
 
-	local = sroce_address_find(state->net, group, ifindex);
-	if (local && local->ifindex != ifindex && is_vlan_dev(state->in)) {
-		ifindex = vlan_dev_real_dev(state->in)->ifindex;
-		local = sroce_address_find(state->net, group, ifindex);
+	local = sroce_address_find(net, group, ifindex);
+	in = local && local->ifindex != ifindex ?
+		     dev_get_by_index_rcu(net, ifindex) :
+		     NULL;
+	if (in && is_vlan_dev(in)) {
+		ifindex = vlan_dev_real_dev(in)->ifindex;
+		local = sroce_address_find(net, group, ifindex);
 	}
 	return local && local->ifindex == ifindex ? local : NULL;
 }
@@ -38,7 +42,7 @@ static void receive_datagram(struct sk_buff *skb,
 	packets = max(batch.packets, 1U);
 	batch.multicast = sroce_address_is_group(daddr);
 	local = batch.multicast ?
-			find_group_address(state, daddr) :
+			find_group_address(state->net, daddr, ifindex) :
 			sroce_address_find(state->net, daddr, ifindex);
 	link = local ? local->link : sroce_link_find(state->net, ifindex);
 
@@ -53,10 +57,42 @@ static void receive_datagram(struct sk_buff *skb,
 		sroce_count_add(link, xfrm_policy_drops, packets);
 	} else {
 		batch.vlan_id = local->vlan_id;
+		sroce_overload_judge(skb, &batch);
 		sroce_batch_deliver(link, skb, &batch);
 		return;
 	}
 	kfree_skb(skb);
+}
+
+static bool awaits_confirmation(const struct sk_buff *skb)
+{
+	enum ip_conntrack_info state;
+	const struct nf_conn *connection = nf_ct_get(skb, &state);
+
+	return IS_ENABLED(CONFIG_NF_CONNTRACK) && connection &&
+	       !nf_ct_is_confirmed(connection);
+}
+
+/*
+ * Conntrack's last hook has the same priority as ours, and may come after it. A
+ * flow that it never sees stays new, and meets the NAT rules with every skb. So
+ * a flow's first skb goes on, to be discarded by the port's socket.
+ */
+static unsigned int take_datagram(struct sk_buff *skb,
+				  const struct nf_hook_state *state,
+				  u32 udp_offset, const struct in6_addr *daddr,
+				  int ifindex)
+{
+	struct sk_buff *copy =
+		unlikely(awaits_confirmation(skb)) ?
+			skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN) :
+			NULL;
+
+	/* A packet that NFQUEUE held comes back in process context. */
+	local_bh_disable();
+	receive_datagram(copy ?: skb, state, udp_offset, daddr, ifindex);
+	local_bh_enable();
+	return copy ? NF_ACCEPT : NF_STOLEN;
 }
 
 static bool for_our_port(struct sk_buff *skb, u32 udp_offset)
@@ -76,12 +112,9 @@ unsigned int sroce_hook_ipv4(void *priv, struct sk_buff *skb,
 	    !for_our_port(skb, udp_offset))
 		return NF_ACCEPT;
 	ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &daddr);
-
-	/* A packet that NFQUEUE held comes back in process context. */
-	local_bh_disable();
-	receive_datagram(skb, state, udp_offset, &daddr, inet_iif(skb));
-	local_bh_enable();
-	return NF_STOLEN;
+	/* In a VRF, the first is the netdev, and the second the VRF itself. */
+	return take_datagram(skb, state, udp_offset, &daddr,
+			     inet_sdif(skb) ?: inet_iif(skb));
 }
 
 #if IS_ENABLED(CONFIG_IPV6)
@@ -103,10 +136,7 @@ unsigned int sroce_hook_ipv6(void *priv, struct sk_buff *skb,
 	if (ipv6_addr_v4mapped(&daddr) ||
 	    ipv6_addr_v4mapped(&ipv6_hdr(skb)->saddr))
 		daddr = in6addr_any;
-
-	local_bh_disable();
-	receive_datagram(skb, state, udp_offset, &daddr, inet6_iif(skb));
-	local_bh_enable();
-	return NF_STOLEN;
+	return take_datagram(skb, state, udp_offset, &daddr,
+			     inet6_sdif(skb) ?: inet6_iif(skb));
 }
 #endif

@@ -8,16 +8,11 @@
 
 #include "counters.h"
 
-/* Enough that CPUs rarely share one's write accounting. */
-#define SROCE_LINK_SOCKETS 8
-
-/* What one socket's QPs may have waiting in qdiscs and driver queues. */
-#define SROCE_MAX_LOCAL_QUEUE SZ_512K
-
-/* The socket only accounts for what is queued locally; nothing is written. */
-struct sroce_local_queue {
-	struct socket *sock;
-	unsigned long resized; /* in jiffies */
+/* Its local queues (queue_table.c). */
+struct sroce_queue_table {
+	struct mutex lock;
+	struct rb_root shared;
+	u32 count;
 };
 
 struct sroce_link {
@@ -26,7 +21,7 @@ struct sroce_link {
 	enum sroce_batching_mode batching;
 	bool same_host; /* its QPs reach each other without packets */
 	struct sroce_counters __percpu *counters;
-	struct sroce_local_queue queues[SROCE_LINK_SOCKETS];
+	struct sroce_queue_table queues;
 	/*
 	 * Takes an skb with verified packets for one QP (rx.h).
 	 * Called in softirq context, under RCU.

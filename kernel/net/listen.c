@@ -37,7 +37,13 @@ static const struct nf_hook_ops hooks[] = {
 #endif
 };
 
-/* The socket receives nothing. It holds the port, and has GRO merge for it. */
+static int discard_datagram(struct sock *sk, struct sk_buff *skb)
+{
+	consume_skb(skb);
+	return 0;
+}
+
+/* The socket keeps nothing. It holds the port, and has GRO merge for it. */
 static int bind_port(struct net *net, int family, struct socket **sockp)
 {
 	struct udp_port_cfg config = {
@@ -61,6 +67,9 @@ static int bind_port(struct net *net, int family, struct socket **sockp)
 		sock_release(sock);
 		return err;
 	}
+	/* UDP_GRO has turned on the stack's look at these two. */
+	WRITE_ONCE(udp_sk(sock->sk)->encap_rcv, discard_datagram);
+	WRITE_ONCE(udp_sk(sock->sk)->encap_type, 1);
 	*sockp = sock;
 	return 0;
 }

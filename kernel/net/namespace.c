@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Finds a namespace's links, by their netdev or by a local address. */
 
+#include <net/l3mdev.h>
+
 #include "namespace.h"
 
 unsigned int sroce_namespace_id __read_mostly;
@@ -47,7 +49,13 @@ void sroce_address_remove(struct sroce_local_address *local)
 	kfree_rcu(local, rcu);
 }
 
-/* Of several netdevs with the same address, @ifindex is preferred. */
+static bool in_same_vrf(struct net *net, int ifindex, int other)
+{
+	return l3mdev_master_ifindex_by_index(net, ifindex) ==
+	       l3mdev_master_ifindex_by_index(net, other);
+}
+
+/* Of several netdevs with the same address, prefers @ifindex, then its VRF. */
 const struct sroce_local_address *
 sroce_address_find(struct net *net, const struct in6_addr *addr, int ifindex)
 {
@@ -60,7 +68,8 @@ sroce_address_find(struct net *net, const struct in6_addr *addr, int ifindex)
 			continue;
 		if (local->ifindex == ifindex)
 			return local;
-		found = local;
+		if (!found || in_same_vrf(net, local->ifindex, ifindex))
+			found = local;
 	}
 	return found;
 }

@@ -75,6 +75,7 @@ void sroce_rx_keep_rest(const struct sroce_rx *rx)
 	cb->offset = rx->next_offset - cb->stride;
 	cb->packets = rx->left + 1;
 	cb->marked = false;
+	cb->overload = false;
 }
 
 /* An IPv4 header takes the last 20 bytes (IBTA annex A17, 4.5.2). */

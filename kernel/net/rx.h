@@ -26,6 +26,8 @@ struct sroce_skb_cb {
 	u32 end_psn;
 	u16 vlan_id;
 	bool marked; /* with ECN's "congestion experienced" */
+	bool unpaced; /* its sender may be a NIC, which has no window */
+	bool overload; /* and this host is falling behind */
 	bool ipv6;
 	bool multicast;
 	bool checksummed; /* the UDP checksum is not zero */

@@ -80,9 +80,8 @@ static noinline bool open_batch(struct sroce_tx *tx, u32 stride)
 	tx->skb = skb;
 	tx->packets = 0;
 	tx->stride = stride;
-	tx->bytes_left =
-		min_t(u32, MAX_BATCH_LEN, sroce_flow_batch_limit(tx->flow));
-	tx->checksummed = false;
+	tx->bytes_left = min_t(u32, MAX_BATCH_LEN,
+			       sroce_turn_batch_limit(&tx->flow->turn));
 	tx->engine = sroce_crc_begin();
 	return true;
 }
@@ -125,7 +124,7 @@ bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
 	u32 head_len = sroce_opcodes[pkt->opcode].header_len;
 	u32 len = sroce_packet_len(pkt);
 
-	if (!tx->skb || style == SROCE_TX_PLAIN || !can_join_batch(tx, len)) {
+	if (!tx->skb || !(style & SROCE_TX_JOINS) || !can_join_batch(tx, len)) {
 		sroce_tx_flush(tx);
 		if (!open_batch(tx, len))
 			return false;
@@ -186,5 +185,6 @@ void sroce_tx_flush(struct sroce_tx *tx)
 		return;
 	}
 	finish_udp(tx, skb);
-	sroce_flow_output(tx->flow, skb, tx->packets);
+	sroce_flow_output(tx->flow, skb, tx->packets,
+			  tx->style & SROCE_TX_CONTROL);
 }

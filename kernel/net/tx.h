@@ -14,19 +14,26 @@
 #include "flow.h"
 #include "pages.h"
 
+/*
+ * A batch has UDP checksums, where hardware sends zero. GRO holds checksummed
+ * packets back to merge them, and lets the others pass. So a lone packet keeps
+ * its place only if it has a checksum whenever the packet before it had one.
+ */
 enum sroce_tx_style {
-	/* Alone, with a UDP checksum of zero, as hardware sends it. */
-	SROCE_TX_PLAIN,
-	/* In a batch, which has checksums; plain if nothing joins it. */
-	SROCE_TX_BATCHED,
-	/* In a batch, or else alone with a checksum. */
-	SROCE_TX_CHECKSUMMED,
+	SROCE_TX_PLAIN = 0, /* alone, with a checksum of zero */
+	SROCE_TX_IN_ORDER = BIT(0), /* checksummed if the last packet was */
+	SROCE_TX_JOINS = BIT(1), /* it may share a batch */
+	SROCE_TX_CHECKSUM = BIT(2), /* checksummed in any case */
+	SROCE_TX_CONTROL = BIT(3), /* see sroce_flow_output() */
+
+	SROCE_TX_BATCHED = SROCE_TX_IN_ORDER | SROCE_TX_JOINS,
 };
 
 struct sroce_tx {
 	struct sroce_flow *flow;
 	u8 traffic_class;
 	bool notification; /* it is a CNP */
+	bool checksummed; /* the last packet that was finished */
 
 	/* The batch being built, if skb is set. */
 	struct sk_buff *skb;
@@ -36,7 +43,6 @@ struct sroce_tx {
 	u32 stride;
 	s32 bytes_left;
 	bool joinable;
-	bool checksummed;
 
 	/* From frag->start to start lie finished packets not yet in the skb. */
 	struct sroce_page_frag *frag;
@@ -53,6 +59,7 @@ static inline void sroce_tx_init(struct sroce_tx *tx, struct sroce_flow *flow,
 {
 	tx->traffic_class = traffic_class;
 	tx->notification = false;
+	tx->checksummed = false;
 	tx->flow = flow;
 	tx->skb = NULL;
 }
@@ -94,8 +101,9 @@ static inline bool sroce_tx_finish(struct sroce_tx *tx)
 
 	tx->flow->ip_id++;
 	/* Only a batch's last packet may be shorter than its first. */
-	tx->joinable = tx->style != SROCE_TX_PLAIN && len == tx->stride;
-	tx->checksummed = tx->packets || tx->style == SROCE_TX_CHECKSUMMED;
+	tx->joinable = tx->style & SROCE_TX_JOINS && len == tx->stride;
+	tx->checksummed = tx->packets || tx->style & SROCE_TX_CHECKSUM ||
+			  (tx->checksummed && tx->style & SROCE_TX_IN_ORDER);
 	return tx->packets++;
 }
 

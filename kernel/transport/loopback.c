@@ -66,7 +66,11 @@ static bool execute_on_peer(struct sroce_pass *pass, struct sroce_qp *peer,
 			    struct sroce_swqe *swqe, u32 offset, u32 len)
 {
 	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
-	struct sroce_loopback_peer requester = { .pass = pass };
+	struct sroce_loopback_peer requester = {
+		.pass = pass,
+		.runner = pass,
+		.len = len,
+	};
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_packet pkt;
 	struct sroce_pass responder; /* uses only what is set below */
@@ -114,6 +118,7 @@ enum sroce_loopback_result sroce_loopback_execute(struct sroce_pass *pass,
 	if (!id || qp->loopback.refused)
 		return SROCE_LOOPBACK_REFUSED;
 	len = min(swqe->length - offset, (pass->budget + 1) * BYTES_PER_UNIT);
+	len = min_not_zero(len, qp->loopback.max_len);
 	pass->budget -= min(pass->budget, len / BYTES_PER_UNIT);
 
 	peer = container_of(id, struct sroce_qp, id);
@@ -129,12 +134,16 @@ enum sroce_loopback_result sroce_loopback_execute(struct sroce_pass *pass,
 
 	if (sroce_qp_is_paging(qp))
 		return SROCE_LOOPBACK_LATER;
+	if (!done && qp->loopback.max_len && len > qp->loopback.max_len)
+		return SROCE_LOOPBACK_AGAIN;
 	qp->loopback.refused = !done;
 	if (!done)
 		return SROCE_LOOPBACK_REFUSED;
 	/* A QP that is its own peer may just have failed, and flushed it. */
 	if (!sroce_qp_can_send(qp))
 		return SROCE_LOOPBACK_LATER;
+	if (offset + len == swqe->length)
+		qp->loopback.max_len = 0;
 	sroce_count_add(&qp->port->link, same_host_bytes, len);
 	*psns = sroce_psn_count(len, qp->mtu_shift);
 	return SROCE_LOOPBACK_DONE;

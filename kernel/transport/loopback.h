@@ -13,6 +13,7 @@
 
 enum sroce_loopback_result {
 	SROCE_LOOPBACK_DONE, /* with some or all of the WQE */
+	SROCE_LOOPBACK_AGAIN, /* at once, with fewer bytes */
 	SROCE_LOOPBACK_LATER, /* the runner will come back if it needs to */
 	SROCE_LOOPBACK_REFUSED, /* the next PSN has to go as a packet */
 };

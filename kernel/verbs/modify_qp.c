@@ -12,8 +12,7 @@
 	(IB_QP_ALT_PATH | IB_QP_CAP | \
 	 ~(IB_QP_ATTR_STANDARD_BITS | IB_QP_RATE_LIMIT))
 
-static int check_qp_attr(const struct sroce_qp *qp,
-			 const struct ib_qp_attr *attr, int mask)
+static int check_qp_attr(const struct ib_qp_attr *attr, int mask)
 {
 	if (mask & UNSUPPORTED_ATTRS)
 		return -EOPNOTSUPP;
@@ -32,8 +31,7 @@ static int check_qp_attr(const struct sroce_qp *qp,
 	    (mask & IB_QP_MAX_DEST_RD_ATOMIC &&
 	     attr->max_dest_rd_atomic > SROCE_MAX_RD_ATOMIC) ||
 	    (mask & IB_QP_PATH_MTU &&
-	     (attr->path_mtu < IB_MTU_256 ||
-	      attr->path_mtu > READ_ONCE(qp->port->active_mtu))))
+	     (attr->path_mtu < IB_MTU_256 || attr->path_mtu > IB_MTU_4096)))
 		return -EINVAL;
 	return 0;
 }
@@ -45,6 +43,22 @@ static bool path_is_loopback(struct sroce_link *link,
 		sroce_address_find(link->net, &path->dst, path->ifindex);
 
 	return READ_ONCE(link->same_host) && local && local->link == link;
+}
+
+/* Packets to another link of this namespace never meet the netdev's MTU. */
+static bool mtu_fits_path(const struct sroce_qp *qp,
+			  const struct sroce_qp_change *change)
+{
+	const struct sroce_path *path =
+		change->mask & IB_QP_AV ? &change->path : &qp->flow.path;
+	int mtu = change->mask & IB_QP_PATH_MTU ?
+			  ib_mtu_enum_to_int(change->attr->path_mtu) :
+			  sroce_qp_mtu(qp);
+
+	return !(change->mask & (IB_QP_AV | IB_QP_PATH_MTU)) ||
+	       mtu <= ib_mtu_enum_to_int(READ_ONCE(qp->port->active_mtu)) ||
+	       sroce_address_find(qp->port->link.net, &path->dst,
+				  path->ifindex);
 }
 
 static void remember_for_query(struct sroce_verbs_qp *vqp,
@@ -68,7 +82,8 @@ static int change_qp(struct sroce_verbs_qp *vqp, struct sroce_qp_change *change)
 	sroce_qp_lock(qp);
 	change->loopback = change->mask & IB_QP_AV &&
 			   path_is_loopback(&qp->port->link, &change->path);
-	err = sroce_qp_change_apply(qp, change);
+	err = mtu_fits_path(qp, change) ? sroce_qp_change_apply(qp, change) :
+					  -EINVAL;
 	if (!err)
 		remember_for_query(vqp, change->attr, change->mask);
 	sroce_qp_unlock_and_run(qp);
@@ -82,13 +97,14 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	struct sroce_verbs_qp *vqp = to_verbs_qp(ibqp);
 	int err;
 
-	err = sroce_udata_check(udata, 0) ?: check_qp_attr(vqp->qp, attr, mask);
+	err = sroce_udata_check(udata, 0) ?: check_qp_attr(attr, mask);
 	if (!err && mask & IB_QP_AV)
 		err = sroce_path_from_attr(&attr->ah_attr, &change.path);
 	if (err)
 		return err;
-	err = sroce_qp_change_prepare(&change) ?: change_qp(vqp, &change);
-	sroce_qp_change_free(&change);
+	err = sroce_qp_change_prepare(vqp->qp, &change) ?:
+							  change_qp(vqp, &change);
+	sroce_qp_change_free(vqp->qp, &change);
 
 	if (!err && mask & IB_QP_STATE && attr->qp_state == IB_QPS_RESET)
 		sroce_qp_forget_completions(ibqp);

@@ -30,7 +30,7 @@ LAYERS: Dict[str, List[Tuple[str, ...]]] = {
         ("loss/",),
         ("cc/",),
         ("wire/",),
-        ("compat/", "peermem/", "limits.", "trace."),
+        ("compat/", "peermem/", "clock.", "limits.", "trace."),
     ],
     "provider": [("",), ("abi/",)],
 }

@@ -2,6 +2,7 @@
 /* Joins a link to the QPs above it. */
 
 #include "../../net/attach.h"
+#include "../../net/queue_table.h"
 #include "../qp/congestion.h"
 #include "../qp/event.h"
 #include "../qp/state.h"
@@ -38,6 +39,7 @@ int sroce_port_open(struct sroce_port *port, struct net *net,
 	xa_init_flags(&port->qp_list, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	sroce_cc_params_init(&port->cc);
 	sroce_groups_init(&port->groups);
+	sroce_queue_table_init(&port->link.queues);
 	port->link.receive = deliver_to_qp;
 	port->link.batching = batching;
 	port->link.same_host = true;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A QP's memory, and how receivers come to find it and cease to. */
 
+#include "../../net/queue_table.h"
 #include "../qp/rq.h"
 #include "../qp/sq.h"
 #include "../qp/state.h"
@@ -71,6 +72,19 @@ static enum sroce_service service_of(enum ib_qp_type type)
 	}
 }
 
+/* A connected QP gets its local queue with its path, and the GSI QP has none. */
+static int give_local_queue(struct sroce_qp *qp)
+{
+	struct sroce_local_queue *queue;
+
+	if (!sroce_qp_is_datagram(qp) || sroce_qp_is_unthrottled(qp))
+		return 0;
+	queue = sroce_local_queue_get(&qp->port->link, NULL);
+	if (!IS_ERR(queue))
+		sroce_turn_move(&qp->flow.turn, queue);
+	return PTR_ERR_OR_ZERO(queue);
+}
+
 static int publish_qp(struct sroce_qp *qp)
 {
 	struct sroce_port *port = qp->port;
@@ -116,7 +130,7 @@ struct sroce_qp *sroce_qp_create(struct sroce_port *port, struct ib_qp *ibqp,
 	sroce_qp_lock(qp);
 	sroce_qp_reset(qp);
 	sroce_qp_unlock_and_run(qp);
-	err = publish_qp(qp);
+	err = give_local_queue(qp) ?: publish_qp(qp);
 	if (err)
 		goto stop;
 	return qp;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Hands each attribute to the part of the transport that it belongs to. */
 
+#include "../../net/queue_table.h"
 #include "../qp/congestion.h"
 #include "../qp/event.h"
 #include "../qp/lock.h"
@@ -10,10 +11,18 @@
 #include "../responder/sequence.h"
 #include "qp_modify.h"
 
-int sroce_qp_change_prepare(struct sroce_qp_change *change)
+int sroce_qp_change_prepare(struct sroce_qp *qp, struct sroce_qp_change *change)
 {
 	const struct ib_qp_attr *attr = change->attr;
 
+	if (change->mask & IB_QP_AV) {
+		struct sroce_local_queue *queue =
+			sroce_local_queue_get(&qp->port->link, &change->path);
+
+		if (IS_ERR(queue))
+			return PTR_ERR(queue);
+		change->local_queue = queue;
+	}
 	/* As on hardware, none means one: programs rely on it. */
 	if (change->mask & IB_QP_MAX_DEST_RD_ATOMIC) {
 		change->resource_slots =
@@ -36,8 +45,9 @@ int sroce_qp_change_prepare(struct sroce_qp_change *change)
 	return 0;
 }
 
-void sroce_qp_change_free(struct sroce_qp_change *change)
+void sroce_qp_change_free(struct sroce_qp *qp, struct sroce_qp_change *change)
 {
+	sroce_local_queue_put(&qp->port->link, change->local_queue);
 	kfree(change->resources);
 	kfree(change->rd_atomic_ends);
 }
@@ -82,12 +92,14 @@ static void apply_path(struct sroce_qp *qp, struct sroce_path *path)
 	sroce_flow_set_path(&qp->flow, path);
 }
 
-/* The change is left with the arrays that the QP no longer needs. */
+/* The change is left with what the QP no longer needs. */
 static void apply_prepared(struct sroce_qp *qp, struct sroce_qp_change *change)
 {
 	if (change->mask & IB_QP_AV) {
 		apply_path(qp, &change->path);
 		qp->loopback.enabled = change->loopback;
+		change->local_queue =
+			sroce_turn_move(&qp->flow.turn, change->local_queue);
 	}
 	if (change->mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		change->resources = sroce_resources_grow(

@@ -17,12 +17,14 @@ struct sroce_qp_change {
 	u32 resource_slots;
 	u32 *rd_atomic_ends;
 	u32 rd_atomic_slots;
+	struct sroce_local_queue *local_queue;
 };
 
 /* Free the change afterwards, even if one of these two fails. */
-int sroce_qp_change_prepare(struct sroce_qp_change *change);
+int sroce_qp_change_prepare(struct sroce_qp *qp,
+			    struct sroce_qp_change *change);
 /* Under sroce_qp_lock(). */
 int sroce_qp_change_apply(struct sroce_qp *qp, struct sroce_qp_change *change);
-void sroce_qp_change_free(struct sroce_qp_change *change);
+void sroce_qp_change_free(struct sroce_qp *qp, struct sroce_qp_change *change);
 
 #endif

@@ -6,6 +6,7 @@
  *
  *   congestion.due       the pacer lets the next quantum go
  *   1 ms from now        a packet could not be allocated
+ *   500 ms from now      the local queue that it waits for may be stuck
  *   db_coalesce.until    the posts that have piled up are sent
  *   resp.ooo             a gap is NAKed, or the packets behind it are dropped
  *   resp.ack_held_until  a duplicate is acknowledged after all
@@ -15,6 +16,7 @@
  * Each is checked against the clock, so the timer may fire for nothing.
  */
 
+#include "../../net/queue_table.h"
 #include "../datagram.h"
 #include "../qp/congestion.h"
 #include "../qp/state.h"
@@ -58,16 +60,31 @@ static void review_step(struct sroce_qp *qp)
  * Responses and requests never share a batch: only the latter are watched. Each
  * has its own allowance, so that neither starves the other. Returns the bytes.
  */
-static u32 send_step(struct sroce_pass *pass, s32 allowance,
+static u32 send_step(struct sroce_pass *pass, s32 allowance, bool *checksummed,
 		     void (*send)(struct sroce_pass *pass))
 {
-	if (sroce_qp_is_paging(pass->qp))
-		return 0;
-	pass->budget = SEND_BUDGET;
+	pass->budget = pass->overdue ? 1 : SEND_BUDGET;
 	pass->allowance = allowance;
+	pass->blocked = false;
+	pass->tx.checksummed = *checksummed;
+	sroce_turn_renew(&pass->qp->flow.turn);
 	send(pass);
 	sroce_tx_flush(&pass->tx);
+	*checksummed = pass->tx.checksummed;
 	return allowance - pass->allowance;
+}
+
+static u32 send_requests(struct sroce_pass *pass, s32 allowance)
+{
+	struct sroce_qp *qp = pass->qp;
+	u32 bytes = send_step(pass, allowance,
+			      &qp->batching.request_checksummed,
+			      sroce_qp_is_datagram(qp) ? sroce_datagram_send :
+							 sroce_requester_send);
+
+	if (bytes)
+		qp->req.queue_mark = qp->flow.turn.mark;
+	return bytes;
 }
 
 static u32 send_steps(struct sroce_pass *pass)
@@ -82,12 +99,11 @@ static u32 send_steps(struct sroce_pass *pass)
 		sroce_congestion_send_cnp(pass);
 	sroce_tx_init(&pass->tx, &qp->flow, sroce_congestion_traffic_class(qp));
 	if (sroce_qp_is_reliable(qp) && sroce_qp_can_receive(qp))
-		bytes += send_step(pass, allowance, sroce_responder_send);
-	if (sroce_qp_can_send(qp))
 		bytes += send_step(pass, allowance,
-				   sroce_qp_is_datagram(qp) ?
-					   sroce_datagram_send :
-					   sroce_requester_send);
+				   &qp->batching.response_checksummed,
+				   sroce_responder_send);
+	if (sroce_qp_can_send(qp) && !sroce_qp_is_paging(qp))
+		bytes += send_requests(pass, allowance);
 	return bytes;
 }
 
@@ -105,6 +121,8 @@ static u64 arm_deadlines(struct sroce_pass *pass, u64 now)
 	struct sroce_qp *qp = pass->qp;
 	u64 when = pass->paced ? qp->congestion.due : 0;
 
+	if (sroce_turn_end(&qp->flow.turn))
+		when = min_not_zero(when, sroce_now() + SROCE_STUCK_CHECK_NS);
 	if (pass->out_of_memory)
 		when = min_not_zero(when, sroce_now() + OUT_OF_MEMORY_WAIT_NS);
 	if (!sroce_qp_is_reliable(qp) || !sroce_qp_can_receive(qp))
@@ -114,7 +132,7 @@ static u64 arm_deadlines(struct sroce_pass *pass, u64 now)
 	if (!sroce_qp_can_send(qp))
 		return when;
 	when = min_not_zero(when, sroce_ooo_deadline(&qp->req.ooo));
-	return min_not_zero(when, sroce_recovery_arm(qp, now));
+	return min_not_zero(when, sroce_recovery_arm(pass, now));
 }
 
 /* Returns when to look at the send ring again, or 0 to ask for a doorbell. */
@@ -132,6 +150,14 @@ static u64 coalesce_doorbells(struct sroce_qp *qp)
 	return qp->db_coalesce.until;
 }
 
+static void start_page_fault(struct sroce_qp *qp)
+{
+	if (qp->backlog.stalled)
+		return;
+	sroce_backlog_stall(&qp->backlog, qp->port);
+	sroce_schedule_fault(&qp->schedule);
+}
+
 /* Leave the QP so that whatever it waits for brings the runner back. */
 static void park_qp(struct sroce_pass *pass, u32 bytes_sent)
 {
@@ -142,8 +168,8 @@ static void park_qp(struct sroce_pass *pass, u32 bytes_sent)
 	if (bytes_sent)
 		sroce_congestion_sent(qp, now, bytes_sent);
 	if (sroce_qp_is_paging(qp)) {
-		sroce_backlog_stall(&qp->backlog, qp->port);
-		sroce_schedule_fault(&qp->schedule);
+		sroce_turn_end(&qp->flow.turn);
+		start_page_fault(qp);
 		return;
 	}
 	pause_end = pass->sq_drained ? coalesce_doorbells(qp) : 0;
@@ -156,6 +182,18 @@ static void park_qp(struct sroce_pass *pass, u32 bytes_sent)
 		set_bit(SROCE_EVENT_RUN, &qp->events);
 }
 
+static void receive_and_review(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+
+	/* A flood must not put timeouts off for ever. */
+	if (sroce_rx_dispatch(pass) ||
+	    (!sroce_qp_is_paging(qp) && ++qp->reviews_missed == MAX_PASSES)) {
+		qp->reviews_missed = 0;
+		review_step(qp);
+	}
+}
+
 /* Returns whether work is left. */
 static bool run_pass(struct sroce_qp *qp)
 {
@@ -163,25 +201,22 @@ static bool run_pass(struct sroce_qp *qp)
 	u32 bytes_sent;
 
 	lockdep_assert_held(&qp->lock);
-	if (sroce_qp_is_paging(qp)) {
-		sroce_qp_flush(qp);
-		return false;
-	}
 	pass.qp = qp;
 	pass.peer = NULL;
 	pass.unfinished = false;
 	pass.paced = false;
+	pass.deadline = 0;
+	pass.overdue = false;
 	pass.out_of_memory = false;
 	pass.sq_drained = false;
 	sroce_cursor_init(&pass.cursor, &qp->port->keys, qp->id.value,
 			  &qp->fault);
+	sroce_turn_begin(&qp->flow.turn);
 
-	/* A flood must not put timeouts off for ever. */
-	if (sroce_rx_dispatch(&pass) ||
-	    (!sroce_qp_is_paging(qp) && ++qp->reviews_missed == MAX_PASSES)) {
-		qp->reviews_missed = 0;
-		review_step(qp);
-	}
+	if (sroce_qp_is_paging(qp))
+		sroce_rx_refuse(qp);
+	else
+		receive_and_review(&pass);
 	bytes_sent = send_steps(&pass);
 	sroce_cursor_release(&pass.cursor);
 
@@ -251,7 +286,7 @@ void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb)
 	sroce_backlog_add(&qp->backlog, qp->port, skb);
 	/* An ACK costs as much as a batch, so one should cover several. */
 	if (READ_ONCE(qp->backlog.bytes) < INPUT_PER_PASS)
-		sroce_schedule_after_input(&qp->schedule);
+		sroce_schedule_in_softirq(&qp->schedule);
 	else
 		request_pass(qp);
 }
@@ -289,11 +324,12 @@ static void resolve_page_fault(struct sroce_schedule *schedule)
 	sroce_qp_unlock_and_run(qp);
 }
 
-static void on_write_space(struct sroce_flow *flow)
+/* The local queue is too short to last until a worker gets a CPU. */
+static void on_turn_granted(struct sroce_turn *turn)
 {
-	struct sroce_qp *qp = container_of(flow, struct sroce_qp, flow);
+	struct sroce_qp *qp = container_of(turn, struct sroce_qp, flow.turn);
 
-	sroce_schedule_soon(&qp->schedule);
+	sroce_schedule_in_softirq(&qp->schedule);
 }
 
 void sroce_qp_lock(struct sroce_qp *qp) __acquires(&qp->lock) __acquires(RCU)
@@ -323,8 +359,9 @@ void sroce_runner_init(struct sroce_qp *qp)
 {
 	spin_lock_init(&qp->lock);
 	skb_queue_head_init(&qp->backlog.skbs);
-	sroce_schedule_init(&qp->schedule, &schedule_ops);
-	sroce_flow_init(&qp->flow, &qp->port->link, on_write_space);
+	sroce_schedule_init(&qp->schedule, &schedule_ops, qp->user);
+	sroce_flow_init(&qp->flow, &qp->port->link);
+	sroce_turn_init(&qp->flow.turn, on_turn_granted);
 }
 
 /* Only a pass starts the timer or waits for the local queue, and a dead QP has none. */
@@ -335,6 +372,8 @@ void sroce_runner_stop(struct sroce_qp *qp)
 	sroce_qp_discard_ooo(qp);
 	spin_unlock_bh(&qp->lock);
 
+	sroce_local_queue_put(&qp->port->link,
+			      sroce_turn_move(&qp->flow.turn, NULL));
 	sroce_flow_destroy(&qp->flow);
 	sroce_schedule_stop(&qp->schedule);
 }

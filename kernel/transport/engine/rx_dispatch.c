@@ -5,6 +5,7 @@
 #include "../qp/congestion.h"
 #include "../qp/copy.h"
 #include "../requester/completer.h"
+#include "../responder/busy.h"
 #include "../responder/sequence.h"
 #include "rx_dispatch.h"
 
@@ -15,6 +16,12 @@ static bool has_service(const struct sroce_qp *qp, u8 opcode, bool response)
 {
 	return (opcode & SROCE_SERVICE_MASK) == qp->service &&
 	       qp->type != (response ? IB_QPT_XRC_TGT : IB_QPT_XRC_INI);
+}
+
+static bool is_from_peer(const struct sroce_qp *qp, struct sk_buff *skb)
+{
+	return sroce_skb_is_between(skb, &qp->flow.path.dst,
+				    &qp->flow.path.src);
 }
 
 static void dispatch_packet(struct sroce_pass *pass, struct sroce_rx *rx,
@@ -42,6 +49,8 @@ static void dispatch_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 
 	if (unlikely(sroce_skb_cb(rx->skb)->marked))
 		sroce_congestion_marked(qp, pkt);
+	if (unlikely(sroce_skb_cb(rx->skb)->overload))
+		sroce_congestion_overloaded(qp, pkt);
 	if (sroce_qp_is_datagram(qp))
 		sroce_datagram_receive(pass, rx, pkt);
 	else if (response)
@@ -58,8 +67,7 @@ static void dispatch_skb(struct sroce_pass *pass, struct sk_buff *skb)
 	struct sroce_rx rx;
 
 	if (!sroce_qp_is_datagram(qp) && sroce_qp_can_receive(qp) &&
-	    !sroce_skb_is_between(skb, &qp->flow.path.dst,
-				  &qp->flow.path.src)) {
+	    !is_from_peer(qp, skb)) {
 		sroce_count_add(link, wrong_peer, sroce_skb_cb(skb)->packets);
 		kfree_skb(skb);
 		return;
@@ -108,7 +116,7 @@ bool sroce_rx_dispatch(struct sroce_pass *pass)
 	while (!sroce_qp_is_paging(qp)) {
 		struct sk_buff *skb;
 
-		if (packets >= RECEIVE_BUDGET) {
+		if (packets >= RECEIVE_BUDGET || pass->overdue) {
 			pass->unfinished = true;
 			return false;
 		}
@@ -124,4 +132,35 @@ bool sroce_rx_dispatch(struct sroce_pass *pass)
 		dispatch_skb(pass, skb);
 	}
 	return false;
+}
+
+static void refuse_skb(struct sroce_qp *qp, struct sk_buff *skb)
+{
+	struct sroce_link *link = &qp->port->link;
+	struct sroce_packet pkt;
+	struct sroce_rx rx;
+
+	sroce_rx_open(&rx, link, skb);
+	while (is_from_peer(qp, skb) && sroce_rx_next(&rx, &pkt))
+		if (!(pkt.info.traits & SROCE_IS_RESPONSE) &&
+		    has_service(qp, pkt.opcode, false))
+			sroce_busy_on_request(&qp->resp,
+					      sroce_psn_expand(pkt.psn,
+							       qp->resp.epsn));
+	sroce_rx_close(&rx);
+	sroce_count_add(link, rx_overruns, sroce_skb_cb(skb)->packets);
+	kfree_skb(skb);
+}
+
+void sroce_rx_refuse(struct sroce_qp *qp)
+{
+	u32 skbs = skb_queue_len_lockless(&qp->backlog.skbs);
+
+	lockdep_assert_held(&qp->lock);
+	if (!sroce_busy_is_overdue(qp))
+		return;
+	sroce_backlog_unstall(&qp->backlog, qp->port);
+	while (skbs--)
+		refuse_skb(qp, sroce_backlog_take(&qp->backlog));
+	sroce_backlog_stall(&qp->backlog, qp->port);
 }

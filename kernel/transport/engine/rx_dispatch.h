@@ -7,5 +7,10 @@
 
 /* Returns whether it has seen all that has come. */
 bool sroce_rx_dispatch(struct sroce_pass *pass);
+/*
+ * Takes its place while the QP waits for a page. Packets wait too, until the
+ * peer may give up. Then they are dropped, and it is told to send them later.
+ */
+void sroce_rx_refuse(struct sroce_qp *qp);
 
 #endif

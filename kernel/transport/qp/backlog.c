@@ -6,6 +6,9 @@
 #include "backlog.h"
 #include "port.h"
 
+/* A runner on another CPU is this far behind: time to slow the sender down. */
+#define OVERLOAD_BYTES (SROCE_MAX_BACKLOG_BYTES / 8)
+
 static void drop_packets(struct sroce_port *port, struct sk_buff *skb)
 {
 	sroce_count_add(&port->link, rx_overruns, sroce_skb_cb(skb)->packets);
@@ -29,6 +32,9 @@ void sroce_backlog_add(struct sroce_backlog *backlog, struct sroce_port *port,
 	if (fits) {
 		if (unlikely(backlog->stalled))
 			atomic_long_add(skb->truesize, &port->stalled_bytes);
+		else if (unlikely(backlog->bytes > OVERLOAD_BYTES))
+			sroce_skb_cb(skb)->overload |=
+				sroce_skb_cb(skb)->unpaced;
 		backlog->bytes += skb->truesize;
 		__skb_queue_tail(&backlog->skbs, skb);
 	}

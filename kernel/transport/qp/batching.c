@@ -4,41 +4,75 @@
 #include "batching.h"
 
 /* So many batches in a row are seldom lost by chance, even at 10% loss. */
-#define LOSSES_IF_UNPROVEN 6
+#define LOSSES_IF_UNPROVEN 8
 #define LOSSES_IF_PROVEN 12
 
+#define REPLAYS_BY_CHANCE 6
 #define MAX_REPLAY_DOUBLINGS 16
 
-/* Everything before @psn has been acknowledged. */
-void sroce_batching_acked(struct sroce_batching *b, u32 psn)
+#define for_each_trial(trial, b)    \
+	for ((trial) = (b)->trials; \
+	     (trial) < (b)->trials + SROCE_SIZE_CLASSES; (trial)++)
+
+void sroce_batching_stop_watching(struct sroce_batching *b)
 {
+	struct sroce_batch_trial *trial;
+
+	for_each_trial(trial, b) trial->watching = false;
+}
+
+void sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end)
+{
+	struct sroce_batch_trial *trial;
+
+	for_each_trial(trial, b)
+	{
+		if (!trial->watching || !sroce_psn_before(trial->psn, end))
+			continue;
+		trial->resent = true;
+		/* Being resent for an earlier batch's loss proves nothing. */
+		trial->watching = trial->psn - una_psn <= 1;
+	}
+}
+
+/* A replay has no checksum, so asking again was needless. */
+void sroce_batching_responded(struct sroce_batching *b, u32 psn, u32 end)
+{
+	struct sroce_batch_trial *trial;
+
+	for_each_trial(trial, b) if (trial->psn - psn < end - psn)
+		trial->resent = false;
+}
+
+/* Returns whether this is one loss too many. */
+static bool judge_trial(struct sroce_batch_trial *trial)
+{
+	trial->watching = false;
+	if (trial->refused)
+		return false;
+	if (!trial->resent) {
+		trial->proven = true;
+		trial->losses = 0;
+		return false;
+	}
+	trial->refused =
+		++trial->losses >=
+		(trial->proven ? LOSSES_IF_PROVEN : LOSSES_IF_UNPROVEN);
+	return trial->refused;
+}
+
+u32 sroce_batching_acked(struct sroce_batching *b, u32 psn)
+{
+	struct sroce_batch_trial *trial;
+	u32 refusals = 0;
+
 	/* A PSN that fell 2^31 behind would seem to be ahead. */
 	if (sroce_psn_before(b->last_end, psn))
 		b->last_end = psn;
-	if (!b->watching || !sroce_psn_before(b->from, psn))
-		return;
-	b->watching = false;
-	b->proven = true;
-	b->losses = 0;
-}
-
-/*
- * The PSNs from @una_psn to @end have been resent. Returns true if that makes the
- * QP give up batching.
- */
-bool sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end)
-{
-	if (!b->watching || !sroce_psn_before(b->from, end))
-		return false;
-	b->suspect |= una_psn == b->from;
-	b->from = end;
-	/* One that is only part of another's retransmission proves nothing. */
-	b->watching = b->suspect && sroce_psn_before(end, b->to);
-	if (b->watching || !b->suspect || b->refused)
-		return false;
-	b->refused = ++b->losses >=
-		     (b->proven ? LOSSES_IF_PROVEN : LOSSES_IF_UNPROVEN);
-	return b->refused;
+	for_each_trial(trial, b) if (trial->watching &&
+				     sroce_psn_before(trial->psn, psn))
+		refusals += judge_trial(trial);
+	return refusals;
 }
 
 /*
@@ -46,28 +80,38 @@ bool sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end)
  * retry. So batch them only for a peer that has taken our batches, or that
  * asks for them as we do: with a UDP checksum on its request.
  */
-bool sroce_batching_allows_response(struct sroce_batching *b, bool checksummed)
+bool sroce_batching_allows_response(struct sroce_batching *b,
+				    enum sroce_size_class size,
+				    bool checksummed)
 {
+	struct sroce_batch_trial *trial = &b->trials[size];
+
 	if (b->mode != SROCE_BATCHING_AUTO)
 		return b->mode == SROCE_BATCHING_ON;
-	if (b->plain_reads) {
-		b->plain_reads--;
+	if (trial->plain_reads) {
+		trial->plain_reads--;
 		return false;
 	}
-	return checksummed || (b->proven && !b->refused);
+	return checksummed || (trial->proven && !trial->refused &&
+			       !sroce_batching_is_refused(b));
 }
 
 /* The peer asks again for a response that was batched: try it ever rarer. */
-void sroce_batching_read_replayed(struct sroce_batching *b)
+void sroce_batching_read_replayed(struct sroce_batching *b,
+				  enum sroce_size_class size)
 {
-	if (b->replays < MAX_REPLAY_DOUBLINGS)
-		b->replays++;
-	b->plain_reads = b->replays > LOSSES_IF_UNPROVEN ? BIT(b->replays) : 0;
+	struct sroce_batch_trial *trial = &b->trials[size];
+
+	if (trial->replays < MAX_REPLAY_DOUBLINGS)
+		trial->replays++;
+	trial->plain_reads =
+		trial->replays > REPLAYS_BY_CHANCE ? BIT(trial->replays) : 0;
 }
 
 /* The peer has moved past a batched response without asking for it again. */
-void sroce_batching_read_retired(struct sroce_batching *b)
+void sroce_batching_read_retired(struct sroce_batching *b,
+				 enum sroce_size_class size)
 {
-	b->replays = 0;
-	b->plain_reads = 0;
+	b->trials[size].replays = 0;
+	b->trials[size].plain_reads = 0;
 }

@@ -6,66 +6,111 @@
  * peer or a path may accept neither. Batching must never cost a connection, so
  * a lost batch is resent unbatched, without using up a retry, and a QP whose
  * batches alone keep getting lost stops making them.
+ *
+ * One batch at a time is on trial, and is judged by its second packet: the first
+ * has the right ID whatever the NIC does. Short packets have a trial of their
+ * own, because some NICs drop only batches of those.
  */
 #ifndef SROCE_QP_BATCHING_H
 #define SROCE_QP_BATCHING_H
 
-#include "../../net/link.h"
+#include "../../net/tx.h"
 #include "../../wire/psn.h"
+
+enum sroce_size_class {
+	SROCE_LONG_PACKETS,
+	SROCE_SHORT_PACKETS,
+	SROCE_SIZE_CLASSES,
+};
+
+struct sroce_batch_trial {
+	/* Requests, and the READ responses that they ask to have batched. */
+	bool proven; /* a batch has got through */
+	bool refused;
+	u8 losses; /* since one last did */
+	bool watching; /* the packet with this PSN */
+	bool resent;
+	u32 psn;
+
+	/* Responses to the peer's READs. */
+	u32 plain_reads; /* to go unbatched, because of these: */
+	u8 replays; /* of batched responses, since some needed none */
+};
 
 struct sroce_batching {
 	enum sroce_batching_mode mode;
-
-	/* Requests, and the READ responses that they ask to have batched. */
-	bool proven; /* a batch has been acknowledged */
-	bool refused;
-	u8 losses; /* of whole batches, since one was acknowledged */
-	u32 last_end; /* no later PSN has left in a batch */
-
-	/* One batch at a time is watched: the PSNs in it that were not resent. */
-	bool watching;
-	bool suspect; /* the peer lacked its start */
-	u32 from;
-	u32 to;
-
-	/* Responses to the peer's READs. */
-	u8 replays; /* of batched responses, since some needed none */
-	u32 plain_reads; /* to go unbatched because of them */
+	u32 last_end; /* no later PSN has left with a checksum */
+	struct sroce_batch_trial trials[SROCE_SIZE_CLASSES];
+	/* Of the last packet of each kind; see enum sroce_tx_style. */
+	bool request_checksummed;
+	bool response_checksummed;
 };
+
+/* The limits known are 64 and 88 bytes, from the BTH on. */
+static inline enum sroce_size_class sroce_size_class(u32 packet_len)
+{
+	return packet_len < 128 ? SROCE_SHORT_PACKETS : SROCE_LONG_PACKETS;
+}
+
+/* A message is short if its packet may be. */
+static inline enum sroce_size_class sroce_message_class(u32 length)
+{
+	return sroce_size_class(length + SROCE_MIN_PACKET_LEN);
+}
 
 static inline void sroce_batching_start(struct sroce_batching *b, u32 psn)
 {
 	b->last_end = psn;
 }
 
-/* What becomes of the watched batch would prove nothing now. */
-static inline void sroce_batching_stop_watching(struct sroce_batching *b)
+static inline bool sroce_batching_is_refused(const struct sroce_batching *b)
 {
-	b->watching = false;
+	return b->trials[SROCE_LONG_PACKETS].refused;
 }
 
-static inline bool sroce_batching_allowed(const struct sroce_batching *b,
-					  bool in_recovery)
+/* After a loss, nothing is batched but the next trial. */
+static inline bool sroce_trial_allows(const struct sroce_batch_trial *trial,
+				      bool in_recovery)
+{
+	if (unlikely(trial->losses))
+		return !trial->refused && !trial->watching && !in_recovery;
+	return trial->proven || !in_recovery;
+}
+
+/* For a request that is sent for the first time. */
+static inline enum sroce_tx_style
+sroce_batching_style(const struct sroce_batching *b, enum sroce_size_class size,
+		     bool in_recovery)
 {
 	if (b->mode != SROCE_BATCHING_AUTO)
-		return b->mode == SROCE_BATCHING_ON;
-	return !b->refused && (!in_recovery || (b->proven && !b->losses));
+		return b->mode == SROCE_BATCHING_ON ? SROCE_TX_BATCHED :
+						      SROCE_TX_PLAIN;
+	if (sroce_trial_allows(&b->trials[size], in_recovery) &&
+	    !sroce_batching_is_refused(b))
+		return SROCE_TX_BATCHED;
+	return sroce_trial_allows(&b->trials[SROCE_LONG_PACKETS], in_recovery) ?
+		       SROCE_TX_IN_ORDER :
+		       SROCE_TX_PLAIN;
 }
 
-/* The PSNs from @psn to @end have left as a batch's packet number @nth. */
-static inline void sroce_batching_sent(struct sroce_batching *b, u32 psn,
-				       u32 end, u32 nth)
+/* The PSNs before @end have left, the last of them with a checksum. */
+static inline void sroce_batching_checksummed(struct sroce_batching *b, u32 end)
 {
 	b->last_end = end;
-	if (!b->watching) {
-		b->watching = b->mode == SROCE_BATCHING_AUTO;
-		b->suspect = false;
-		/* The first packet was not yet known to be in a batch. */
-		b->from = nth == 2 ? psn - 1 : psn;
-		b->to = end;
-	} else if (b->to == psn && nth > 2) {
-		b->to = end;
+}
+
+/* @psn is a batch's second packet. Returns whether the batch may go on. */
+static inline bool sroce_batching_watch(struct sroce_batching *b,
+					enum sroce_size_class size, u32 psn)
+{
+	struct sroce_batch_trial *trial = &b->trials[size];
+
+	if (!trial->watching) {
+		trial->watching = b->mode == SROCE_BATCHING_AUTO;
+		trial->resent = false;
+		trial->psn = psn;
 	}
+	return !trial->losses;
 }
 
 static inline bool sroce_batching_in_flight(const struct sroce_batching *b,
@@ -75,11 +120,21 @@ static inline bool sroce_batching_in_flight(const struct sroce_batching *b,
 	       sroce_psn_before(una_psn, b->last_end);
 }
 
-void sroce_batching_acked(struct sroce_batching *b, u32 psn);
-bool sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end);
+/* What becomes of the watched packets would prove nothing now. */
+void sroce_batching_stop_watching(struct sroce_batching *b);
+/* The PSNs from @una_psn to @end have been resent, or asked for again. */
+void sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end);
+/* The responses from @psn to @end have come with a checksum. */
+void sroce_batching_responded(struct sroce_batching *b, u32 psn, u32 end);
+/* All before @psn is acknowledged. Returns how many size classes give up. */
+u32 sroce_batching_acked(struct sroce_batching *b, u32 psn);
 
-bool sroce_batching_allows_response(struct sroce_batching *b, bool checksummed);
-void sroce_batching_read_replayed(struct sroce_batching *b);
-void sroce_batching_read_retired(struct sroce_batching *b);
+bool sroce_batching_allows_response(struct sroce_batching *b,
+				    enum sroce_size_class size,
+				    bool checksummed);
+void sroce_batching_read_replayed(struct sroce_batching *b,
+				  enum sroce_size_class size);
+void sroce_batching_read_retired(struct sroce_batching *b,
+				 enum sroce_size_class size);
 
 #endif

@@ -45,6 +45,15 @@ void sroce_congestion_marked(struct sroce_qp *qp,
 				   qp->req.next_psn);
 }
 
+void sroce_congestion_overloaded(struct sroce_qp *qp,
+				 const struct sroce_packet *pkt)
+{
+	if (pkt->info.operation == SROCE_OP_ACK || sroce_qp_is_datagram(qp))
+		return;
+	sroce_qp_count(qp, np_overload_packets);
+	qp->congestion.cnp_due = qp->port->cc.np_enable;
+}
+
 /* As a ConnectX sends it: in a class of its own, from port 0. */
 void sroce_congestion_send_cnp(struct sroce_pass *pass)
 {
@@ -67,7 +76,7 @@ void sroce_congestion_send_cnp(struct sroce_pass *pass)
 	sroce_tx_init(&pass->tx, &qp->flow,
 		      params->np_cnp_dscp << 2 | INET_ECN_ECT_0);
 	pass->tx.notification = true;
-	if (sroce_tx_start(&pass->tx, &pkt, SROCE_TX_PLAIN)) {
+	if (sroce_tx_start(&pass->tx, &pkt, SROCE_TX_CONTROL)) {
 		sroce_tx_append(&pass->tx, reserved, sizeof(reserved));
 		sroce_tx_finish(&pass->tx);
 		sroce_qp_count(qp, np_cnp_sent);

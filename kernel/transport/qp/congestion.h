@@ -8,6 +8,9 @@
 /* The packet came with a CE mark. */
 void sroce_congestion_marked(struct sroce_qp *qp,
 			     const struct sroce_packet *pkt);
+/* The packet shows that its sender outruns this host. */
+void sroce_congestion_overloaded(struct sroce_qp *qp,
+				 const struct sroce_packet *pkt);
 void sroce_congestion_send_cnp(struct sroce_pass *pass);
 void sroce_congestion_receive_cnp(struct sroce_qp *qp);
 

@@ -6,6 +6,13 @@
 #include "../../mem/io.h"
 #include "copy.h"
 
+/* A pass starts no more packets once it has used a device for this long. */
+#define DEVICE_TIME_NS (200 * NSEC_PER_USEC)
+
+/* Loopback copies about a millisecond's worth at once, over a slow bus. */
+#define MAX_LOOPBACK_FROM_DEVICE SZ_4K
+#define MAX_LOOPBACK_TO_DEVICE SZ_64K
+
 /* Writes to a device are posted, and no read passes them. */
 void sroce_copy_read_back(struct sroce_qp *qp)
 {
@@ -13,12 +20,33 @@ void sroce_copy_read_back(struct sroce_qp *qp)
 	qp->posted.last = NULL;
 }
 
+static void copy_device_piece(struct sroce_pass *pass,
+			      enum sroce_crc_engine engine,
+			      struct sroce_piece to, struct sroce_piece from,
+			      u32 len)
+{
+	/* In loopback, it is the requester's pass that goes on. */
+	struct sroce_pass *runner = pass->peer ? pass->peer->runner : pass;
+
+	if (!runner->deadline)
+		runner->deadline = sroce_now() + DEVICE_TIME_NS;
+	sroce_piece_copy(engine, to, from, len);
+	if (sroce_now() >= runner->deadline) {
+		runner->overdue = true;
+		runner->budget = 0;
+	}
+}
+
 static void copy_piece(struct sroce_pass *pass, enum sroce_crc_engine engine,
 		       struct sroce_piece to, struct sroce_piece from, u32 len)
 {
 	struct sroce_qp *qp = pass->qp;
 
-	sroce_piece_copy(engine, to, from, len);
+	if (!from.io && !to.io) {
+		sroce_copy(engine, to.addr, from.addr, len);
+		return;
+	}
+	copy_device_piece(pass, engine, to, from, len);
 	if (from.io)
 		sroce_count_add(&qp->port->link, io_bytes_read, len);
 	if (!to.io)
@@ -94,6 +122,19 @@ static u32 next_of_payload(struct sroce_pass *pass, struct sroce_rx *rx,
 	return want;
 }
 
+/* If it is, the requester starts again with a shorter one. */
+static bool loopback_is_too_long(struct sroce_loopback_peer *peer,
+				 struct sroce_piece to, struct sroce_piece from)
+{
+	u32 max_len = from.io ? MAX_LOOPBACK_FROM_DEVICE :
+				MAX_LOOPBACK_TO_DEVICE;
+
+	if (!(from.io || to.io) || peer->len <= max_len)
+		return false;
+	peer->runner->qp->loopback.max_len = max_len;
+	return true;
+}
+
 static noinline bool fill_piecewise(struct sroce_pass *pass,
 				    struct sroce_rx *rx, struct sroce_piece to,
 				    u32 len)
@@ -102,7 +143,7 @@ static noinline bool fill_piecewise(struct sroce_pass *pass,
 		struct sroce_piece from;
 		u32 n = next_of_payload(pass, rx, len, &from);
 
-		if (!n)
+		if (!n || (!rx && loopback_is_too_long(pass->peer, to, from)))
 			return false;
 		copy_piece(pass, rx ? rx->engine : pass->peer->engine, to, from,
 			   n);
@@ -229,12 +270,10 @@ bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len)
 bool sroce_copy_to_loopback_peer(struct sroce_pass *pass, u32 len)
 {
 	struct sroce_pass *reader = pass->peer->pass;
-	struct sroce_loopback_peer giver = {
-		.pass = pass,
-		.engine = pass->peer->engine,
-	};
+	struct sroce_loopback_peer giver = *pass->peer;
 	bool copied;
 
+	giver.pass = pass;
 	reader->peer = &giver;
 	copied = sroce_copy_from_packet(reader, NULL, len);
 	reader->peer = NULL;

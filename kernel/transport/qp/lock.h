@@ -10,9 +10,9 @@
  *   region->change_lock            a window's before its MR's
  *   region->lock                   read-held by a cursor, until it is released
  *   srq->lock, or cq->post_lock    the latter is held around the CQ's handler
- *   a queue's post_lock, cq->poll_lock, or the backlog's lock
+ *   a queue's post_lock, cq->poll_lock, or a local queue's or backlog's lock
  *
- * Nothing nests inside the last row, and any context may take its first two.
+ * Nothing nests inside the last row, and any context may take its first three.
  * A pass releases its cursor before it takes a lock from a row above that.
  */
 #ifndef SROCE_QP_LOCK_H

@@ -78,6 +78,7 @@ void sroce_ooo_add(struct sroce_ooo_queue *ooo, struct sroce_port *port,
 	cb->first_psn = psn;
 	cb->end_psn = psn + psns;
 	cb->marked = false;
+	cb->overload = false;
 	rb_link_node(&skb->rbnode, parent, link);
 	rb_insert_color(&skb->rbnode, &ooo->skbs);
 	rx->kept = skb;

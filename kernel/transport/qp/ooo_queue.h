@@ -8,9 +8,9 @@
 
 #include <linux/rbtree.h>
 
+#include "../../clock.h"
 #include "../../loss/reorder.h"
 #include "../../net/rx.h"
-#include "clock.h"
 #include "port.h"
 
 struct sroce_ooo_queue {

@@ -20,8 +20,10 @@
  */
 struct sroce_loopback_peer {
 	struct sroce_pass *pass;
+	struct sroce_pass *runner; /* the requester's, on either side */
 	const u8 *inline_data; /* stands in for the cursor */
 	enum sroce_crc_engine engine;
+	u32 len; /* of the whole copy, which nothing can interrupt */
 };
 
 struct sroce_pass {
@@ -33,8 +35,12 @@ struct sroce_pass {
 	s32 allowance; /* the bytes that its rate lets it send */
 	bool unfinished; /* a step ran out of budget */
 	bool paced; /* or of its allowance */
+	bool blocked; /* the latest step has to wait for the local queue */
 	bool out_of_memory;
 	bool sq_drained;
+	/* A device's memory is too slow to be budgeted in packets. */
+	u64 deadline; /* 0 until some has been touched */
+	bool overdue;
 };
 
 /* Takes one packet's worth from the step's budget, if any is left. */
@@ -74,10 +80,10 @@ static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
 	}
 	if (!sroce_pass_spend(pass))
 		return false;
-	if (!sroce_flow_is_writable(pass->tx.flow) &&
-	    !sroce_qp_is_unthrottled(pass->qp) &&
-	    sroce_flow_wait(pass->tx.flow))
+	if (!sroce_turn_spend(&pass->qp->flow.turn, sroce_packet_cost(pkt))) {
+		pass->blocked = true;
 		return false;
+	}
 	if (!sroce_tx_start(&pass->tx, pkt, style)) {
 		pass->out_of_memory = true;
 		return false;

@@ -7,10 +7,10 @@
 #define SROCE_QP_QP_H
 
 #include "../../cc/dcqcn.h"
+#include "../../clock.h"
 #include "../../mem/pager.h"
 #include "backlog.h"
 #include "batching.h"
-#include "clock.h"
 #include "db_coalesce.h"
 #include "port.h"
 #include "queues.h"
@@ -65,6 +65,7 @@ struct sroce_qp {
 	struct {
 		bool enabled; /* the peer is on this device */
 		bool refused; /* until a packet has been sent */
+		u32 max_len; /* of a copy, in this WQE; 0 for no limit */
 	} loopback;
 	u8 mtu_shift;
 	u8 reviews_missed;

@@ -28,6 +28,9 @@ struct sroce_requester {
 	/* send.c, or ../datagram.c */
 	u32 next_psn; /* the first that has never been sent */
 
+	/* ../engine/runner.c */
+	u32 queue_mark; /* of the last request in the local queue */
+
 	/* completer.c */
 	u32 una_psn; /* the oldest that lacks its ACK or its response */
 	u32 peer_epsn; /* the peer has executed everything before this */

@@ -33,9 +33,11 @@ struct sroce_resp_res {
 	u32 end_psn;
 	u32 msn;
 	u8 operation;
-	bool batched;
-	bool replayed; /* a duplicate has replaced the range */
-	bool start_replayed; /* as it is when all of a batch is refused */
+	u8 size_class; /* enum sroce_size_class */
+	bool batched : 1; /* its packets may share a batch */
+	bool joined : 1; /* and one of them has followed another into one */
+	bool replayed : 1; /* a duplicate has replaced the range */
+	bool start_replayed : 1; /* as it is when a batch is refused */
 };
 
 /*
@@ -76,6 +78,11 @@ struct sroce_responder {
 	u8 syndrome; /* of that ACK or NAK */
 	bool failed; /* the QP ends once its NAK has left */
 	u64 ack_held_until; /* of a duplicate; 0 if none is held */
+
+	/* busy.c; respond.c ends the wait with each packet that it sends */
+	u64 busy_since; /* it has owed the peer an answer; 0 if it owes none */
+	u32 busy_nak_psn;
+	bool busy_nak_due;
 
 	/* resources.c; respond.c moves next_psn and unsent as it sends */
 	struct sroce_resp_resources resources;

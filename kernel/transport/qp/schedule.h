@@ -20,9 +20,10 @@ struct sroce_schedule_ops {
 
 struct sroce_schedule {
 	const struct sroce_schedule_ops *ops;
+	struct workqueue_struct *workers;
 	struct hrtimer timer;
 	struct work_struct work;
-	struct sroce_bh_work input_work;
+	struct sroce_bh_work bh_work;
 	struct work_struct fault_work;
 };
 
@@ -30,7 +31,7 @@ int sroce_workers_init(void);
 void sroce_workers_exit(void);
 
 void sroce_schedule_init(struct sroce_schedule *schedule,
-			 const struct sroce_schedule_ops *ops);
+			 const struct sroce_schedule_ops *ops, bool user);
 /* Nothing schedules the QP any more. Waits for what is running. */
 void sroce_schedule_stop(struct sroce_schedule *schedule);
 
@@ -41,8 +42,8 @@ void sroce_schedule_fault(struct sroce_schedule *schedule);
 
 /*
  * Leads to run() in a softirq, once this CPU has taken in the packets that are
- * waiting for it. It may be called on a stopped QP.
+ * waiting for it. It may be called in any context, and on a stopped QP.
  */
-void sroce_schedule_after_input(struct sroce_schedule *schedule);
+void sroce_schedule_in_softirq(struct sroce_schedule *schedule);
 
 #endif

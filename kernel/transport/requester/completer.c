@@ -69,7 +69,12 @@ static void complete_acked(struct sroce_qp *qp, u32 bytes)
 			qp, swqe, sroce_psn_min(req->peer_epsn, swqe->end_psn));
 	}
 	if (bytes) {
-		sroce_batching_acked(&qp->batching, req->una_psn);
+		u32 refusals =
+			sroce_batching_acked(&qp->batching, req->una_psn);
+
+		if (unlikely(refusals))
+			sroce_count_add(&qp->port->link, batching_refused,
+					refusals);
 		sroce_recovery_on_ack(qp, bytes);
 	}
 }
@@ -206,6 +211,10 @@ static void receive_response(struct sroce_pass *pass, struct sroce_rx *rx,
 		struct sroce_packet last = *pkt;
 
 		psn += sroce_copy_middle_packets(pass, rx, &last, end - psn);
+	}
+	if (sroce_skb_cb(rx->skb)->checksummed) {
+		sroce_batching_responded(&qp->batching, req->una_psn, psn);
+		sroce_gbn_on_checksummed_response(&req->gbn);
 	}
 	if (psn == end)
 		sroce_rd_atomic_retire(&req->rd_atomics);

@@ -46,6 +46,21 @@ static void set_operands(struct sroce_packet *pkt,
 	}
 }
 
+/* It takes the PSNs from @psn to @end. Returns whether its batch may go on. */
+static __always_inline bool finish_request(struct sroce_pass *pass, u32 psn,
+					   u32 end)
+{
+	struct sroce_batching *batching = &pass->qp->batching;
+	struct sroce_tx *tx = &pass->tx;
+
+	sroce_tx_finish(tx);
+	if (tx->checksummed)
+		sroce_batching_checksummed(batching, end);
+	return tx->packets != 2 ||
+	       sroce_batching_watch(batching, sroce_size_class(tx->stride),
+				    psn);
+}
+
 bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
 			     u32 psn, u32 end, enum sroce_tx_style style)
 {
@@ -64,9 +79,6 @@ bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
 		.length = min(swqe->length - offset, span),
 	};
 
-	/* The checksum invites the responder to batch (qp/batching.c). */
-	if (style == SROCE_TX_BATCHED && end - psn > 1)
-		style = SROCE_TX_CHECKSUMMED;
 	set_operands(&pkt, wqe);
 	if (!sroce_pass_start_packet(pass, &pkt, style))
 		return false;
@@ -74,8 +86,10 @@ bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
 		sroce_tx_append(&pass->tx, &wqe->rdma.compare_add,
 				pkt.payload_len);
 
-	if (sroce_tx_finish(&pass->tx) || style == SROCE_TX_CHECKSUMMED)
-		sroce_batching_sent(&qp->batching, psn, end, pass->tx.packets);
+	finish_request(pass, psn, end);
+	if (style & SROCE_TX_CHECKSUM)
+		sroce_batching_watch(&qp->batching, SROCE_LONG_PACKETS,
+				     psn + 1);
 	return true;
 }
 
@@ -151,9 +165,8 @@ u32 sroce_request_message(struct sroce_pass *pass, struct sroce_swqe *swqe,
 				swqe->status = IB_WC_LOC_PROT_ERR;
 			break;
 		}
-		if (sroce_tx_finish(&pass->tx))
-			sroce_batching_sent(&qp->batching, psn, psn + 1,
-					    pass->tx.packets);
+		if (!finish_request(pass, psn, psn + 1))
+			style = SROCE_TX_PLAIN;
 		if (pkt.ack_request)
 			sroce_request_time(&qp->req, psn);
 	}

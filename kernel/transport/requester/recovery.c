@@ -53,6 +53,7 @@ static struct sroce_flight describe_flight(struct sroce_qp *qp)
 		u32 gap = sroce_ooo_first_psn(&req->ooo, end) - req->una_psn;
 
 		flight.missing = clamp(gap, 1U, end - req->una_psn);
+		flight.request_left = end - req->una_psn;
 	}
 	return flight;
 }
@@ -235,9 +236,11 @@ void sroce_recovery_review(struct sroce_qp *qp)
 		send_probe(qp);
 }
 
-u64 sroce_recovery_arm(struct sroce_qp *qp, u64 now)
+u64 sroce_recovery_arm(struct sroce_pass *pass, u64 now)
 {
+	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
+	bool unsent = !sroce_gbn_is_open(&req->gbn) && !req->gbn.sent_at;
 	u64 deadline;
 
 	lockdep_assert_held(&qp->lock);
@@ -250,9 +253,27 @@ u64 sroce_recovery_arm(struct sroce_qp *qp, u64 now)
 	deadline = sroce_timers_arm(&req->timers, &qp->attr.retry,
 				    sroce_rtt_pto(&req->rtt), now);
 	/* A retransmission that is waiting for its turn is not overdue. */
-	if (!sroce_gbn_is_open(&req->gbn) && !req->gbn.sent_at)
+	if (unsent)
 		sroce_timers_restart_probe(&req->timers);
+	/* Nor is the peer to blame for the time that we may not send. */
+	if (unlikely(pass->blocked || (unsent && pass->paced))) {
+		sroce_timers_pause(&req->timers, now);
+		return 0;
+	}
 	return deadline;
+}
+
+static void on_ack_timeout(struct sroce_qp *qp)
+{
+	struct sroce_requester *req = &qp->req;
+
+	if (sroce_local_queue_holds(qp->flow.turn.queue, req->queue_mark)) {
+		sroce_timers_restart(&req->timers);
+		return;
+	}
+	sroce_qp_count(qp, local_ack_timeout_err);
+	sroce_rtt_forget_min(&req->rtt);
+	retry_or_fail(qp, SROCE_CAUSE_TIMEOUT);
 }
 
 void sroce_recovery_expire(struct sroce_qp *qp, u64 now)
@@ -269,9 +290,7 @@ void sroce_recovery_expire(struct sroce_qp *qp, u64 now)
 		start_retransmit(qp, SROCE_CAUSE_RNR);
 		break;
 	case SROCE_EXPIRED_ACK_TIMEOUT:
-		sroce_qp_count(qp, local_ack_timeout_err);
-		sroce_rtt_forget_min(&req->rtt);
-		retry_or_fail(qp, SROCE_CAUSE_TIMEOUT);
+		on_ack_timeout(qp);
 		break;
 	case SROCE_EXPIRED_PROBE:
 		send_probe(qp);

@@ -3,7 +3,7 @@
 #ifndef SROCE_REQUESTER_RECOVERY_H
 #define SROCE_REQUESTER_RECOVERY_H
 
-#include "../qp/qp.h"
+#include "../qp/pass.h"
 
 void sroce_recovery_start(struct sroce_qp *qp);
 /* una_psn has moved, past so many bytes. */
@@ -14,7 +14,7 @@ void sroce_recovery_on_rnr_nak(struct sroce_qp *qp, u32 delay_code);
 void sroce_recovery_review(struct sroce_qp *qp);
 
 /* Returns when to call sroce_recovery_expire(), or 0 for never. */
-u64 sroce_recovery_arm(struct sroce_qp *qp, u64 now);
+u64 sroce_recovery_arm(struct sroce_pass *pass, u64 now);
 void sroce_recovery_expire(struct sroce_qp *qp, u64 now);
 
 #endif

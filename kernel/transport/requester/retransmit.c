@@ -20,9 +20,11 @@ static u32 resend_wqe(struct sroce_pass *pass, struct sroce_swqe *swqe, u32 psn,
 	if (sroce_swqe_is_rd_atomic(swqe)) {
 		end = sroce_rd_atomic_end_at(&req->rd_atomics, psn);
 		/* Only a request that the peer has had may be repeated in part. */
-		if (psn == req->una_psn &&
+		if (psn == req->una_psn && !req->gbn.whole_read &&
 		    sroce_psn_before(psn, req->peer_epsn))
 			end = sroce_psn_min(end, req->gbn.end_psn);
+		if (style == SROCE_TX_BATCHED)
+			style |= SROCE_TX_CHECKSUM;
 		packets = sroce_request_rd_atomic(pass, swqe, psn, end, style);
 	} else {
 		end = sroce_request_message(pass, swqe, psn,
@@ -34,8 +36,7 @@ static u32 resend_wqe(struct sroce_pass *pass, struct sroce_swqe *swqe, u32 psn,
 		return psn;
 
 	sroce_qp_count_retransmissions(qp, packets);
-	if (sroce_batching_resent(&qp->batching, req->una_psn, end))
-		sroce_qp_count(qp, batching_refused);
+	sroce_batching_resent(&qp->batching, req->una_psn, end);
 	sroce_gbn_on_sent(&req->gbn, end, sroce_now());
 	return end;
 }

@@ -40,17 +40,41 @@ static struct sroce_swqe *next_swqe(struct sroce_pass *pass)
 	return swqe;
 }
 
+static enum sroce_tx_style new_packet_style(const struct sroce_qp *qp,
+					    enum sroce_size_class size)
+{
+	return sroce_batching_style(&qp->batching, size,
+				    !sroce_gbn_is_open(&qp->req.gbn));
+}
+
+/* A checksum on the request invites the responder to batch (qp/batching.c). */
+static enum sroce_tx_style rd_atomic_style(const struct sroce_qp *qp, u32 psns)
+{
+	enum sroce_tx_style style = new_packet_style(qp, SROCE_SHORT_PACKETS);
+
+	if (psns == 1)
+		return style;
+	return new_packet_style(qp, SROCE_LONG_PACKETS) == SROCE_TX_BATCHED ?
+		       style | SROCE_TX_CHECKSUM :
+		       SROCE_TX_PLAIN;
+}
+
 /* Nothing slows a READ's responses down, so it is asked for a cwnd at a time. */
-static u32 send_new_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
-			      enum sroce_tx_style style)
+static u32 send_new_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe)
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
 	u32 piece = rounddown_pow_of_two(req->cwnd.size >> qp->mtu_shift);
 	u32 psn = req->next_psn, end = psn + min(swqe->end_psn - psn, piece);
 
-	if (req->rd_atomics.count >= qp->attr.max_rd_atomic ||
-	    !sroce_request_rd_atomic(pass, swqe, psn, end, style))
+	if (req->rd_atomics.count >= qp->attr.max_rd_atomic) {
+		/* With a larger window, it would have been asked for by now. */
+		if (psn != swqe->first_psn || end != swqe->end_psn)
+			sroce_cwnd_held_back(&req->cwnd);
+		return psn;
+	}
+	if (!sroce_request_rd_atomic(pass, swqe, psn, end,
+				     rd_atomic_style(qp, end - psn)))
 		return psn;
 	sroce_rd_atomic_add(&req->rd_atomics, end);
 	sroce_request_time(req, psn);
@@ -63,14 +87,14 @@ static bool send_new_packets(struct sroce_pass *pass, struct sroce_swqe *swqe,
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
-	bool batch = sroce_batching_allowed(&qp->batching,
-					    !sroce_gbn_is_open(&req->gbn));
-	enum sroce_tx_style style = batch ? SROCE_TX_BATCHED : SROCE_TX_PLAIN;
 	u32 from = req->next_psn;
 
 	if (sroce_swqe_is_rd_atomic(swqe)) {
-		end = send_new_rd_atomic(pass, swqe, style);
+		end = send_new_rd_atomic(pass, swqe);
 	} else {
+		enum sroce_tx_style style =
+			new_packet_style(qp, sroce_message_class(swqe->length));
+
 		if (sroce_swqe_bytes(swqe, from, end, qp->mtu_shift) > quota)
 			end = from + DIV_ROUND_UP(quota, req->cwnd.packet);
 		end = sroce_request_message(pass, swqe, from,
@@ -104,6 +128,8 @@ static bool send_new_wqe(struct sroce_pass *pass, struct sroce_swqe *swqe,
 		case SROCE_LOOPBACK_DONE:
 			qp->req.next_psn += psns;
 			sroce_completer_on_loopback(qp, swqe);
+			return true;
+		case SROCE_LOOPBACK_AGAIN:
 			return true;
 		case SROCE_LOOPBACK_LATER:
 			return false;

@@ -43,10 +43,10 @@ static bool retire_oldest_res(struct sroce_qp *qp)
 	u32 index = resources->end - resources->count;
 	struct sroce_resp_res *res = sroce_resources_at(resources, index);
 
-	if (!res->replayed && res->next_psn != res->end_psn)
+	if (!res->replayed && !sroce_res_is_sent(res))
 		return false;
-	if (res->batched && !res->start_replayed)
-		sroce_batching_read_retired(&qp->batching);
+	if (res->joined && !res->start_replayed)
+		sroce_batching_read_retired(&qp->batching, res->size_class);
 	if (resources->unsent == index)
 		resources->unsent++;
 	resources->count--;
@@ -98,9 +98,33 @@ struct sroce_resp_res *sroce_resources_add(struct sroce_qp *qp,
 	res->msn = qp->resp.msn + 1;
 	res->replayed = false;
 	res->start_replayed = false;
-	res->batched =
-		sroce_batching_allows_response(&qp->batching, checksummed);
+	res->joined = false;
+	res->size_class = sroce_message_class(source.length);
+	res->batched = sroce_batching_allows_response(
+		&qp->batching, res->size_class, checksummed);
 	return res;
+}
+
+/* A refused batch is missing from its first packet on, or from its second. */
+static void note_replay_of_start(struct sroce_qp *qp,
+				 struct sroce_resp_res *res)
+{
+	struct sroce_resp_resources *resources = &qp->resp.resources;
+
+	/* A peer that goes back repeats every later READ too. */
+	if (res->joined && !resources->replaying && !res->start_replayed) {
+		sroce_batching_read_replayed(&qp->batching, res->size_class);
+		resources->replaying = true;
+	}
+	res->start_replayed = true;
+}
+
+/* A replay that goes to the end starts again, since it opens with a FIRST. */
+static bool will_be_sent_anyway(const struct sroce_resp_res *res, u32 psn,
+				u32 end)
+{
+	return !sroce_psn_before(psn, res->next_psn) &&
+	       (!res->replayed || end != res->request_end);
 }
 
 /*
@@ -126,18 +150,10 @@ void sroce_resources_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 		    pkt->info.operation != res->operation)
 			return;
 
-		/* A peer that goes back repeats every later READ too. */
-		if (psn == res->request_psn && psns > 1) {
-			if (res->batched && !resources->replaying &&
-			    !res->start_replayed)
-				sroce_batching_read_replayed(&qp->batching);
-			res->start_replayed = true;
-			resources->replaying = true;
-		}
-
-		/* It has yet to be sent for the first time. */
-		if (!res->replayed && !sroce_psn_before(psn, res->next_psn))
+		if (will_be_sent_anyway(res, psn, psn + psns))
 			return;
+		if (psn - res->request_psn <= 1)
+			note_replay_of_start(qp, res);
 		res->reached_psn = sroce_res_first_never_sent(res);
 		if (psn + psns != res->request_end) {
 			resources->partial = *res;

@@ -25,6 +25,22 @@ static inline u32 sroce_res_first_never_sent(const struct sroce_resp_res *res)
 		       res->next_psn;
 }
 
+static inline bool sroce_res_is_sent(const struct sroce_resp_res *res)
+{
+	return res->next_psn == res->end_psn;
+}
+
+/* NULL if no response is waiting to be sent. */
+static inline const struct sroce_resp_res *
+sroce_resources_next_to_send(const struct sroce_resp_resources *resources)
+{
+	if (!sroce_res_is_sent(&resources->partial))
+		return &resources->partial;
+	if (resources->unsent == resources->end)
+		return NULL;
+	return sroce_resources_at(resources, resources->unsent);
+}
+
 static inline struct sroce_sge
 sroce_remote_range(const struct sroce_packet *pkt)
 {

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Sends a responder's packets in the order of their PSNs: responses, and once
- * those have left, the ACK or NAK that is due.
+ * those have left, the ACK or NAK that is due. Only responses wait for a turn.
  */
 
 #include "../qp/copy.h"
 #include "../qp/event.h"
 #include "../qp/rq.h"
 #include "ack.h"
+#include "busy.h"
 #include "resources.h"
 #include "respond.h"
 
@@ -43,6 +44,8 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
 	bool atomic = res->operation == SROCE_OP_COMPARE_SWAP ||
 		      res->operation == SROCE_OP_FETCH_ADD;
 
+	if (sroce_qp_is_paging(qp))
+		return sroce_res_is_sent(res);
 	/* An SRQ that has gone leaves no PD, which no key matches. */
 	if (qp->type == IB_QPT_XRC_TGT)
 		sroce_receive_select_srq(qp, res->srqn);
@@ -70,7 +73,10 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
 			fail_revoked_read(qp, res);
 			break;
 		}
-		sroce_tx_finish(&pass->tx);
+		if (sroce_tx_finish(&pass->tx) && !res->joined)
+			res->joined = res->size_class ==
+				      sroce_size_class(pass->tx.stride);
+		sroce_busy_end(&qp->resp);
 		if (res->replayed)
 			sroce_qp_count_retransmissions(qp, 1);
 		res->next_psn++;
@@ -78,40 +84,79 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
 	return true;
 }
 
-static void send_ack(struct sroce_pass *pass)
+/* Returns whether all have been sent. */
+static bool send_responses(struct sroce_pass *pass)
 {
-	struct sroce_qp *qp = pass->qp;
-	struct sroce_responder *resp = &qp->resp;
-	struct sroce_packet pkt = {
-		.opcode = qp->service | SROCE_ACKNOWLEDGE,
-		.qpn = qp->attr.dest_qpn,
-	};
+	struct sroce_resp_resources *resources = &pass->qp->resp.resources;
 
-	sroce_ack_describe(resp, &pkt);
-	/* However full the local queue is: the peer's window depends on it. */
-	if (!sroce_tx_start(&pass->tx, &pkt, SROCE_TX_PLAIN)) {
+	if (unlikely(!sroce_res_is_sent(&resources->partial)) &&
+	    !send_response(pass, &resources->partial))
+		return false;
+	for (; resources->unsent != resources->end; resources->unsent++)
+		if (!send_response(pass, sroce_resources_at(resources,
+							    resources->unsent)))
+			return false;
+	return true;
+}
+
+static bool send_acknowledge(struct sroce_pass *pass, struct sroce_packet *pkt)
+{
+	pkt->opcode = pass->qp->service | SROCE_ACKNOWLEDGE;
+	pkt->qpn = pass->qp->attr.dest_qpn;
+	if (!sroce_tx_start(&pass->tx, pkt,
+			    SROCE_TX_CONTROL | SROCE_TX_IN_ORDER)) {
 		pass->out_of_memory = true;
-		return;
+		return false;
 	}
 	sroce_tx_finish(&pass->tx);
+	return true;
+}
+
+static void send_ack(struct sroce_pass *pass)
+{
+	struct sroce_responder *resp = &pass->qp->resp;
+	struct sroce_packet ack = {};
+
+	sroce_ack_describe(resp, &ack);
+	if (!send_acknowledge(pass, &ack))
+		return;
 	sroce_ack_done(resp);
+	sroce_busy_end(resp);
 	if (resp->failed)
-		sroce_qp_set_state(qp, IB_QPS_ERR);
+		sroce_qp_set_state(pass->qp, IB_QPS_ERR);
+}
+
+static noinline void stay_busy(struct sroce_pass *pass)
+{
+	struct sroce_responder *resp = &pass->qp->resp;
+	struct sroce_packet nak = {};
+
+	sroce_busy_begin(resp);
+	if (!resp->busy_nak_due)
+		return;
+	sroce_busy_take_nak(resp, &nak);
+	if (send_acknowledge(pass, &nak))
+		sroce_qp_count(pass->qp, busy_rnr_naks);
+}
+
+/* Once it is overdue, a QP that waits for a page keeps no backlog. */
+static bool has_unseen_requests(const struct sroce_qp *qp)
+{
+	return sroce_qp_is_paging(qp) &&
+	       (qp->resp.busy_since ||
+		!skb_queue_empty_lockless(&qp->backlog.skbs));
 }
 
 void sroce_responder_send(struct sroce_pass *pass)
 {
-	struct sroce_resp_resources *resources = &pass->qp->resp.resources;
+	struct sroce_qp *qp = pass->qp;
+	bool all_sent = send_responses(pass);
 
-	lockdep_assert_held(&pass->qp->lock);
-	if (unlikely(resources->partial.next_psn !=
-		     resources->partial.end_psn) &&
-	    !send_response(pass, &resources->partial))
-		return;
-	for (; resources->unsent != resources->end; resources->unsent++)
-		if (!send_response(pass, sroce_resources_at(resources,
-							    resources->unsent)))
-			return;
-	if (pass->qp->resp.ack_due)
+	lockdep_assert_held(&qp->lock);
+	if (all_sent && qp->resp.ack_due)
 		send_ack(pass);
+	if (!all_sent || has_unseen_requests(qp))
+		stay_busy(pass);
+	else
+		sroce_busy_end(&qp->resp);
 }

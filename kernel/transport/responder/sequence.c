@@ -8,6 +8,7 @@
 #include "../qp/event.h"
 #include "../qp/rq.h"
 #include "ack.h"
+#include "busy.h"
 #include "execute.h"
 #include "resources.h"
 #include "sequence.h"
@@ -97,6 +98,8 @@ static void receive_duplicate(struct sroce_qp *qp, struct sroce_rx *rx,
 	}
 	sroce_gap_on_duplicate(&qp->resp.ooo.gap, psn, sroce_now());
 	sroce_qp_count(qp, duplicate_request);
+	/* It may be the checksum that the peer did not like. */
+	qp->batching.response_checksummed = false;
 	if (!(pkt->info.traits & SROCE_IS_RD_ATOMIC)) {
 		sroce_ack_on_duplicate(&qp->resp);
 	} else if (pkt->info.operation != SROCE_OP_READ ||
@@ -104,6 +107,8 @@ static void receive_duplicate(struct sroce_qp *qp, struct sroce_rx *rx,
 		sroce_ack_on_replay(&qp->resp);
 		sroce_resources_replay(qp, pkt, psn);
 	}
+	if (sroce_busy_is_overdue(qp))
+		sroce_busy_on_request(&qp->resp, psn);
 }
 
 void sroce_responder_review(struct sroce_qp *qp)

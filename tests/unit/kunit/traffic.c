@@ -343,7 +343,6 @@ void traffic_connect(struct traffic *t)
 	for_each_side(side, t) {
 		struct vnet_host *host = vnet_add_host(NULL, NULL);
 
-		host->sk.sk_sndbuf = t->local_queue;
 		host->uplink->watch = watch_wire;
 		host->uplink->watcher = t;
 		atomic_set(&host->port->ooo_bytes, others_held_bytes(side));
@@ -353,6 +352,12 @@ void traffic_connect(struct traffic *t)
 		side->next_psn = side->end->first_psn;
 	}
 	endpoints_connect(t->sides[0].end, t->sides[1].end);
+	for_each_side(side, t) {
+		struct sroce_local_queue *queue =
+			side->end->qp->flow.turn.queue;
+
+		sroce_local_queue_init(queue, queue->sk, t->local_queue);
+	}
 }
 
 static void begin_run(struct traffic *t)

@@ -67,7 +67,7 @@ struct traffic {
 	char failure[256]; /* the seed's first; empty if there is none */
 
 	struct vnet_shape wire; /* the same in both directions */
-	u32 local_queue; /* in bytes */
+	u32 local_queue; /* its first limit, in bytes */
 	u32 dies_after; /* so many packets; 0 for never */
 	u32 revoke_after_ns; /* the second host's memory; 0 for never */
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A run with every part of the virtual network, short enough for KASAN. */
+/* Runs on the virtual network that are short enough for KASAN. */
 
 #include "vnet/stream.h"
+#include "vnet/transfer.h"
 
 #define RUN_NS (40 * NSEC_PER_MSEC)
 #define STREAMS 6
@@ -23,7 +24,6 @@ static struct stream_figures run_busy_network(struct kunit *test, u32 seed)
 
 	vnet_open(test, seed);
 	from = vnet_add_host(&nic, NULL);
-	from->sk.sk_sndbuf = SZ_64K;
 	to = vnet_add_host(&nic, &port);
 	vnet_route(from->uplink, vnet_add_link(&path));
 	vnet_route(from->uplink, vnet_add_link(NULL));
@@ -50,8 +50,35 @@ static void a_seed_decides_everything(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, &first, &again, sizeof(first));
 }
 
+/* With one request in flight, the window is never full, and must still grow. */
+static void lone_read_regains_its_window(struct kunit *test)
+{
+	struct vnet_shape wire = { .mbps = 10000, .delay_ns = NSEC_PER_MSEC };
+	struct endpoint_settings settings = endpoint_defaults;
+	struct vnet_host *from, *to;
+	struct transfer transfer;
+	struct sroce_cwnd *cwnd;
+
+	vnet_open(test, 1);
+	settings.attr.max_rd_atomic = 1;
+	from = vnet_add_host(&wire, NULL);
+	to = vnet_add_host(&wire, NULL);
+	transfer = transfer_connect(from, to, &settings, SZ_2M);
+	cwnd = &transfer.requester->qp->req.cwnd;
+
+	to->uplink->shape.faults.marking = 1000;
+	transfer_run(&transfer, IB_WR_RDMA_READ, SZ_256K, 1);
+	KUNIT_EXPECT_LT(test, cwnd->size, SZ_32K);
+	to->uplink->shape.faults.marking = 0;
+	KUNIT_EXPECT_EQ(test,
+			transfer_run(&transfer, IB_WR_RDMA_READ, SZ_2M, 1),
+			IB_WC_SUCCESS);
+	KUNIT_EXPECT_GT(test, cwnd->size, SZ_32K);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(a_seed_decides_everything),
+	KUNIT_CASE_SLOW(lone_read_regains_its_window),
 	{},
 };
 

@@ -125,13 +125,13 @@ static void move_qp(struct sroce_qp *qp, struct sroce_qp_change change,
 	attr->qp_state = state;
 	change.attr = attr;
 	change.mask = IB_QP_STATE | mask;
-	err = sroce_qp_change_prepare(&change);
+	err = sroce_qp_change_prepare(qp, &change);
 	if (!err) {
 		sroce_qp_lock(qp);
 		err = sroce_qp_change_apply(qp, &change);
 		sroce_qp_unlock_and_run(qp);
 	}
-	sroce_qp_change_free(&change);
+	sroce_qp_change_free(qp, &change);
 	KUNIT_ASSERT_EQ(vnet.test, err, 0);
 }
 

@@ -37,7 +37,9 @@ struct endpoint {
 	/* These stand in for the QP's timer and workers. */
 	struct vnet_event timer;
 	struct vnet_event worker;
-	struct vnet_event input_worker;
+	struct vnet_event softirq;
+	struct vnet_event fault_worker;
+	u64 fault_ns; /* what that takes */
 	bool early_worker; /* every other one is */
 };
 

@@ -58,45 +58,20 @@ static void release_host(void *object)
 		container_of(host->port, struct closable_port, port);
 
 	skb_queue_purge(&host->rx_ring);
+	skb_queue_purge(&host->tx_ring);
 	if (host->port)
 		queue_work(closers, &closable->close);
 }
 
-/*
- * The queue drains with no event, so between two calls the count is too high.
- * That only sends the transport to vnet_host_wait() for a fresh one.
- */
-static void count_local_queue(struct vnet_host *host)
+static void complete_tx(struct vnet_event *event)
 {
-	refcount_set(&host->sk.sk_wmem_alloc,
-		     1 + vnet_link_backlog(host->uplink));
-}
+	struct vnet_host *host = container_of(event, struct vnet_host, tx_done);
+	struct sk_buff *skb;
 
-/* As a socket's are, waiters are woken when it is less than half full. */
-static void wake_waiters(struct vnet_event *event)
-{
-	struct vnet_host *host =
-		container_of(event, struct vnet_host, writable);
-	u32 backlog = host->sk.sk_sndbuf / 2 - 2;
-
-	count_local_queue(host);
-	if (sock_writeable(&host->sk))
-		wake_up_all(&host->sk_waiters.wait);
-	else
-		vnet_event_set(event,
-			       vnet_link_drained_at(host->uplink, backlog));
-}
-
-bool vnet_host_wait(struct vnet_host *host, struct sroce_flow *flow)
-{
-	count_local_queue(host);
-	if (sroce_flow_is_writable(flow))
-		return false;
-	if (list_empty(&flow->writable_wait.entry))
-		__add_wait_queue_entry_tail(&host->sk_waiters.wait,
-					    &flow->writable_wait);
-	vnet_event_queue(&host->writable, 0);
-	return true;
+	while ((skb = skb_peek(&host->tx_ring)) && skb->tstamp <= vnet.now)
+		consume_skb(__skb_dequeue(&host->tx_ring));
+	if (skb)
+		vnet_event_set(event, skb->tstamp);
 }
 
 struct vnet_host *vnet_add_host(const struct vnet_shape *uplink,
@@ -105,6 +80,7 @@ struct vnet_host *vnet_add_host(const struct vnet_shape *uplink,
 	struct vnet_host *host = vnet_alloc(sizeof(*host), release_host);
 
 	skb_queue_head_init(&host->rx_ring);
+	skb_queue_head_init(&host->tx_ring);
 	KUNIT_ASSERT_LT(vnet.test, vnet.hosts, VNET_HOST_MASK);
 	host->number = ++vnet.hosts;
 	hosts[host->number] = host;
@@ -112,11 +88,7 @@ struct vnet_host *vnet_add_host(const struct vnet_shape *uplink,
 	host->downlink = vnet_add_link(downlink);
 	host->downlink->host = host;
 
-	host->sk.sk_sndbuf = SROCE_MAX_LOCAL_QUEUE;
-	count_local_queue(host);
-	init_waitqueue_head(&host->sk_waiters.wait);
-	RCU_INIT_POINTER(host->sk.sk_wq, &host->sk_waiters);
-	vnet_event_init(&host->writable, wake_waiters);
+	vnet_event_init(&host->tx_done, complete_tx);
 
 	host->port = open_port();
 	KUNIT_ASSERT_NOT_NULL(vnet.test, host->port);
@@ -139,15 +111,39 @@ struct vnet_host *vnet_host_at(u32 address)
 	return hosts[address & VNET_HOST_MASK];
 }
 
+/* Returns an skb that has nothing but @skb's charge to its socket, or NULL. */
+static struct sk_buff *take_charge(struct sk_buff *skb)
+{
+	struct sk_buff *charge = skb->sk ? skb_clone(skb, GFP_ATOMIC) : NULL;
+
+	if (charge) {
+		swap(charge->sk, skb->sk);
+		swap(charge->destructor, skb->destructor);
+	}
+	return charge;
+}
+
 void vnet_host_send(struct vnet_host *host, struct sk_buff *skb)
 {
+	struct sk_buff *charge;
+
+	if (vnet.race || !host->uplink->shape.mbps)
+		skb_orphan(skb);
 	if (vnet.race) {
 		skb_queue_tail(&vnet_host_at(frame_destination(skb))->rx_ring,
 			       skb);
 		return;
 	}
-	vnet_link_send(host->uplink, skb);
-	count_local_queue(host);
+	charge = take_charge(skb);
+	if (host->nic)
+		host->nic(host, skb);
+	else
+		vnet_link_send(host->uplink, skb);
+	if (!charge)
+		return;
+	charge->tstamp = vnet_link_drained_at(host->uplink, 0);
+	__skb_queue_tail(&host->tx_ring, charge);
+	vnet_event_queue(&host->tx_done, charge->tstamp - vnet.now);
 }
 
 void vnet_host_receive(struct vnet_host *host, struct sk_buff *skb)

@@ -15,10 +15,11 @@ struct vnet_host {
 	struct vnet_link *uplink; /* its queue is the host's local queue */
 	struct vnet_link *downlink; /* its queue is a switch port's */
 
-	/* All its QPs share this, and sk_sndbuf bounds the local queue. */
-	struct sock sk;
-	struct socket_wq sk_waiters;
-	struct vnet_event writable;
+	/* The skbs in that queue, which hold their charges until they leave. */
+	struct sk_buff_head tx_ring;
+	struct vnet_event tx_done;
+	/* If set, it takes what the host sends, in place of the uplink. */
+	void (*nic)(struct vnet_host *host, struct sk_buff *skb);
 
 	/* In a race, packets bypass the links, and wait here. */
 	struct sk_buff_head rx_ring;
@@ -38,8 +39,6 @@ struct vnet_host *vnet_host_at(u32 address);
 /* These two take the skb. */
 void vnet_host_send(struct vnet_host *host, struct sk_buff *skb);
 void vnet_host_receive(struct vnet_host *host, struct sk_buff *skb);
-/* As sroce_flow_wait(). */
-bool vnet_host_wait(struct vnet_host *host, struct sroce_flow *flow);
 
 #define port_counter(port, name) port_read_counter(port, SROCE_COUNTER_##name)
 u64 port_read_counter(const struct sroce_port *port,

@@ -131,7 +131,7 @@ static void flush_workers(struct endpoint *end)
 {
 	if (!end->qp)
 		return;
-	flush_work(&end->qp->schedule.input_work);
+	flush_work(&end->qp->schedule.bh_work);
 	flush_work(&end->qp->schedule.work);
 }
 

@@ -9,6 +9,6 @@ extern typeof(sroce_schedule_init) real_schedule_init;
 extern typeof(sroce_schedule_stop) real_schedule_stop;
 extern typeof(sroce_schedule_at) real_schedule_at;
 extern typeof(sroce_schedule_soon) real_schedule_soon;
-extern typeof(sroce_schedule_after_input) real_schedule_after_input;
+extern typeof(sroce_schedule_in_softirq) real_schedule_in_softirq;
 
 #endif

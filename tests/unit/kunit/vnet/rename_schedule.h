@@ -8,5 +8,5 @@
 #define sroce_schedule_stop real_schedule_stop
 #define sroce_schedule_at real_schedule_at
 #define sroce_schedule_soon real_schedule_soon
-#define sroce_schedule_after_input real_schedule_after_input
+#define sroce_schedule_in_softirq real_schedule_in_softirq
 #define sroce_schedule_fault real_schedule_fault

@@ -10,37 +10,16 @@
 
 static struct vnet_host *host_of(const struct sroce_flow *flow)
 {
-	return container_of(flow->sk, struct vnet_host, sk);
+	return endpoint_of(container_of(flow, struct sroce_qp, flow))->host;
 }
 
-static int wake_flow(struct wait_queue_entry *wait, unsigned int mode,
-		     int flags, void *key)
+void sroce_flow_init(struct sroce_flow *flow, struct sroce_link *link)
 {
-	struct sroce_flow *flow =
-		container_of(wait, struct sroce_flow, writable_wait);
-
-	list_del_init(&wait->entry);
-	flow->wake(flow);
-	return 1;
-}
-
-void sroce_flow_init(struct sroce_flow *flow, struct sroce_link *link,
-		     void (*wake)(struct sroce_flow *flow))
-{
-	struct sroce_qp *qp = container_of(flow, struct sroce_qp, flow);
-
-	*flow = (struct sroce_flow){
-		.link = link,
-		.sk = &endpoint_of(qp)->host->sk,
-		.wake = wake,
-	};
-	init_waitqueue_func_entry(&flow->writable_wait, wake_flow);
-	INIT_LIST_HEAD(&flow->writable_wait.entry);
+	*flow = (struct sroce_flow){ .link = link };
 }
 
 void sroce_flow_destroy(struct sroce_flow *flow)
 {
-	list_del_init(&flow->writable_wait.entry);
 }
 
 void sroce_flow_repath(struct sroce_flow *flow)
@@ -56,21 +35,25 @@ void sroce_flow_set_path(struct sroce_flow *flow, const struct sroce_path *path)
 }
 
 void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
-		       u32 packets)
+		       u32 packets, bool control)
 {
+	if (!control && !sroce_turn_charge(&flow->turn, skb)) {
+		sroce_count_add(flow->link, local_drops, packets);
+		kfree_skb(skb);
+		return;
+	}
 	sroce_count_add(flow->link, sent_packets, packets);
+	if (packets > 1)
+		sroce_count(flow->link, sent_batches);
 	vnet_host_send(host_of(flow), skb);
 	race_point();
-}
-
-bool sroce_flow_wait(struct sroce_flow *flow)
-{
-	return vnet_host_wait(host_of(flow), flow);
 }
 
 int sroce_link_open(struct sroce_link *link, struct net *net,
 		    struct net_device *netdev)
 {
+	/* For the local queues' sockets, through which nothing is sent. */
+	link->net = &init_net;
 	link->counters = alloc_percpu(struct sroce_counters);
 	return link->counters ? 0 : -ENOMEM;
 }

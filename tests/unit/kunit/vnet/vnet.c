@@ -86,6 +86,7 @@ bool vnet_step(u64 until)
 			container_of(next, struct vnet_event, node);
 
 		timerqueue_del(&vnet.events, next);
+		vnet.copying_in_event_ns = 0;
 		event->run(event);
 		next = timerqueue_getnext(&vnet.events);
 	}

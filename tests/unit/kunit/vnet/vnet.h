@@ -20,6 +20,10 @@ struct vnet_event {
 struct vnet {
 	struct kunit *test;
 	u64 now; /* in nanoseconds */
+	/* Spent reading a device (slow_memory.h). Only the transport sees it. */
+	u64 copying_ns;
+	u64 copying_in_event_ns;
+	u64 longest_copying_ns; /* in one event */
 	struct timerqueue_head events;
 	struct rnd_state random;
 	struct list_head objects; /* the newest first */

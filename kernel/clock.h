@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The transport's only clock, so that tests can link in a virtual one. */
-#ifndef SROCE_QP_CLOCK_H
-#define SROCE_QP_CLOCK_H
+/* The data path's only clock, so that tests can link in a virtual one. */
+#ifndef SROCE_CLOCK_H
+#define SROCE_CLOCK_H
 
 #include <linux/types.h>
 

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A responder that cannot answer, because it waits for a page or for its turn
+ * to send, says so with RNR NAKs before its peer takes it for dead.
+ */
+#ifndef SROCE_RESPONDER_BUSY_H
+#define SROCE_RESPONDER_BUSY_H
+
+#include "../qp/qp.h"
+
+/* At the end of each pass in which the responder still owes an answer. */
+static inline void sroce_busy_begin(struct sroce_responder *resp)
+{
+	if (!resp->busy_since)
+		resp->busy_since = sroce_now();
+}
+
+static inline void sroce_busy_end(struct sroce_responder *resp)
+{
+	resp->busy_since = 0;
+	resp->busy_nak_due = false;
+}
+
+/* Whether silence has become dangerous. */
+bool sroce_busy_is_overdue(const struct sroce_qp *qp);
+/* It has, and the request with @psn has come. */
+void sroce_busy_on_request(struct sroce_responder *resp, u32 psn);
+/* Sets the PSN, the MSN and the syndrome of the NAK that is due. */
+void sroce_busy_take_nak(struct sroce_responder *resp,
+			 struct sroce_packet *nak);
+
+#endif

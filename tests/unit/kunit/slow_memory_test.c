@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Memory that takes seconds to page in, or a microsecond for each word. */
+
+#include "vnet/slow_memory.h"
+#include "vnet/transfer.h"
+
+#define MS NSEC_PER_MSEC
+#define LENGTH SZ_128K
+
+static const u8 opcodes[] = { IB_WR_SEND, IB_WR_RDMA_WRITE, IB_WR_RDMA_READ };
+
+static struct transfer connect_hosts(struct kunit *test, u8 rnr_retry, u32 loss)
+{
+	struct vnet_shape wire = { .mbps = 1000, .delay_ns = 100000 };
+	struct endpoint_settings settings = endpoint_defaults;
+	struct vnet_host *from;
+
+	vnet_open(test, 1);
+	wire.faults.loss = loss;
+	settings.attr.retry.rnr_retry = rnr_retry;
+	from = vnet_add_host(&wire, NULL);
+	return transfer_connect(from, vnet_add_host(&wire, NULL), &settings,
+				LENGTH);
+}
+
+static void slow_fault_is_answered(struct kunit *test)
+{
+	for (int i = 0; i < 2 * ARRAY_SIZE(opcodes); i++) {
+		struct transfer transfer = connect_hosts(test, 7, i % 2 * 20);
+
+		endpoint_page_out(transfer.responder, 3000 * MS);
+		KUNIT_EXPECT_EQ(test,
+				transfer_run(&transfer, opcodes[i / 2],
+					     LENGTH / 2, 2),
+				IB_WC_SUCCESS);
+		KUNIT_EXPECT_GE(test, transfer.took_ns, 6000 * MS);
+		KUNIT_EXPECT_LE(test, transfer.took_ns, 8000 * MS);
+	}
+}
+
+/* Together they outlast the retries, but each is followed by an ACK. */
+static void short_faults_need_no_rnr_retry(struct kunit *test)
+{
+	for (int i = 0; i < ARRAY_SIZE(opcodes); i++) {
+		struct transfer transfer = connect_hosts(test, 0, 0);
+
+		endpoint_page_out(transfer.responder, 300 * MS);
+		KUNIT_EXPECT_EQ(test,
+				transfer_run(&transfer, opcodes[i], LENGTH / 16,
+					     16),
+				IB_WC_SUCCESS);
+		KUNIT_EXPECT_GE(test, transfer.took_ns, 16 * 300 * MS);
+	}
+}
+
+static void endless_fault_uses_up_rnr_retries(struct kunit *test)
+{
+	struct transfer transfer = connect_hosts(test, 2, 0);
+
+	endpoint_page_out(transfer.responder, 100 * NSEC_PER_SEC);
+	KUNIT_EXPECT_EQ(test,
+			transfer_run(&transfer, IB_WR_RDMA_READ, LENGTH, 1),
+			IB_WC_RNR_RETRY_EXC_ERR);
+}
+
+static void own_fault_leaves_the_peer_alive(struct kunit *test)
+{
+	struct transfer transfer = connect_hosts(test, 7, 0);
+	struct sroce_send_wqe wqe = {
+		.opcode = IB_WR_RDMA_WRITE,
+		.rdma.addr = LENGTH - 1,
+		.rdma.rkey = transfer.requester->region->key,
+	};
+
+	endpoint_page_out(transfer.responder, 3000 * MS);
+	endpoint_post_send(transfer.responder, &wqe, LENGTH - 1, 1);
+	KUNIT_EXPECT_EQ(test, transfer_run(&transfer, IB_WR_RDMA_WRITE, 0, 1),
+			IB_WC_SUCCESS);
+	KUNIT_EXPECT_GE(test, transfer.took_ns, 3000 * MS);
+}
+
+/* A packet of 4 KiB cannot be split, and takes 0.9 ms by itself. */
+static void expect_short_passes(struct kunit *test, bool loopback, u8 opcode)
+{
+	struct endpoint_settings settings = endpoint_defaults;
+	struct transfer transfer;
+	struct vnet_host *from;
+
+	vnet_open(test, 1);
+	settings.mtu_shift = 12;
+	from = vnet_add_host(NULL, NULL);
+	transfer = transfer_connect(from,
+				    loopback ? from : vnet_add_host(NULL, NULL),
+				    &settings, LENGTH);
+	endpoint_move_to_device(opcode == IB_WR_RDMA_READ ? transfer.responder :
+							    transfer.requester);
+	KUNIT_EXPECT_EQ(test, transfer_run(&transfer, opcode, LENGTH, 1),
+			IB_WC_SUCCESS);
+	KUNIT_EXPECT_GE(test, vnet.copying_ns, LENGTH * DEVICE_NS_PER_BYTE);
+	KUNIT_EXPECT_LE(test, vnet.longest_copying_ns, MS);
+	KUNIT_EXPECT_EQ(test, port_counter(from->port, same_host_bytes),
+			loopback ? LENGTH : 0);
+}
+
+static void device_reads_make_short_passes(struct kunit *test)
+{
+	for (int i = 0; i < 2 * ARRAY_SIZE(opcodes); i++)
+		expect_short_passes(test, i % 2, opcodes[i / 2]);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE_SLOW(slow_fault_is_answered),
+	KUNIT_CASE_SLOW(short_faults_need_no_rnr_retry),
+	KUNIT_CASE_SLOW(endless_fault_uses_up_rnr_retries),
+	KUNIT_CASE_SLOW(own_fault_leaves_the_peer_alive),
+	KUNIT_CASE_SLOW(device_reads_make_short_passes),
+	{},
+};
+
+static struct kunit_suite slow_memory_suite = {
+	.name = "sroce_slow_memory",
+	.exit = vnet_close,
+	.test_cases = cases,
+};
+
+kunit_test_suite(slow_memory_suite);
