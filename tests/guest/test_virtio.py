@@ -12,7 +12,8 @@ from lab.waiting import wait_for_listener
 
 COUNT, SIZE = 8, 65000
 PINGPONG_PORT = 47592
-FAULTS = ("icrc_errors", "malformed_packets", "batching_refused")
+FAULTS = ("icrc_errors", "malformed_packets", "batching_refused",
+          "out_of_sequence")
 
 # Who cuts a batch: nobody, the sending guest, or the machine between them.
 OFFLOADS = {"on": virtio.OFFLOADS, "off": (), "sending": virtio.SENDING}

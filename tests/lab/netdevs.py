@@ -9,12 +9,17 @@ from .network import MTU, Host, Namespace, Network, Pair
 NIC_SLOTS = ("0000:00:10.0", "0000:00:11.0")
 NIC_MEGABITS = 25000
 
-# Two PCI NICs of one guest, on a hub that has no other port.
-TWO_NICS = [
-    option for n, slot in enumerate(NIC_SLOTS) for option in (
-        "-netdev", f"hubport,id=nic{n},hubid=0",
-        "-device", f"virtio-net-pci,netdev=nic{n},addr={slot[-4:]},romfile=,"
-                   f"speed={NIC_MEGABITS},duplex=full")]
+HUB = "hubport,hubid=0"
+
+
+def two_nics(device: str, *backends: str) -> List[str]:
+    """QEMU's options for two PCI NICs of one guest, joined to each other."""
+    return [option for n, slot in enumerate(NIC_SLOTS) for option in (
+        "-netdev", f"{backends[n] if backends else HUB},id=nic{n}",
+        "-device", f"{device},netdev=nic{n},addr={slot[-4:]},romfile=")]
+
+
+TWO_NICS = two_nics(f"virtio-net-pci,speed={NIC_MEGABITS},duplex=full")
 
 
 def cabled(network: Network, *cables: str) -> Pair:
@@ -100,15 +105,38 @@ def routed(network: Network) -> Pair:
     return pair
 
 
-def on_nics(network: Network) -> Pair:
-    """Hosts on the NICs of a guest that was booted with TWO_NICS."""
+def on_nics(network: Network, driver: str = "virtio_net") -> Pair:
+    """Hosts on the NICs of a guest that was booted with two_nics()."""
     pair = network.two_hosts()
-    script = "modprobe virtio_net\n"
+    script = f"modprobe {driver}\n"
     for host, slot in zip(pair, NIC_SLOTS):
-        script += (f"ip link set $(ls /sys/bus/pci/devices/{slot}/virtio*/net)"
-                   f" netns {host.namespace} name {host.netdev}\n"
-                   + host.configure_netdev())
+        script += f"""
+            name=$(ls $(find /sys/bus/pci/devices/{slot}/ -name net))
+            ip link set $name netns {host.namespace} name {host.netdev}
+            {host.configure_netdev()}"""
     network.guest.run(script + pair.wait_for_path())
+    return pair
+
+
+@dataclass
+class InVrf(Host):
+    """A host that may have the addresses of another in its namespace."""
+
+    addresses_of: Optional[Host] = None
+
+    def address(self, family: int = 4) -> str:
+        return Host.address(self.addresses_of or self, family)
+
+
+def in_vrf(pair: Pair, addresses_of: Pair) -> Pair:
+    """The same netdevs, each in a VRF of its own."""
+    pair = Pair(*(InVrf(**vars(host), addresses_of=model)
+                  for host, model in zip(pair, addresses_of)))
+    pair.client.guest.run("".join(host.ip(
+        f"address flush dev {host.netdev}",
+        f"link add vrf{host.subnet} up type vrf table {host.subnet}",
+        f"link set {host.netdev} master vrf{host.subnet}",
+        *host.bring_up()) for host in pair))
     return pair
 
 

@@ -245,21 +245,24 @@ class Network:
         return Pair(self.add_host(self.add_namespace("client"), 1, 1),
                     self.add_host(self.add_namespace("server"), 1, 2))
 
-    def lone_host(self) -> Host:
-        """A host on a dummy netdev."""
-        host = self.add_host(self.add_namespace("host"), 1, 1)
+    def lone_host(self, beside: Optional[Host] = None) -> Host:
+        """A host on a dummy netdev, in a new namespace or in another's."""
+        host = (self.add_host(beside.namespace, beside.subnet + 1, 1) if beside
+                else self.add_host(self.add_namespace("host"), 1, 1))
         self.guest.run(host.ip(f"link add {host.netdev} type dummy")
                        + host.configure_netdev())
         return host
 
-    def veth_pair(self, beside: Optional[Pair] = None) -> Pair:
+    def veth_pair(self, beside: Optional[Pair] = None,
+                  options: str = "") -> Pair:
         """Two hosts on a veth, in new namespaces or in another pair's."""
         client, server = pair = self.two_hosts() if not beside else Pair(*(
             self.add_host(host.namespace, host.subnet + 1, host.number)
             for host in beside))
         self.guest.run(
-            client.ip(f"link add {client.netdev} type veth "
-                      f"peer name {server.netdev} netns {server.namespace}")
+            client.ip(f"link add {client.netdev} {options} type veth "
+                      f"peer name {server.netdev} netns {server.namespace} "
+                      f"{options}")
             + client.configure_netdev() + server.configure_netdev()
             + pair.wait_for_path())
         return pair

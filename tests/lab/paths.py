@@ -78,6 +78,16 @@ def _delete_chain(netdev: str, qdiscs: Sequence[str]) -> List[str]:
     return [f"qdisc del dev {netdev} root"] if qdiscs else []
 
 
+@contextlib.contextmanager
+def add_qdiscs(host: Host, qdiscs: Sequence[str]) -> Iterator[None]:
+    """Put a chain of them on the host's own netdev."""
+    host.guest.run(_tc(host, _add_chain(host.netdev, qdiscs)))
+    try:
+        yield
+    finally:
+        host.guest.run(_tc(host, _delete_chain(host.netdev, qdiscs)))
+
+
 class Star:
     """A switch and a receiver. Senders are added as they are asked for."""
 

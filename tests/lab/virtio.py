@@ -78,24 +78,35 @@ class Wire:
 
 
 @contextlib.contextmanager
-def two_guests(flavour: str, nics: int = 1) -> Iterator[Wire]:
-    """Each has one CPU, so that the two together need no more than one did."""
+def bridged_taps(count: int, queues: int = 1) -> Iterator[List[str]]:
+    """QEMU's backend for each."""
     if not Path("/dev/net/tun").exists():
-        raise LabError("joining two guests needs /dev/net/tun")
+        raise LabError("joining NICs by taps needs /dev/net/tun")
+    bridge = f"br{os.getpid()}"
+    taps = [f"tap{os.getpid()}_{n}" for n in range(count)]
     with contextlib.ExitStack() as stack:
-        bridge = f"br{os.getpid()}"
         stack.enter_context(_netdev(bridge, "link", "add", bridge, "type",
                                     "bridge", "mcast_snooping", "0"))
+        for tap in taps:
+            stack.enter_context(_netdev(
+                tap, "tuntap", "add", tap, "mode", "tap",
+                *["multi_queue"] * (queues > 1), bridge=bridge))
+        yield [f"tap,ifname={tap},queues={queues},script=no,downscript=no"
+               for tap in taps]
+
+
+@contextlib.contextmanager
+def two_guests(flavour: str, nics: int = 1) -> Iterator[Wire]:
+    """Each has one CPU, so that the two together need no more than one did."""
+    with contextlib.ExitStack() as stack:
+        taps = stack.enter_context(bridged_taps(2 * nics))
         guests: List[Guest] = []
-        for side in "ab":
+        for side in taps[:nics], taps[nics:]:
             options = ["-smp", "1"]
-            for tap in (f"tap{os.getpid()}{side}{n}" for n in range(nics)):
-                stack.enter_context(_netdev(tap, "tuntap", "add", tap, "mode",
-                                            "tap", bridge=bridge))
+            for n, tap in enumerate(side):
                 options += [
-                    "-netdev", f"tap,id={tap},ifname={tap},script=no,"
-                    "downscript=no",
-                    "-device", f"virtio-net-pci,netdev={tap},romfile=,"
+                    "-netdev", f"{tap},id=nic{n}", "-device",
+                    f"virtio-net-pci,netdev=nic{n},romfile=,"
                     "rx_queue_size=1024"]
             guests.append(stack.enter_context(
                 Guest(flavour, memory="1G", boot_options=[KEEP_TSC],
