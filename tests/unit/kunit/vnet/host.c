@@ -74,8 +74,8 @@ static void complete_tx(struct vnet_event *event)
 		vnet_event_set(event, skb->tstamp);
 }
 
-struct vnet_host *vnet_add_host(const struct vnet_shape *uplink,
-				const struct vnet_shape *downlink)
+struct vnet_host *vnet_add_bare_host(const struct vnet_shape *uplink,
+				     const struct vnet_shape *downlink)
 {
 	struct vnet_host *host = vnet_alloc(sizeof(*host), release_host);
 
@@ -89,6 +89,13 @@ struct vnet_host *vnet_add_host(const struct vnet_shape *uplink,
 	host->downlink->host = host;
 
 	vnet_event_init(&host->tx_done, complete_tx);
+	return host;
+}
+
+struct vnet_host *vnet_add_host(const struct vnet_shape *uplink,
+				const struct vnet_shape *downlink)
+{
+	struct vnet_host *host = vnet_add_bare_host(uplink, downlink);
 
 	host->port = open_port();
 	KUNIT_ASSERT_NOT_NULL(vnet.test, host->port);

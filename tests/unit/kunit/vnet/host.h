@@ -11,6 +11,7 @@
 
 struct vnet_host {
 	struct sroce_port *port;
+	struct nic *rnic; /* the model in nic/, on a host that has no port */
 	u32 number;
 	struct vnet_link *uplink; /* its queue is the host's local queue */
 	struct vnet_link *downlink; /* its queue is a switch port's */
@@ -31,6 +32,9 @@ void vnet_hosts_exit(void);
 /* A shape of NULL is a perfect link. */
 struct vnet_host *vnet_add_host(const struct vnet_shape *uplink,
 				const struct vnet_shape *downlink);
+/* One with no port, for nic_add_host(). */
+struct vnet_host *vnet_add_bare_host(const struct vnet_shape *uplink,
+				     const struct vnet_shape *downlink);
 void vnet_host_address(const struct vnet_host *host, bool ipv6,
 		       struct in6_addr *addr);
 /* From the last 32 bits of its address. */

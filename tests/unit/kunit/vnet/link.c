@@ -8,6 +8,7 @@
 #include <linux/module.h>
 #include <net/udp.h>
 
+#include "../nic/nic.h"
 #include "frame.h"
 #include "host.h"
 
@@ -207,7 +208,9 @@ static void forward_arrivals(struct vnet_event *event)
 
 	while ((skb = skb_peek(&link->in_flight)) && skb->tstamp <= vnet.now) {
 		__skb_unlink(skb, &link->in_flight);
-		if (link->host)
+		if (link->host && link->host->rnic)
+			nic_receive(link->host->rnic, skb);
+		else if (link->host)
 			vnet_host_receive(link->host, skb);
 		else
 			vnet_link_send(next_link(link, skb), skb);
