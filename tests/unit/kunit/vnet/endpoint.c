@@ -2,6 +2,7 @@
 /* Does the part of verbs/ and the provider, which need a registered device. */
 
 #include "endpoint.h"
+#include "nic_end.h"
 #include "transport/engine/qp_create.h"
 #include "transport/engine/qp_modify.h"
 #include "wrap.h"
@@ -79,6 +80,8 @@ static int create_qp(struct endpoint *end)
 
 void endpoint_destroy_qp(struct endpoint *end)
 {
+	if (end->nic_qp)
+		nic_qp_fail(end->nic_qp);
 	if (end->qp)
 		sroce_qp_destroy(end->qp);
 	end->qp = NULL;
@@ -88,6 +91,8 @@ static void release_endpoint(void *object)
 {
 	struct endpoint *end = object;
 
+	if (end->nic_qp)
+		return;
 	endpoint_destroy_qp(end);
 	if (end->region)
 		sroce_region_destroy(&end->host->port->keys, end->region);
@@ -105,6 +110,10 @@ struct endpoint *endpoint_open(struct vnet_host *host,
 	end->settings = *settings;
 	end->memory = memory;
 	end->first_psn = wrap_choose_psn();
+	if (host->rnic) {
+		end->nic_qp = nic_qp_create(host->rnic, memory, size);
+		return end;
+	}
 	KUNIT_ASSERT_EQ(vnet.test, register_memory(end, size), 0);
 	KUNIT_ASSERT_EQ(vnet.test, create_qp(end), 0);
 	return end;
@@ -112,6 +121,10 @@ struct endpoint *endpoint_open(struct vnet_host *host,
 
 void endpoint_revoke(struct endpoint *end)
 {
+	if (end->nic_qp) {
+		end->nic_qp->revoked = true;
+		return;
+	}
 	spin_lock_bh(&end->region->change_lock);
 	sroce_region_revoke(end->region);
 	spin_unlock_bh(&end->region->change_lock);
@@ -142,7 +155,7 @@ static void connect_to(struct endpoint *end, const struct endpoint *peer)
 	struct ib_qp_attr attr = {
 		.qp_access_flags = ACCESS,
 		.path_mtu = ib_mtu_int_to_enum(1 << ours->mtu_shift),
-		.dest_qp_num = peer->qp->id.value,
+		.dest_qp_num = endpoint_qp_number(peer),
 		.rq_psn = peer->first_psn,
 		.sq_psn = end->first_psn,
 		.max_dest_rd_atomic = peer->settings.attr.max_rd_atomic,
@@ -164,8 +177,15 @@ static void connect_to(struct endpoint *end, const struct endpoint *peer)
 
 void endpoints_connect(struct endpoint *a, struct endpoint *b)
 {
-	connect_to(a, b);
-	connect_to(b, a);
+	if (a->qp)
+		connect_to(a, b);
+	if (b->qp)
+		connect_to(b, a);
+	/* A NIC is last, to see where sroce's MSN starts. */
+	if (a->nic_qp)
+		nic_end_connect(a, b);
+	if (b->nic_qp)
+		nic_end_connect(b, a);
 }
 
 static void publish(struct endpoint *end, struct sroce_ring *ring)
@@ -177,8 +197,8 @@ static void publish(struct endpoint *end, struct sroce_ring *ring)
 		sroce_runner_doorbell(end->qp);
 }
 
-void endpoint_post_send(struct endpoint *end, const struct sroce_send_wqe *wqe,
-			u32 addr, u32 length)
+static void post_send(struct endpoint *end, const struct sroce_send_wqe *wqe,
+		      u32 addr, u32 length)
 {
 	struct sroce_ring *ring = &end->qp->sq.ring;
 	struct sroce_send_wqe *slot =
@@ -190,8 +210,16 @@ void endpoint_post_send(struct endpoint *end, const struct sroce_send_wqe *wqe,
 	publish(end, ring);
 }
 
-void endpoint_post_receive(struct endpoint *end, u64 wr_id, u32 addr,
-			   u32 length)
+void endpoint_post_send(struct endpoint *end, const struct sroce_send_wqe *wqe,
+			u32 addr, u32 length)
+{
+	if (end->nic_qp)
+		nic_end_post_send(end, wqe, addr, length);
+	else
+		post_send(end, wqe, addr, length);
+}
+
+static void post_receive(struct endpoint *end, u64 wr_id, u32 addr, u32 length)
 {
 	struct sroce_ring *ring = &end->qp->rq.ring;
 	struct sroce_recv_wqe *slot =
@@ -202,7 +230,18 @@ void endpoint_post_receive(struct endpoint *end, u64 wr_id, u32 addr,
 	publish(end, ring);
 }
 
-bool endpoint_poll(struct endpoint *end, struct sroce_cqe *cqe)
+void endpoint_post_receive(struct endpoint *end, u64 wr_id, u32 addr,
+			   u32 length)
+{
+	struct nic_recv_wr wr = { wr_id, addr, length };
+
+	if (end->nic_qp)
+		nic_post_receive(end->nic_qp, &wr);
+	else
+		post_receive(end, wr_id, addr, length);
+}
+
+static bool poll_ring(struct endpoint *end, struct sroce_cqe *cqe)
 {
 	struct sroce_ring *ring = &end->cq.ring;
 	u32 tail = ring->header->tail;
@@ -214,8 +253,17 @@ bool endpoint_poll(struct endpoint *end, struct sroce_cqe *cqe)
 	return true;
 }
 
+bool endpoint_poll(struct endpoint *end, struct sroce_cqe *cqe)
+{
+	return end->nic_qp ? nic_end_poll(end, cqe) : poll_ring(end, cqe);
+}
+
 void endpoint_arm(struct endpoint *end)
 {
+	if (end->nic_qp) {
+		nic_end_arm(end);
+		return;
+	}
 	/* Its barrier pairs with the one between posting and notifying. */
 	xchg(&end->cq.ring.header->notify, SROCE_NOTIFY_ANY);
 }

@@ -3,6 +3,7 @@
 #ifndef SROCE_VNET_ENDPOINT_H
 #define SROCE_VNET_ENDPOINT_H
 
+#include "../nic/qp.h"
 #include "host.h"
 #include "limits.h"
 #include "mem/region.h"
@@ -25,6 +26,7 @@ struct endpoint {
 	struct vnet_host *host;
 	struct endpoint_settings settings;
 	struct sroce_qp *qp; /* NULL once it is destroyed */
+	struct nic_qp *nic_qp; /* in place of qp and region, on a NIC */
 	struct sroce_cq cq;
 	struct sroce_region *region; /* an address is an offset in memory */
 	u8 *memory;
@@ -46,6 +48,16 @@ struct endpoint {
 static inline struct endpoint *endpoint_of(const struct sroce_qp *qp)
 {
 	return container_of(qp->ibqp, struct endpoint, ibqp);
+}
+
+static inline u32 endpoint_qp_number(const struct endpoint *end)
+{
+	return end->nic_qp ? end->nic_qp->number : end->qp->id.value;
+}
+
+static inline u32 endpoint_rkey(const struct endpoint *end)
+{
+	return end->nic_qp ? end->nic_qp->rkey : end->region->key;
 }
 
 struct endpoint *endpoint_open(struct vnet_host *host,

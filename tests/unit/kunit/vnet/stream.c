@@ -33,7 +33,7 @@ static void refill(struct vnet_event *event)
 	struct sroce_send_wqe wqe = {
 		.opcode = stream->opcode,
 		.rdma.addr = STREAM_MESSAGE,
-		.rdma.rkey = stream->responder->region->key,
+		.rdma.rkey = endpoint_rkey(stream->responder),
 	};
 
 	endpoint_arm(stream->requester);
