@@ -13,13 +13,17 @@ from lab import kunit
 def suites_in_sources():
     for path in sorted(Path(__file__).with_name("kunit").glob("*_test.c")):
         source = path.read_text()
-        suite, = re.findall(r'\.name = "(sroce_\w+)"', source)
-        if suite not in kunit.TABLES:
-            yield suite, re.findall(r"KUNIT_CASE\w*\((\w+)", source)
+        # The suites of one file have the same cases.
+        suites = re.findall(r'\.name = "(sroce_\w+)"', source)
+        assert suites, path
+        for suite in suites:
+            if suite not in kunit.TABLES:
+                yield suite, re.findall(r"KUNIT_CASE\w*\((\w+)", source)
 
 
 SUITES = dict(suites_in_sources())
-SEEDED = ["sroce_transport", "sroce_wrap", "sroce_race"]
+SEEDED = ["sroce_transport", "sroce_nic_first", "sroce_nic_second",
+          "sroce_nic_streams", "sroce_wrap", "sroce_race"]
 
 
 def cases_of(suites):

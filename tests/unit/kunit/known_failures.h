@@ -11,10 +11,18 @@
 
 #define SEEDS(...) ((const u32[]){ __VA_ARGS__, 0 })
 
+/* What the two sides of a property's traffic are. */
+enum pairing {
+	NO_NIC,
+	NIC_FIRST,
+	NIC_SECOND,
+};
+
 static const struct known_failure {
 	const char *property;
 	const char *expectation; /* part of the one that does not hold */
 	const u32 *seeds;
+	enum pairing pairing;
 } known_failures[] = {
 	/*
 	 * An ACK does not say which copy of a packet it is for. When ACKs for

@@ -10,6 +10,7 @@
 #define MAX_REPORTS 50
 
 struct fixture {
+	enum pairing pairing;
 	struct traffic traffic;
 	u8 memory[2][TRAFFIC_MEMORY] __aligned(8);
 };
@@ -50,6 +51,19 @@ static void choose(struct traffic *t)
 	}
 }
 
+/* This follows the other choices, so that a seed's are alike in each suite. */
+static void choose_nic(struct traffic *t, struct traffic_side *nic)
+{
+	struct traffic_side *side;
+
+	nic->is_nic = true;
+	nic->quirks.refuses_checksums = vnet_chance(250);
+	nic->quirks.refuses_partial_repeats = vnet_chance(500);
+	for_each_side(side, t)
+		if (side->settings.attr.max_rd_atomic > NIC_MAX_RD_ATOMIC)
+			side->settings.attr.max_rd_atomic = NIC_MAX_RD_ATOMIC;
+}
+
 void property_restart(struct traffic *t)
 {
 	struct fixture *f = container_of(t, struct fixture, traffic);
@@ -59,6 +73,16 @@ void property_restart(struct traffic *t)
 	t->sides[0].memory = f->memory[0];
 	t->sides[1].memory = f->memory[1];
 	choose(t);
+	if (f->pairing != NO_NIC)
+		choose_nic(t, &t->sides[f->pairing == NIC_SECOND]);
+}
+
+static bool is_about(const struct known_failure *known, struct kunit *test)
+{
+	const struct fixture *f = test->priv;
+
+	return known->pairing == f->pairing &&
+	       !strcmp(known->property, test->name);
 }
 
 static const struct known_failure *find_known(struct kunit *test, u32 seed)
@@ -67,8 +91,7 @@ static const struct known_failure *find_known(struct kunit *test, u32 seed)
 
 	for (known = known_failures; known->property; known++)
 		for (const u32 *listed = known->seeds; *listed; listed++)
-			if (*listed == seed &&
-			    !strcmp(known->property, test->name))
+			if (*listed == seed && is_about(known, test))
 				return known;
 	return NULL;
 }
@@ -87,7 +110,9 @@ bool property_try_seed(struct kunit *test, void (*try)(struct traffic *t),
 	try(t);
 	if (known ? !!strstr(t->failure, known->expectation) : !t->failure[0])
 		return true;
-	KUNIT_FAIL(test, "seed=%u: %s", seed,
+	KUNIT_FAIL(test, "seed=%u%s%s: %s", seed,
+		   NIC(t, refused_checksums) ? ", checksums refused" : "",
+		   NIC(t, refused_repeats) ? ", repeats refused" : "",
 		   t->failure[0] ? t->failure :
 				   "passes, so take it off known_failures.h");
 	return false;
@@ -104,8 +129,7 @@ void property_try_seeds(struct kunit *test, void (*try)(struct traffic *t))
 			return;
 	}
 	for (known = known_failures; known->property && !only_seed; known++)
-		if (known->seeds[0] > seeds &&
-		    !strcmp(known->property, test->name))
+		if (known->seeds[0] > seeds && is_about(known, test))
 			property_try_seed(test, try, known->seeds[0]);
 }
 
@@ -114,7 +138,7 @@ static void free_fixture(void *fixture)
 	vfree(fixture);
 }
 
-int property_init(struct kunit *test)
+static int init_fixture(struct kunit *test, enum pairing pairing)
 {
 	struct fixture *f = vzalloc(sizeof(*f));
 
@@ -122,6 +146,22 @@ int property_init(struct kunit *test)
 		return -ENOMEM;
 	get_random_bytes(f->memory[0], TRAFFIC_SOURCE);
 	memcpy(f->memory[1], f->memory[0], TRAFFIC_SOURCE);
+	f->pairing = pairing;
 	test->priv = f;
 	return kunit_add_action_or_reset(test, free_fixture, f);
+}
+
+int property_init(struct kunit *test)
+{
+	return init_fixture(test, NO_NIC);
+}
+
+int property_init_nic_first(struct kunit *test)
+{
+	return init_fixture(test, NIC_FIRST);
+}
+
+int property_init_nic_second(struct kunit *test)
+{
+	return init_fixture(test, NIC_SECOND);
 }

@@ -20,8 +20,10 @@
 	}                                             \
 	static void try_##name(struct traffic *t)
 
-/* A suite's init function. vnet_close() is its exit function. */
+/* A suite's init function is one of these. vnet_close() is its exit function. */
 int property_init(struct kunit *test);
+int property_init_nic_first(struct kunit *test);
+int property_init_nic_second(struct kunit *test);
 void property_try_seeds(struct kunit *test, void (*try)(struct traffic *t));
 /* Returns whether the seed did what is expected of it. */
 bool property_try_seed(struct kunit *test, void (*try)(struct traffic *t),

@@ -127,7 +127,7 @@ static void post_send(struct traffic_side *side, u32 index)
 		.flags = work->fenced ? SROCE_SEND_FENCE : 0,
 		.imm = cpu_to_be32(~index),
 		.rdma.addr = work->landing,
-		.rdma.rkey = side->peer->end->region->key,
+		.rdma.rkey = endpoint_rkey(side->peer->end),
 		.rdma.compare_add = work->compare_add,
 		.rdma.swap = work->swap,
 	};
@@ -254,10 +254,20 @@ static void check_send(struct traffic *t, struct traffic_side *side,
 		wipe(side, work);
 }
 
+static void check_requester(struct traffic *t, const struct sroce_qp *qp)
+{
+	const struct sroce_requester *req = &qp->req;
+
+	traffic_expect(t, req->peer_epsn - req->una_psn <=
+				  req->next_psn - req->una_psn);
+	traffic_expect(t, req->rd_atomics.count <= qp->attr.max_rd_atomic);
+	traffic_expect(t, sroce_gbn_is_open(&req->gbn) ||
+				  !sroce_psn_before(req->next_psn,
+						    req->gbn.end_psn));
+}
+
 static void check_progress(struct traffic *t, struct traffic_side *side)
 {
-	const struct sroce_qp *qp = side->end->qp;
-	const struct sroce_requester *req = &qp->req;
 	struct sroce_cqe cqe;
 
 	while (!t->failure[0] && endpoint_poll(side->end, &cqe)) {
@@ -266,12 +276,8 @@ static void check_progress(struct traffic *t, struct traffic_side *side)
 		else
 			check_receive(t, side->peer, &cqe);
 	}
-	traffic_expect(t, req->peer_epsn - req->una_psn <=
-				  req->next_psn - req->una_psn);
-	traffic_expect(t, req->rd_atomics.count <= qp->attr.max_rd_atomic);
-	traffic_expect(t, sroce_gbn_is_open(&req->gbn) ||
-				  !sroce_psn_before(req->next_psn,
-						    req->gbn.end_psn));
+	if (!side->is_nic)
+		check_requester(t, side->end->qp);
 }
 
 /* A port keeps nothing out of order once others have taken its whole share. */
@@ -285,13 +291,16 @@ static int held_bytes(const struct traffic_side *side)
 	return atomic_read(&side->end->host->port->ooo_bytes);
 }
 
-static void check_end(struct traffic *t, struct traffic_side *side)
+static bool should_have_failed(const struct traffic_side *side)
+{
+	return side->error || side->peer->error == IB_WC_REM_ACCESS_ERR;
+}
+
+static void check_sroce_end(struct traffic *t, struct traffic_side *side)
 {
 	const struct sroce_qp *qp = side->end->qp;
-	const struct traffic_side *peer = side->peer;
-	bool failed = side->error || side->peer->error == IB_WC_REM_ACCESS_ERR;
+	bool failed = should_have_failed(side);
 
-	traffic_expect(t, side->completed == side->plan.count);
 	traffic_expect(t, held_bytes(side) == others_held_bytes(side));
 	traffic_expect(t, !qp->backlog.bytes);
 	traffic_expect(t, !port_counter(qp->port, icrc_errors));
@@ -300,23 +309,52 @@ static void check_end(struct traffic *t, struct traffic_side *side)
 	if (side->error || side->peer->error)
 		return;
 
-	traffic_expect(t,
-		       next_receive(side, side->received) == side->plan.count);
 	traffic_expect(t, !qp->req.ooo.gap.suspected &&
 				  !qp->resp.ooo.gap.suspected);
 	traffic_expect(t, !qp->req.in_flight && !qp->req.rd_atomics.count);
 	traffic_expect(t, qp->req.una_psn == side->next_psn);
-	traffic_expect(t, peer->end->qp->resp.epsn == qp->req.una_psn);
-	traffic_expect(t, *(u64 *)(peer->memory + WORD) == side->word);
+	traffic_expect(t, qp->resp.epsn == side->peer->next_psn);
+}
+
+static void check_nic_end(struct traffic *t, struct traffic_side *side)
+{
+	const struct nic_qp *qp = side->end->nic_qp;
+
+	traffic_expect(t, qp->failed == should_have_failed(side));
+	if (side->error || side->peer->error)
+		return;
+
+	traffic_expect(t, !((qp->resp.expected_psn - side->peer->next_psn) &
+			    NIC_24_BITS));
+}
+
+static void check_end(struct traffic *t, struct traffic_side *side)
+{
+	traffic_expect(t, side->completed == side->plan.count);
+	if (side->is_nic)
+		check_nic_end(t, side);
+	else
+		check_sroce_end(t, side);
+	if (side->error || side->peer->error)
+		return;
+
+	traffic_expect(t,
+		       next_receive(side, side->received) == side->plan.count);
+	traffic_expect(t, *(u64 *)(side->peer->memory + WORD) == side->word);
 	traffic_expect(t, !memchr_inv(side->memory + LANDING, 0,
 				      side->landing_used + 1));
+}
+
+static u32 retries_left(const struct endpoint *end)
+{
+	return end->nic_qp ? end->nic_qp->req.retries_left :
+			     end->qp->req.timers.retries_left;
 }
 
 /* Bad luck alone must not fail a test, so a QP's last try gets through. */
 static bool is_last_try(const struct traffic *t)
 {
-	return !t->sides[0].end->qp->req.timers.retries_left ||
-	       !t->sides[1].end->qp->req.timers.retries_left;
+	return !retries_left(t->sides[0].end) || !retries_left(t->sides[1].end);
 }
 
 static void watch_wire(struct vnet_link *link, const struct sroce_packet *pkt,
@@ -336,28 +374,58 @@ static void watch_wire(struct vnet_link *link, const struct sroce_packet *pkt,
 		from->last_msn = pkt->msn;
 }
 
+static void report_violation(void *context, const char *violation)
+{
+	traffic_check(context, false, violation, __FILE__, __LINE__);
+}
+
+static struct vnet_host *add_nic(struct traffic *t, struct traffic_side *side)
+{
+	struct nic *nic = nic_add_host(NULL, NULL)->rnic;
+
+	nic->report = report_violation;
+	nic->context = t;
+	nic->quirks = side->quirks;
+	/* An sroce that is told to batch has no way out. */
+	if (side->peer->settings.batching == SROCE_BATCHING_ON)
+		nic->quirks.refuses_checksums = false;
+	return nic->host;
+}
+
+static struct vnet_host *add_sroce(struct traffic_side *side)
+{
+	struct vnet_host *host = vnet_add_host(NULL, NULL);
+
+	atomic_set(&host->port->ooo_bytes, others_held_bytes(side));
+	return host;
+}
+
+static void limit_local_queue(struct sroce_qp *qp, u32 bytes)
+{
+	struct sroce_local_queue *queue = qp->flow.turn.queue;
+
+	sroce_local_queue_init(queue, queue->sk, bytes);
+}
+
 void traffic_connect(struct traffic *t)
 {
 	struct traffic_side *side;
 
 	for_each_side(side, t) {
-		struct vnet_host *host = vnet_add_host(NULL, NULL);
+		struct vnet_host *host;
 
+		side->peer = &t->sides[side == t->sides];
+		host = side->is_nic ? add_nic(t, side) : add_sroce(side);
 		host->uplink->watch = watch_wire;
 		host->uplink->watcher = t;
-		atomic_set(&host->port->ooo_bytes, others_held_bytes(side));
 		side->end = endpoint_open(host, &side->settings, side->memory,
 					  TRAFFIC_MEMORY);
-		side->peer = &t->sides[side == t->sides];
 		side->next_psn = side->end->first_psn;
 	}
 	endpoints_connect(t->sides[0].end, t->sides[1].end);
-	for_each_side(side, t) {
-		struct sroce_local_queue *queue =
-			side->end->qp->flow.turn.queue;
-
-		sroce_local_queue_init(queue, queue->sk, t->local_queue);
-	}
+	for_each_side(side, t)
+		if (!side->is_nic)
+			limit_local_queue(side->end->qp, t->local_queue);
 }
 
 static void begin_run(struct traffic *t)

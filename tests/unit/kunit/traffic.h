@@ -34,6 +34,8 @@ struct traffic_work {
 struct traffic_side {
 	struct endpoint_settings settings;
 	bool keeps_nothing; /* that comes out of order, like rxe */
+	bool is_nic; /* the model in nic/, and not sroce */
+	struct nic_quirks quirks;
 	struct traffic_plan plan;
 	u8 *memory;
 
@@ -80,9 +82,20 @@ struct traffic {
 #define for_each_side(side, t) \
 	for ((side) = (t)->sides; (side) < (t)->sides + 2; (side)++)
 
-#define BOTH(t, counter)                                        \
-	(port_counter((t)->sides[0].end->host->port, counter) + \
-	 port_counter((t)->sides[1].end->host->port, counter))
+/* These two count only at sroce's ends. */
+#define AT(side, counter) \
+	((side).is_nic ? 0 : port_counter((side).end->host->port, counter))
+#define BOTH(t, counter) \
+	(AT((t)->sides[0], counter) + AT((t)->sides[1], counter))
+/* The NIC's counter, which is 0 if there is none. */
+#define NIC(t, counter) (traffic_nic(t) ? traffic_nic(t)->counters.counter : 0)
+#define ALL(t, counter) (BOTH(t, counter) + NIC(t, counter))
+
+/* The traffic is connected, and at most one side is a NIC. */
+static inline struct nic *traffic_nic(const struct traffic *t)
+{
+	return t->sides[0].end->host->rnic ?: t->sides[1].end->host->rnic;
+}
 
 #define traffic_expect(t, condition) \
 	traffic_check(t, condition, #condition, __FILE__, __LINE__)
