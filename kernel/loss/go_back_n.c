@@ -75,7 +75,8 @@ static void choose_whole_read(struct sroce_gbn *gbn,
 {
 	bool timeout = cause == SROCE_CAUSE_TIMEOUT;
 
-	if (timeout)
+	/* What seemed to answer a repeat may have been a late original. */
+	if (timeout || flight->attempts >= 2 * VAIN_PARTS)
 		gbn->peer_repeats_parts = false;
 	if (gbn->peer_repeats_parts)
 		gbn->whole_reads = 0;
@@ -135,10 +136,32 @@ void sroce_gbn_age(struct sroce_gbn *gbn, u32 una_psn)
 		gbn->length = 0;
 }
 
-/* An ACK that comes sooner than any could is for the original packet. */
-bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 min_rtt, u64 now)
+static bool is_too_soon(const struct sroce_gbn *gbn, u32 min_rtt, u64 now)
 {
-	if (gbn->sent_at && now - gbn->sent_at >= min_rtt / 4 * 3) {
+	return !gbn->sent_at || now - gbn->sent_at < min_rtt / 4 * 3;
+}
+
+/*
+ * min_rtt is too high if all samples were taken behind a queue. Each needed
+ * retransmission then seems spurious, and the next packet waits for a probe.
+ * Late originals do not twice in a row arrive just as they are resent.
+ */
+bool sroce_gbn_refutes_min_rtt(const struct sroce_gbn *gbn, u32 una_psn,
+			       u32 min_rtt, u64 now)
+{
+	return gbn->acked_too_soon && gbn->sent_at && una_psn == gbn->end_psn &&
+	       is_too_soon(gbn, min_rtt, now);
+}
+
+/* An ACK that comes sooner than any could is for the original packet. */
+bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 una_psn, u32 min_rtt,
+			    u64 now)
+{
+	bool spurious = is_too_soon(gbn, min_rtt, now);
+
+	gbn->acked_too_soon = spurious && gbn->sent_at &&
+			      una_psn == gbn->end_psn;
+	if (!spurious) {
 		gbn->state = SROCE_GBN_PARTLY_ACKED;
 		gbn->peer_repeats_parts |= gbn->cause == SROCE_CAUSE_RESPONSE &&
 					   gbn->is_part;

@@ -66,6 +66,7 @@ struct sroce_gbn {
 	u8 state;
 	u8 cause;
 	bool overtaken; /* by the response to a request that left after it */
+	bool acked_too_soon; /* and no ACK has come since */
 	bool whole_read; /* a READ is asked for up to its end, whatever N is */
 	bool is_part; /* it has asked for less than that */
 	u32 length; /* N; 0 if it was spurious, or is too old to matter */
@@ -123,8 +124,19 @@ static inline void sroce_gbn_on_ack(struct sroce_gbn *gbn, u32 una_psn)
 		sroce_gbn_age(gbn, una_psn);
 }
 
-/* In the state UNACKED. Returns whether the retransmission was spurious. */
-bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 min_rtt, u64 now);
+/* These two are for the first ACK in the state UNACKED. */
+bool sroce_gbn_refutes_min_rtt(const struct sroce_gbn *gbn, u32 una_psn,
+			       u32 min_rtt, u64 now);
+/* Returns whether the retransmission was spurious. */
+bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 una_psn, u32 min_rtt,
+			    u64 now);
+
+/* This is for any other. */
+static inline void sroce_gbn_on_later_ack(struct sroce_gbn *gbn)
+{
+	gbn->acked_too_soon = false;
+}
+
 /* Returns whether @psn was asked for before the retransmission began. */
 bool sroce_gbn_on_ooo_response(struct sroce_gbn *gbn, u32 psn);
 /* una_psn has reached end_psn. Returns whether that is a stall. */

@@ -171,7 +171,7 @@ void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
 		kfree_skb(skb);
 		return;
 	}
-	if (unlikely(flow->reviewed != jiffies || !flow->resolved))
+	if (unlikely(time_after(jiffies, flow->reviewed) || !flow->resolved))
 		review_flow(flow, skb);
 	/* A dead neighbour holds packets for seconds, and has its own limit. */
 	if (control || !flow->resolved || !flow->turn.queue)

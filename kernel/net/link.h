@@ -10,7 +10,7 @@
 
 /* Its local queues (queue_table.c). */
 struct sroce_queue_table {
-	struct mutex lock;
+	struct mutex lock; /* also guards each queue's count of users */
 	struct rb_root shared;
 	u32 count;
 };

@@ -98,7 +98,8 @@ def load_slow_netdev(star, qdisc, options):
 
 def timed(test):
     for mark in (pytest.mark.long, pytest.mark.needs_qemu,
-                 pytest.mark.guests("7.3"), pytest.mark.usefixtures("flavour")):
+                 pytest.mark.guests("7.3"),
+                 pytest.mark.usefixtures("flavour")):
         test = mark(test)
     return test
 

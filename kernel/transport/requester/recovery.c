@@ -140,7 +140,9 @@ static void on_retransmit_acked(struct sroce_requester *req)
 	if (gbn->cause == SROCE_CAUSE_PROBE && gbn->sent_at)
 		sroce_timers_on_probe_ack(&req->timers, now - gbn->sent_at,
 					  sroce_rtt_pto(&req->rtt));
-	if (sroce_gbn_on_first_ack(gbn, req->rtt.min_rtt, now)) {
+	if (sroce_gbn_refutes_min_rtt(gbn, req->una_psn, req->rtt.min_rtt, now))
+		sample_rtt(req, gbn->sent_at, true);
+	if (sroce_gbn_on_first_ack(gbn, req->una_psn, req->rtt.min_rtt, now)) {
 		sroce_cwnd_undo(&req->cwnd);
 		if (gbn->prior_sent_at)
 			sample_rtt(req, gbn->prior_sent_at, false);
@@ -161,6 +163,8 @@ void sroce_recovery_on_ack(struct sroce_qp *qp, u32 bytes)
 	}
 	if (unlikely(req->gbn.state == SROCE_GBN_UNACKED))
 		on_retransmit_acked(req);
+	else
+		sroce_gbn_on_later_ack(&req->gbn);
 	sroce_gbn_on_ack(&req->gbn, req->una_psn);
 	sroce_timers_on_ack(&req->timers, &qp->attr.retry);
 	sroce_cwnd_on_ack(&req->cwnd, &req->rtt, req->una_psn, bytes);

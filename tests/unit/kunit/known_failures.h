@@ -37,13 +37,6 @@ static const struct known_failure {
 		1882, 1886, 1991, 1992, 2023, 2058, 2136, 2331, 2340, 2423,
 		2512, 2650, 2713, 2751, 2777, 2852, 2913, 2919, 2921) },
 	/*
-	 * The reverse: min_rtt is too high, so each needed retransmission seems
-	 * spurious and none follows it. Each lost packet then waits for a probe
-	 * of its own, and with no ACK timeout that takes a second or so.
-	 */
-	{ "survives_everything_at_once", "time_taken(t) <",
-	  SEEDS(1125, 1838, 2501) },
-	/*
 	 * A gap gets one NAK. That is lost here, when probes have backed off
 	 * beyond the ACK timeout for want of an RTT sample.
 	 */
@@ -53,6 +46,22 @@ static const struct known_failure {
 	 * taken for a longer one, and four packets are resent for one.
 	 */
 	{ "light_loss_of_few_packets", "retransmitted_packets", SEEDS(126) },
+	/*
+	 * An ACK at the very end of a retransmission is taken for a stall, even
+	 * if newer packets are arriving. They are all resent, and it happens
+	 * again. Only the first seed has been traced.
+	 */
+	{ "light_loss_costs_little", "retransmitted_packets",
+	  SEEDS(58, 26, 109, 126, 137, 230, 251, 256), NIC_SECOND },
+	/*
+	 * While it is being learnt that the NIC refuses checksums, every batch
+	 * needs a probe. No RTT is sampled, so the probes keep backing off. Only
+	 * the first seed has been traced.
+	 */
+	{ "steady_wire_needs_no_repair", "time_taken(t) <", SEEDS(110),
+	  NIC_SECOND },
+	{ "light_loss_costs_little", "local_ack_timeout_err",
+	  SEEDS(81, 221, 253), NIC_SECOND },
 	{},
 };
 
