@@ -68,7 +68,7 @@ struct sroce_gbn {
 	bool overtaken; /* by the response to a request that left after it */
 	bool acked_too_soon; /* and no ACK has come since */
 	bool whole_read; /* a READ is asked for up to its end, whatever N is */
-	bool is_part; /* it has asked for less than that */
+	bool is_part; /* it stops short of a READ's end */
 	u32 length; /* N; 0 if it was spurious, or is too old to matter */
 	u32 end_psn;
 	u32 prior_next_psn; /* next_psn when it began */
@@ -80,7 +80,7 @@ struct sroce_gbn {
 	bool testing_peer; /* the next ACK will show, by jumping or not */
 	u32 test_end_psn; /* how far it could jump */
 	bool peer_repeats_parts; /* it has answered a repeat of part of a READ */
-	u8 whole_reads; /* to be asked for, because it has ignored some */
+	u8 whole_reads; /* repeats still to be whole, as parts were ignored */
 };
 
 static inline bool sroce_gbn_is_open(const struct sroce_gbn *gbn)

@@ -86,7 +86,7 @@ bool sroce_timers_start_rnr_wait(struct sroce_timers *timers,
 /* While packets are in flight. Returns the next deadline, or 0 for none. */
 u64 sroce_timers_arm(struct sroce_timers *timers,
 		     const struct sroce_retry_attr *attr, u64 pto, u64 now);
-/* Just after that: stops the clock for both, until the next time. */
+/* Stops the ACK timeout and the probe, until the next sroce_timers_arm(). */
 static inline void sroce_timers_pause(struct sroce_timers *timers, u64 now)
 {
 	timers->paused_at = now;

@@ -34,7 +34,7 @@ static void forget_route(struct sroce_flow *flow)
 {
 	dst_release(flow->route);
 	flow->route = NULL;
-	flow->resolved = false;
+	flow->next_hop = NUD_NONE;
 }
 
 void sroce_flow_set_path(struct sroce_flow *flow, const struct sroce_path *path)
@@ -64,19 +64,20 @@ static struct dst_entry *current_route(struct sroce_flow *flow)
 	return flow->route;
 }
 
-static bool next_hop_is_resolved(struct dst_entry *route, struct sk_buff *skb)
+/* NUD_NONE lasts where a tunnel or the firewall sends packets to another one. */
+static u8 next_hop_state(struct dst_entry *route, struct sk_buff *skb)
 {
 	struct neighbour *next_hop;
-	bool resolved;
+	u8 state;
 
 	if (route->dev->flags & (IFF_LOOPBACK | IFF_NOARP))
-		return true;
+		return NUD_NOARP;
 	next_hop = dst_neigh_lookup_skb(route, skb);
 	if (!next_hop)
-		return false;
-	resolved = READ_ONCE(next_hop->nud_state) & NUD_VALID;
+		return NUD_NONE;
+	state = READ_ONCE(next_hop->nud_state);
 	neigh_release(next_hop);
-	return resolved;
+	return state;
 }
 
 /*
@@ -90,7 +91,7 @@ static noinline void review_flow(struct sroce_flow *flow, struct sk_buff *skb)
 	if (jiffies - flow->reviewed >= IDLE_JIFFIES &&
 	    !(turn->queue && sroce_local_queue_holds(turn->queue, turn->mark)))
 		flow->xps_cpu = smp_processor_id();
-	flow->resolved = next_hop_is_resolved(flow->route, skb);
+	flow->next_hop = next_hop_state(flow->route, skb);
 	flow->reviewed = jiffies;
 }
 
@@ -121,10 +122,6 @@ static noinline int loop_back(struct sroce_flow *flow, struct sk_buff *skb)
 		       net, NULL, skb, NULL, skb->dev, dev_loopback_xmit);
 }
 
-/*
- * The stack is given no socket: the local queue's belongs to the cgroup of its
- * first QP, whose filters are not meant for the others.
- */
 static int send_ip_packet(struct sroce_flow *flow, struct sk_buff *skb)
 {
 	bool ipv6 = IS_ENABLED(CONFIG_IPV6) && sroce_path_is_ipv6(&flow->path);
@@ -171,10 +168,12 @@ void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
 		kfree_skb(skb);
 		return;
 	}
-	if (unlikely(time_after(jiffies, flow->reviewed) || !flow->resolved))
+	if (unlikely(time_after(jiffies, flow->reviewed) ||
+		     !(flow->next_hop & NUD_VALID)))
 		review_flow(flow, skb);
 	/* A dead neighbour holds packets for seconds, and has its own limit. */
-	if (control || !flow->resolved || !flow->turn.queue)
+	if (control || flow->next_hop & (NUD_INCOMPLETE | NUD_FAILED) ||
+	    !flow->turn.queue)
 		err = send_ip_packet(flow, skb);
 	else
 		err = send_charged(flow, skb);

@@ -18,7 +18,7 @@ struct sroce_flow {
 	u16 ip_id;
 
 	/* These two are reviewed once in each jiffy in which it sends. */
-	bool resolved; /* the next hop's link-layer address is known */
+	u8 next_hop; /* the NUD_* state of its neighbour entry */
 	u32 xps_cpu; /* chooses the NIC's transmit queue */
 	unsigned long reviewed;
 

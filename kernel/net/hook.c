@@ -76,7 +76,7 @@ static bool awaits_confirmation(const struct sk_buff *skb)
 /*
  * Conntrack's last hook has the same priority as ours, and may come after it. A
  * flow that it never sees stays new, and meets the NAT rules with every skb. So
- * a flow's first skb goes on, to be discarded by the port's socket.
+ * a flow's first skb goes on, to be discarded by UDP.
  */
 static unsigned int take_datagram(struct sk_buff *skb,
 				  const struct nf_hook_state *state,
@@ -112,7 +112,7 @@ unsigned int sroce_hook_ipv4(void *priv, struct sk_buff *skb,
 	    !for_our_port(skb, udp_offset))
 		return NF_ACCEPT;
 	ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &daddr);
-	/* In a VRF, the first is the netdev, and the second the VRF itself. */
+	/* In a VRF, inet_iif() is the VRF's own device. */
 	return take_datagram(skb, state, udp_offset, &daddr,
 			     inet_sdif(skb) ?: inet_iif(skb));
 }

@@ -13,13 +13,13 @@
 #include "../clock.h"
 #include "local_queue.h"
 
-/* The queue holds what leaves in this time. A late softirq takes less. */
+/* The queue holds what leaves in this time: enough to outlast a late refill. */
 #define TARGET_NS (2 * NSEC_PER_MSEC)
 #define RATE_INTERVAL_NS (2 * TARGET_NS)
 
 /*
- * A turn is half the limit, split among up to so many flows. A round of 32 then
- * takes 2 ms, and at 10 Gb/s a turn is still a full batch.
+ * A turn is half the limit, split among up to so many flows. The shortest turn
+ * then lasts 62 us, which at 10 Gb/s is still a full batch.
  */
 #define MAX_SHARERS 16U
 /* With no turn, a flow looks at the queue again after so many bytes. */
@@ -29,8 +29,8 @@
 #define RELAX_NS (20 * NSEC_PER_MSEC)
 
 /*
- * A queue from which nothing leaves for this long is a dead path. Its packets
- * are dropped, so that its QPs time out. PFC watchdogs give up far sooner.
+ * A queue from which nothing leaves for this long is a dead path. Its QPs then
+ * wait no longer, and time out. PFC watchdogs give up far sooner.
  */
 #define STUCK_NS (2 * NSEC_PER_SEC)
 
@@ -69,7 +69,7 @@ static void apply_limits(struct sroce_local_queue *queue)
 	WRITE_ONCE(queue->sk->sk_sndbuf, 2 * limit);
 }
 
-/* A turn begins, so the limit has been holding a flow back. */
+/* As a turn begins: sets the limit from the rate, or doubles it if it starves. */
 static void adapt_delay_limit(struct sroce_local_queue *queue)
 {
 	struct sroce_queue_sample now = sample_queue(queue);
@@ -317,7 +317,9 @@ bool sroce_turn_charge(struct sroce_turn *turn, struct sk_buff *skb)
 {
 	struct sroce_local_queue *queue = turn->queue;
 
-	if (unlikely(READ_ONCE(queue->stuck)) && is_stuck(queue))
+	/* While there is room, an skb that does leave can show the queue alive. */
+	if (unlikely(READ_ONCE(queue->stuck)) &&
+	    queued_bytes(queue) >= READ_ONCE(queue->limit) && is_stuck(queue))
 		return false;
 	skb_set_owner_w(skb, queue->sk);
 	turn->mark = atomic_add_return(skb->truesize, &queue->charged);

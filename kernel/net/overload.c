@@ -47,7 +47,7 @@ static bool cpu_is_behind(void)
 	return true;
 }
 
-/* A sender that checksums is an sroce, whose window holds it back. */
+/* NICs send no checksum. Nor does an sroce that cannot batch: it is slowed too. */
 void sroce_overload_judge(const struct sk_buff *skb, struct sroce_skb_cb *cb)
 {
 	cb->unpaced = !cb->checksummed && came_from_a_ring(skb);

@@ -11,6 +11,7 @@
 struct entry {
 	struct sroce_local_queue queue;
 	struct sroce_path key; /* with only what may choose a qdisc's class */
+	struct net *net;
 	struct socket *sock;
 	struct rb_node node;
 	u32 users;
@@ -34,20 +35,36 @@ static bool entry_is_less(struct rb_node *a, const struct rb_node *b)
 	return compare_key(&rb_entry(a, struct entry, node)->key, b) < 0;
 }
 
+static long create_socket(void *data)
+{
+	struct entry *entry = data;
+
+	return sock_create_kern(entry->net, AF_INET, SOCK_DGRAM, IPPROTO_UDP,
+				&entry->sock);
+}
+
+/*
+ * A socket joins its creator's cgroup, whose firewall rules and priority would
+ * then apply to all who share the queue. So a kernel thread creates it.
+ */
+static long create_socket_in_root_cgroup(struct entry *entry)
+{
+	if (current->flags & PF_KTHREAD)
+		return create_socket(entry);
+	return work_on_cpu(raw_smp_processor_id(), create_socket, entry);
+}
+
 static struct entry *create_entry(struct sroce_link *link)
 {
 	struct entry *entry = kzalloc(sizeof(*entry), GFP_KERNEL_ACCOUNT);
 	u32 limit;
-	int err;
 
 	lockdep_assert_held(&link->queues.lock);
 	if (!entry)
 		return ERR_PTR(-ENOMEM);
-	err = sock_create_kern(link->net, AF_INET, SOCK_DGRAM, IPPROTO_UDP,
-			       &entry->sock);
-	if (err) {
+	entry->net = link->net;
+	if (create_socket_in_root_cgroup(entry)) {
 		kfree(entry);
-		/* The socket layer's words for it mean nothing to a verb's caller. */
 		return ERR_PTR(-ENOMEM);
 	}
 	limit = min_t(u32, INITIAL_LIMITS / ++link->queues.count,

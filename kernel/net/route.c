@@ -65,8 +65,8 @@ static bool route_suits(const struct dst_entry *route, int ifindex)
 }
 
 /*
- * Naming the netdev would turn ECMP off, so it is named only if it must be. If
- * it has no route at all, another netdev's is better than none.
+ * Naming the netdev would turn ECMP off, so it is named only if it must be. If it
+ * has no route, IPv4 takes the peer to be on its link; IPv6 uses another's.
  */
 static struct dst_entry *choose_route(struct net *net,
 				      const struct sroce_path *path)
@@ -84,7 +84,7 @@ static struct dst_entry *choose_route(struct net *net,
 			return any;
 	}
 	own = look_up(net, path, path->ifindex);
-	if (!own)
+	if (!own && sroce_path_is_ipv6(path))
 		return any;
 	dst_release(any);
 	return own;

@@ -28,6 +28,7 @@ enum sroce_loopback_result sroce_loopback_execute(struct sroce_pass *pass,
 static inline void sroce_loopback_packet_sent(struct sroce_qp *qp)
 {
 	qp->loopback.refused = false;
+	qp->loopback.max_len = 0;
 }
 
 #endif

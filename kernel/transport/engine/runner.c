@@ -155,6 +155,7 @@ static void start_page_fault(struct sroce_qp *qp)
 	if (qp->backlog.stalled)
 		return;
 	sroce_backlog_stall(&qp->backlog, qp->port);
+	sroce_rx_refuse(qp);
 	sroce_schedule_fault(&qp->schedule);
 }
 

@@ -134,33 +134,55 @@ bool sroce_rx_dispatch(struct sroce_pass *pass)
 	return false;
 }
 
-static void refuse_skb(struct sroce_qp *qp, struct sk_buff *skb)
+/* Requests and responses never share a batch, so its first packet decides. */
+static bool find_request(struct sroce_qp *qp, struct sk_buff *skb, u32 *psn)
 {
-	struct sroce_link *link = &qp->port->link;
 	struct sroce_packet pkt;
 	struct sroce_rx rx;
+	bool found;
 
-	sroce_rx_open(&rx, link, skb);
-	while (is_from_peer(qp, skb) && sroce_rx_next(&rx, &pkt))
-		if (!(pkt.info.traits & SROCE_IS_RESPONSE) &&
-		    has_service(qp, pkt.opcode, false))
-			sroce_busy_on_request(&qp->resp,
-					      sroce_psn_expand(pkt.psn,
-							       qp->resp.epsn));
+	sroce_rx_open(&rx, &qp->port->link, skb);
+	found = is_from_peer(qp, skb) && sroce_rx_next(&rx, &pkt) &&
+		!(pkt.info.traits & SROCE_IS_RESPONSE) &&
+		has_service(qp, pkt.opcode, false);
 	sroce_rx_close(&rx);
-	sroce_count_add(link, rx_overruns, sroce_skb_cb(skb)->packets);
-	kfree_skb(skb);
+	if (found)
+		*psn = sroce_psn_expand(pkt.psn, qp->resp.epsn);
+	return found;
+}
+
+static bool note_request(struct sk_buff *skb, void *context)
+{
+	struct sroce_qp *qp = context;
+	u32 psn;
+
+	if (find_request(qp, skb, &psn))
+		sroce_busy_begin(&qp->resp);
+	return false;
+}
+
+static bool refuse_request(struct sk_buff *skb, void *context)
+{
+	struct sroce_qp *qp = context;
+	u32 psn;
+
+	if (!find_request(qp, skb, &psn))
+		return false;
+	sroce_busy_on_request(&qp->resp, psn);
+	return true;
 }
 
 void sroce_rx_refuse(struct sroce_qp *qp)
 {
-	u32 skbs = skb_queue_len_lockless(&qp->backlog.skbs);
-
 	lockdep_assert_held(&qp->lock);
-	if (!sroce_busy_is_overdue(qp))
+	if (!sroce_qp_is_reliable(qp))
 		return;
-	sroce_backlog_unstall(&qp->backlog, qp->port);
-	while (skbs--)
-		refuse_skb(qp, sroce_backlog_take(&qp->backlog));
-	sroce_backlog_stall(&qp->backlog, qp->port);
+	if (sroce_busy_is_overdue(qp)) {
+		sroce_backlog_filter(&qp->backlog, qp->port, refuse_request,
+				     qp);
+	} else if (!qp->resp.busy_since) {
+		sroce_backlog_filter(&qp->backlog, qp->port, note_request, qp);
+		if (qp->resp.busy_since)
+			sroce_backlog_filter_anew(&qp->backlog);
+	}
 }

@@ -9,7 +9,7 @@
 bool sroce_rx_dispatch(struct sroce_pass *pass);
 /*
  * Takes its place while the QP waits for a page. Packets wait too, until the
- * peer may give up. Then they are dropped, and it is told to send them later.
+ * peer may give up. Then its requests are dropped, and it is told to send them later.
  */
 void sroce_rx_refuse(struct sroce_qp *qp);
 

@@ -74,6 +74,7 @@ void sroce_backlog_stall(struct sroce_backlog *backlog, struct sroce_port *port)
 		drop_packets(port, skb);
 	}
 	backlog->stalled = true;
+	sroce_backlog_filter_anew(backlog);
 	atomic_long_add(backlog->bytes, &port->stalled_bytes);
 	spin_unlock(&backlog->skbs.lock);
 }
@@ -84,5 +85,30 @@ void sroce_backlog_unstall(struct sroce_backlog *backlog,
 	spin_lock(&backlog->skbs.lock);
 	backlog->stalled = false;
 	atomic_long_sub(backlog->bytes, &port->stalled_bytes);
+	spin_unlock(&backlog->skbs.lock);
+}
+
+void sroce_backlog_filter(struct sroce_backlog *backlog,
+			  struct sroce_port *port,
+			  bool (*unwanted)(struct sk_buff *skb, void *context),
+			  void *context)
+{
+	struct sk_buff *skb, *earlier;
+	u32 unseen;
+
+	spin_lock(&backlog->skbs.lock);
+	unseen = skb_queue_len(&backlog->skbs) - backlog->filtered;
+	skb_queue_reverse_walk_safe(&backlog->skbs, skb, earlier)
+	{
+		if (!unseen--)
+			break;
+		if (!unwanted(skb, context))
+			continue;
+		__skb_unlink(skb, &backlog->skbs);
+		backlog->bytes -= skb->truesize;
+		atomic_long_sub(skb->truesize, &port->stalled_bytes);
+		drop_packets(port, skb);
+	}
+	backlog->filtered = skb_queue_len(&backlog->skbs);
 	spin_unlock(&backlog->skbs.lock);
 }

@@ -10,6 +10,7 @@ struct sroce_port;
 struct sroce_backlog {
 	struct sk_buff_head skbs; /* its lock guards the rest too */
 	u32 bytes;
+	u32 filtered; /* skbs at the head; only the runner uses this */
 	bool stalled; /* so the bytes count in the port's stalled_bytes */
 };
 
@@ -29,5 +30,20 @@ void sroce_backlog_stall(struct sroce_backlog *backlog,
 			 struct sroce_port *port);
 void sroce_backlog_unstall(struct sroce_backlog *backlog,
 			   struct sroce_port *port);
+
+/*
+ * While it is stalled: drops the skbs for which @unwanted is true. It is asked
+ * once about each, and must take no lock.
+ */
+void sroce_backlog_filter(struct sroce_backlog *backlog,
+			  struct sroce_port *port,
+			  bool (*unwanted)(struct sk_buff *skb, void *context),
+			  void *context);
+
+/* The next filter is asked about all of them. */
+static inline void sroce_backlog_filter_anew(struct sroce_backlog *backlog)
+{
+	backlog->filtered = 0;
+}
 
 #endif

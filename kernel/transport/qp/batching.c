@@ -10,9 +10,9 @@
 #define REPLAYS_BY_CHANCE 6
 #define MAX_REPLAY_DOUBLINGS 16
 
-#define for_each_trial(trial, b)    \
-	for ((trial) = (b)->trials; \
-	     (trial) < (b)->trials + SROCE_SIZE_CLASSES; (trial)++)
+#define for_each_trial(trial, b)                                               \
+	for ((trial) = (b)->trials; (trial) < (b)->trials + SROCE_BATCH_KINDS; \
+	     (trial)++)
 
 void sroce_batching_stop_watching(struct sroce_batching *b)
 {
@@ -35,7 +35,7 @@ void sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end)
 	}
 }
 
-/* A replay has no checksum, so asking again was needless. */
+/* A replay has no checksum, so these are the originals, and were not lost. */
 void sroce_batching_responded(struct sroce_batching *b, u32 psn, u32 end)
 {
 	struct sroce_batch_trial *trial;
@@ -81,10 +81,10 @@ u32 sroce_batching_acked(struct sroce_batching *b, u32 psn)
  * asks for them as we do: with a UDP checksum on its request.
  */
 bool sroce_batching_allows_response(struct sroce_batching *b,
-				    enum sroce_size_class size,
+				    enum sroce_batch_kind kind,
 				    bool checksummed)
 {
-	struct sroce_batch_trial *trial = &b->trials[size];
+	struct sroce_batch_trial *trial = &b->trials[kind];
 
 	if (b->mode != SROCE_BATCHING_AUTO)
 		return b->mode == SROCE_BATCHING_ON;
@@ -98,9 +98,9 @@ bool sroce_batching_allows_response(struct sroce_batching *b,
 
 /* The peer asks again for a response that was batched: try it ever rarer. */
 void sroce_batching_read_replayed(struct sroce_batching *b,
-				  enum sroce_size_class size)
+				  enum sroce_batch_kind kind)
 {
-	struct sroce_batch_trial *trial = &b->trials[size];
+	struct sroce_batch_trial *trial = &b->trials[kind];
 
 	if (trial->replays < MAX_REPLAY_DOUBLINGS)
 		trial->replays++;
@@ -110,8 +110,8 @@ void sroce_batching_read_replayed(struct sroce_batching *b,
 
 /* The peer has moved past a batched response without asking for it again. */
 void sroce_batching_read_retired(struct sroce_batching *b,
-				 enum sroce_size_class size)
+				 enum sroce_batch_kind kind)
 {
-	b->trials[size].replays = 0;
-	b->trials[size].plain_reads = 0;
+	b->trials[kind].replays = 0;
+	b->trials[kind].plain_reads = 0;
 }

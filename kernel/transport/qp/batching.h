@@ -17,10 +17,11 @@
 #include "../../net/tx.h"
 #include "../../wire/psn.h"
 
-enum sroce_size_class {
+enum sroce_batch_kind {
 	SROCE_LONG_PACKETS,
 	SROCE_SHORT_PACKETS,
-	SROCE_SIZE_CLASSES,
+	SROCE_INVITED_RESPONSES, /* to our READs, through the peer's NIC */
+	SROCE_BATCH_KINDS,
 };
 
 struct sroce_batch_trial {
@@ -40,22 +41,22 @@ struct sroce_batch_trial {
 struct sroce_batching {
 	enum sroce_batching_mode mode;
 	u32 last_end; /* no later PSN has left with a checksum */
-	struct sroce_batch_trial trials[SROCE_SIZE_CLASSES];
+	struct sroce_batch_trial trials[SROCE_BATCH_KINDS];
 	/* Of the last packet of each kind; see enum sroce_tx_style. */
 	bool request_checksummed;
 	bool response_checksummed;
 };
 
 /* The limits known are 64 and 88 bytes, from the BTH on. */
-static inline enum sroce_size_class sroce_size_class(u32 packet_len)
+static inline enum sroce_batch_kind sroce_batch_kind(u32 packet_len)
 {
 	return packet_len < 128 ? SROCE_SHORT_PACKETS : SROCE_LONG_PACKETS;
 }
 
 /* A message is short if its packet may be. */
-static inline enum sroce_size_class sroce_message_class(u32 length)
+static inline enum sroce_batch_kind sroce_message_kind(u32 length)
 {
-	return sroce_size_class(length + SROCE_MIN_PACKET_LEN);
+	return sroce_batch_kind(length + SROCE_MIN_PACKET_LEN);
 }
 
 static inline void sroce_batching_start(struct sroce_batching *b, u32 psn)
@@ -79,13 +80,13 @@ static inline bool sroce_trial_allows(const struct sroce_batch_trial *trial,
 
 /* For a request that is sent for the first time. */
 static inline enum sroce_tx_style
-sroce_batching_style(const struct sroce_batching *b, enum sroce_size_class size,
+sroce_batching_style(const struct sroce_batching *b, enum sroce_batch_kind kind,
 		     bool in_recovery)
 {
 	if (b->mode != SROCE_BATCHING_AUTO)
 		return b->mode == SROCE_BATCHING_ON ? SROCE_TX_BATCHED :
 						      SROCE_TX_PLAIN;
-	if (sroce_trial_allows(&b->trials[size], in_recovery) &&
+	if (sroce_trial_allows(&b->trials[kind], in_recovery) &&
 	    !sroce_batching_is_refused(b))
 		return SROCE_TX_BATCHED;
 	return sroce_trial_allows(&b->trials[SROCE_LONG_PACKETS], in_recovery) ?
@@ -101,9 +102,9 @@ static inline void sroce_batching_checksummed(struct sroce_batching *b, u32 end)
 
 /* @psn is a batch's second packet. Returns whether the batch may go on. */
 static inline bool sroce_batching_watch(struct sroce_batching *b,
-					enum sroce_size_class size, u32 psn)
+					enum sroce_batch_kind kind, u32 psn)
 {
-	struct sroce_batch_trial *trial = &b->trials[size];
+	struct sroce_batch_trial *trial = &b->trials[kind];
 
 	if (!trial->watching) {
 		trial->watching = b->mode == SROCE_BATCHING_AUTO;
@@ -126,15 +127,15 @@ void sroce_batching_stop_watching(struct sroce_batching *b);
 void sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end);
 /* The responses from @psn to @end have come with a checksum. */
 void sroce_batching_responded(struct sroce_batching *b, u32 psn, u32 end);
-/* All before @psn is acknowledged. Returns how many size classes give up. */
+/* All before @psn is acknowledged. Returns how many kinds are given up. */
 u32 sroce_batching_acked(struct sroce_batching *b, u32 psn);
 
 bool sroce_batching_allows_response(struct sroce_batching *b,
-				    enum sroce_size_class size,
+				    enum sroce_batch_kind kind,
 				    bool checksummed);
 void sroce_batching_read_replayed(struct sroce_batching *b,
-				  enum sroce_size_class size);
+				  enum sroce_batch_kind kind);
 void sroce_batching_read_retired(struct sroce_batching *b,
-				 enum sroce_size_class size);
+				 enum sroce_batch_kind kind);
 
 #endif

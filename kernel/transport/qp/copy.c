@@ -122,7 +122,7 @@ static u32 next_of_payload(struct sroce_pass *pass, struct sroce_rx *rx,
 	return want;
 }
 
-/* If it is, the requester starts again with a shorter one. */
+/* A loopback copy that meets a device is given up, and redone in short pieces. */
 static bool loopback_is_too_long(struct sroce_loopback_peer *peer,
 				 struct sroce_piece to, struct sroce_piece from)
 {

@@ -33,7 +33,7 @@ struct sroce_resp_res {
 	u32 end_psn;
 	u32 msn;
 	u8 operation;
-	u8 size_class; /* enum sroce_size_class */
+	u8 batch_kind; /* enum sroce_batch_kind */
 	bool batched : 1; /* its packets may share a batch */
 	bool joined : 1; /* and one of them has followed another into one */
 	bool replayed : 1; /* a duplicate has replaced the range */

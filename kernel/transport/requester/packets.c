@@ -57,7 +57,7 @@ static __always_inline bool finish_request(struct sroce_pass *pass, u32 psn,
 	if (tx->checksummed)
 		sroce_batching_checksummed(batching, end);
 	return tx->packets != 2 ||
-	       sroce_batching_watch(batching, sroce_size_class(tx->stride),
+	       sroce_batching_watch(batching, sroce_batch_kind(tx->stride),
 				    psn);
 }
 
@@ -88,7 +88,7 @@ bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
 
 	finish_request(pass, psn, end);
 	if (style & SROCE_TX_CHECKSUM)
-		sroce_batching_watch(&qp->batching, SROCE_LONG_PACKETS,
+		sroce_batching_watch(&qp->batching, SROCE_INVITED_RESPONSES,
 				     psn + 1);
 	return true;
 }

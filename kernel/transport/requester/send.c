@@ -41,9 +41,9 @@ static struct sroce_swqe *next_swqe(struct sroce_pass *pass)
 }
 
 static enum sroce_tx_style new_packet_style(const struct sroce_qp *qp,
-					    enum sroce_size_class size)
+					    enum sroce_batch_kind kind)
 {
-	return sroce_batching_style(&qp->batching, size,
+	return sroce_batching_style(&qp->batching, kind,
 				    !sroce_gbn_is_open(&qp->req.gbn));
 }
 
@@ -54,7 +54,8 @@ static enum sroce_tx_style rd_atomic_style(const struct sroce_qp *qp, u32 psns)
 
 	if (psns == 1)
 		return style;
-	return new_packet_style(qp, SROCE_LONG_PACKETS) == SROCE_TX_BATCHED ?
+	return new_packet_style(qp, SROCE_INVITED_RESPONSES) ==
+			       SROCE_TX_BATCHED ?
 		       style | SROCE_TX_CHECKSUM :
 		       SROCE_TX_PLAIN;
 }
@@ -93,7 +94,7 @@ static bool send_new_packets(struct sroce_pass *pass, struct sroce_swqe *swqe,
 		end = send_new_rd_atomic(pass, swqe);
 	} else {
 		enum sroce_tx_style style =
-			new_packet_style(qp, sroce_message_class(swqe->length));
+			new_packet_style(qp, sroce_message_kind(swqe->length));
 
 		if (sroce_swqe_bytes(swqe, from, end, qp->mtu_shift) > quota)
 			end = from + DIV_ROUND_UP(quota, req->cwnd.packet);

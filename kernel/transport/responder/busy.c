@@ -5,27 +5,29 @@
  * An RNR NAK fails a peer whose rnr_retry is 0, which silence would not. So it
  * comes as late as it can, and asks for as long a wait as there has been.
  *
- * It only ever answers a request. That way it names the PSN which the peer is
- * waiting for, and reaches rxe between two READ responses only after a retry,
- * the one time when that does not fail its QP.
+ * It is sent only in answer to a request, and so names the PSN that the peer is
+ * waiting for. An unprompted NAK in the middle of a READ would fail an rxe QP.
  */
 
 #include "busy.h"
 #include "resources.h"
 
-/* For a QP that says nothing of its peer's: perftest's, and the most usual. */
+/* For a QP that has stayed in RTR, and so has none of its own: perftest's. */
 static const struct sroce_retry_attr usual_retry = {
 	.timeout = 14,
 	.retry_cnt = 7,
 };
 
-/* The two ends mostly agree, so the peer has two retries of seven left. */
+/*
+ * The peer's timeout and retry count are unknown, but are usually the same as
+ * ours. After three quarters of seven retries, two are left to be answered.
+ */
 bool sroce_busy_is_overdue(const struct sroce_qp *qp)
 {
 	const struct sroce_retry_attr *retry =
-		qp->attr.retry.timeout ? &qp->attr.retry : &usual_retry;
+		qp->state == IB_QPS_RTR ? &usual_retry : &qp->attr.retry;
 
-	return qp->resp.busy_since &&
+	return qp->resp.busy_since && retry->timeout &&
 	       sroce_now() - qp->resp.busy_since >
 		       sroce_timers_patience(retry) / 4 * 3;
 }

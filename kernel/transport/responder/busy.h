@@ -8,7 +8,7 @@
 
 #include "../qp/qp.h"
 
-/* At the end of each pass in which the responder still owes an answer. */
+/* The responder owes an answer that it cannot send yet. */
 static inline void sroce_busy_begin(struct sroce_responder *resp)
 {
 	if (!resp->busy_since)
@@ -23,7 +23,7 @@ static inline void sroce_busy_end(struct sroce_responder *resp)
 
 /* Whether silence has become dangerous. */
 bool sroce_busy_is_overdue(const struct sroce_qp *qp);
-/* It has, and the request with @psn has come. */
+/* The request with @psn has come while the responder is overdue. */
 void sroce_busy_on_request(struct sroce_responder *resp, u32 psn);
 /* Sets the PSN, the MSN and the syndrome of the NAK that is due. */
 void sroce_busy_take_nak(struct sroce_responder *resp,

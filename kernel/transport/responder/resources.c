@@ -46,7 +46,7 @@ static bool retire_oldest_res(struct sroce_qp *qp)
 	if (!res->replayed && !sroce_res_is_sent(res))
 		return false;
 	if (res->joined && !res->start_replayed)
-		sroce_batching_read_retired(&qp->batching, res->size_class);
+		sroce_batching_read_retired(&qp->batching, res->batch_kind);
 	if (resources->unsent == index)
 		resources->unsent++;
 	resources->count--;
@@ -99,9 +99,9 @@ struct sroce_resp_res *sroce_resources_add(struct sroce_qp *qp,
 	res->replayed = false;
 	res->start_replayed = false;
 	res->joined = false;
-	res->size_class = sroce_message_class(source.length);
+	res->batch_kind = sroce_message_kind(source.length);
 	res->batched = sroce_batching_allows_response(
-		&qp->batching, res->size_class, checksummed);
+		&qp->batching, res->batch_kind, checksummed);
 	return res;
 }
 
@@ -113,7 +113,7 @@ static void note_replay_of_start(struct sroce_qp *qp,
 
 	/* A peer that goes back repeats every later READ too. */
 	if (res->joined && !resources->replaying && !res->start_replayed) {
-		sroce_batching_read_replayed(&qp->batching, res->size_class);
+		sroce_batching_read_replayed(&qp->batching, res->batch_kind);
 		resources->replaying = true;
 	}
 	res->start_replayed = true;

@@ -74,8 +74,8 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
 			break;
 		}
 		if (sroce_tx_finish(&pass->tx) && !res->joined)
-			res->joined = res->size_class ==
-				      sroce_size_class(pass->tx.stride);
+			res->joined = res->batch_kind ==
+				      sroce_batch_kind(pass->tx.stride);
 		sroce_busy_end(&qp->resp);
 		if (res->replayed)
 			sroce_qp_count_retransmissions(qp, 1);
@@ -139,14 +139,6 @@ static noinline void stay_busy(struct sroce_pass *pass)
 		sroce_qp_count(pass->qp, busy_rnr_naks);
 }
 
-/* Once it is overdue, a QP that waits for a page keeps no backlog. */
-static bool has_unseen_requests(const struct sroce_qp *qp)
-{
-	return sroce_qp_is_paging(qp) &&
-	       (qp->resp.busy_since ||
-		!skb_queue_empty_lockless(&qp->backlog.skbs));
-}
-
 void sroce_responder_send(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
@@ -155,7 +147,8 @@ void sroce_responder_send(struct sroce_pass *pass)
 	lockdep_assert_held(&qp->lock);
 	if (all_sent && qp->resp.ack_due)
 		send_ack(pass);
-	if (!all_sent || has_unseen_requests(qp))
+	/* During a page fault, sroce_rx_refuse() sees whether requests wait. */
+	if (!all_sent || (sroce_qp_is_paging(qp) && qp->resp.busy_since))
 		stay_busy(pass);
 	else
 		sroce_busy_end(&qp->resp);

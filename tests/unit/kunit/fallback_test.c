@@ -88,6 +88,19 @@ static void one_id_is_noticed(struct kunit *test)
 	}
 }
 
+/* Their responses come through the other host's NIC, which is sound. */
+static void reads_do_not_hide_one_id(struct kunit *test)
+{
+	struct transfer transfer =
+		connect_through(test, IB_WR_RDMA_WRITE, give_one_id);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		run_requests(test, &transfer, IB_WR_RDMA_WRITE, SZ_8K, 1);
+		run_requests(test, &transfer, IB_WR_RDMA_READ, SZ_8K, 1);
+	}
+	expect_fallback(test, IB_WR_RDMA_WRITE, SZ_8K);
+}
+
 /* The long batches in between all get through, and must go on. */
 static void notice_short_segments(struct kunit *test, u8 opcode)
 {
@@ -144,6 +157,7 @@ static void lone_packets_keep_their_place(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(one_id_is_noticed),
+	KUNIT_CASE_SLOW(reads_do_not_hide_one_id),
 	KUNIT_CASE_SLOW(dropped_short_segments_are_noticed),
 	KUNIT_CASE_SLOW(lone_packets_keep_their_place),
 	{},

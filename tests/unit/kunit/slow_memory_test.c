@@ -79,6 +79,39 @@ static void own_fault_leaves_the_peer_alive(struct kunit *test)
 	KUNIT_EXPECT_GE(test, transfer.took_ns, 3000 * MS);
 }
 
+static void patient_peer_gets_no_nak(struct kunit *test)
+{
+	struct transfer transfer = connect_hosts(test, 0, 0);
+
+	transfer.requester->qp->attr.retry.timeout = 0;
+	transfer.responder->qp->attr.retry.timeout = 0;
+	endpoint_page_out(transfer.responder, 3000 * MS);
+	KUNIT_EXPECT_EQ(test, transfer_run(&transfer, IB_WR_RDMA_WRITE, 8, 1),
+			IB_WC_SUCCESS);
+}
+
+/* The responses wait for the page, while the peer's requests are refused. */
+static void fault_keeps_responses(struct kunit *test)
+{
+	struct transfer transfer = connect_hosts(test, 7, 0);
+	struct sroce_send_wqe wqe = {
+		.opcode = IB_WR_RDMA_READ,
+		.rdma.rkey = transfer.responder->region->key,
+	};
+	struct sroce_qp *reader = transfer.requester->qp;
+
+	endpoint_page_out(transfer.requester, 3000 * MS);
+	endpoint_post_send(transfer.requester, &wqe, 0, SZ_8K);
+	vnet_run(MS);
+	wqe.opcode = IB_WR_RDMA_WRITE;
+	endpoint_post_send(transfer.responder, &wqe, 0, 0);
+	vnet_run(4000 * MS);
+	KUNIT_EXPECT_GT(test, port_counter(reader->port, busy_rnr_naks), 0);
+	KUNIT_EXPECT_TRUE(test, sroce_sq_is_drained(&reader->sq));
+	KUNIT_EXPECT_EQ(test, reader->state, IB_QPS_RTS);
+	KUNIT_EXPECT_EQ(test, reader->retransmissions, 0);
+}
+
 /* A packet of 4 KiB cannot be split, and takes 0.9 ms by itself. */
 static void expect_short_passes(struct kunit *test, bool loopback, u8 opcode)
 {
@@ -113,6 +146,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(short_faults_need_no_rnr_retry),
 	KUNIT_CASE_SLOW(endless_fault_uses_up_rnr_retries),
 	KUNIT_CASE_SLOW(own_fault_leaves_the_peer_alive),
+	KUNIT_CASE_SLOW(patient_peer_gets_no_nak),
+	KUNIT_CASE_SLOW(fault_keeps_responses),
 	KUNIT_CASE_SLOW(device_reads_make_short_passes),
 	{},
 };
