@@ -144,13 +144,16 @@ static bool is_too_soon(const struct sroce_gbn *gbn, u32 min_rtt, u64 now)
 /*
  * min_rtt is too high if all samples were taken behind a queue. Each needed
  * retransmission then seems spurious, and the next packet waits for a probe.
- * Late originals do not twice in a row arrive just as they are resent.
+ * Late originals do not twice in a row follow their copies by the same delay.
  */
 bool sroce_gbn_refutes_min_rtt(const struct sroce_gbn *gbn, u32 una_psn,
 			       u32 min_rtt, u64 now)
 {
-	return gbn->acked_too_soon && gbn->sent_at && una_psn == gbn->end_psn &&
-	       is_too_soon(gbn, min_rtt, now);
+	u64 delay = now - gbn->sent_at, last = gbn->too_soon_ns;
+
+	return last && una_psn == gbn->end_psn &&
+	       is_too_soon(gbn, min_rtt, now) &&
+	       max(delay, last) - min(delay, last) <= last / 8;
 }
 
 /* An ACK that comes sooner than any could is for the original packet. */
@@ -159,8 +162,9 @@ bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 una_psn, u32 min_rtt,
 {
 	bool spurious = is_too_soon(gbn, min_rtt, now);
 
-	gbn->acked_too_soon = spurious && gbn->sent_at &&
-			      una_psn == gbn->end_psn;
+	gbn->too_soon_ns = 0;
+	if (spurious && gbn->sent_at && una_psn == gbn->end_psn)
+		gbn->too_soon_ns = now - gbn->sent_at;
 	if (!spurious) {
 		gbn->state = SROCE_GBN_PARTLY_ACKED;
 		gbn->peer_repeats_parts |= gbn->cause == SROCE_CAUSE_RESPONSE &&

@@ -66,9 +66,9 @@ struct sroce_gbn {
 	u8 state;
 	u8 cause;
 	bool overtaken; /* by the response to a request that left after it */
-	bool acked_too_soon; /* and no ACK has come since */
 	bool whole_read; /* a READ is asked for up to its end, whatever N is */
 	bool is_part; /* it stops short of a READ's end */
+	u32 too_soon_ns; /* its ACK's delay, if too short and the latest ACK */
 	u32 length; /* N; 0 if it was spurious, or is too old to matter */
 	u32 end_psn;
 	u32 prior_next_psn; /* next_psn when it began */
@@ -134,7 +134,7 @@ bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 una_psn, u32 min_rtt,
 /* This is for any other. */
 static inline void sroce_gbn_on_later_ack(struct sroce_gbn *gbn)
 {
-	gbn->acked_too_soon = false;
+	gbn->too_soon_ns = 0;
 }
 
 /* Returns whether @psn was asked for before the retransmission began. */

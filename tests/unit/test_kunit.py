@@ -23,7 +23,9 @@ def suites_in_sources():
 
 SUITES = dict(suites_in_sources())
 # For the model NIC, known_failures.h lists only the first 300 seeds.
-SEEDED = ["sroce_transport", "sroce_nic_streams", "sroce_wrap", "sroce_race"]
+SEEDED = ["sroce_transport", "sroce_wrap", "sroce_race"]
+# It takes minutes under KASAN, and runs no code that the others don't.
+STREAMS = "sroce_nic_streams"
 
 
 def cases_of(suites):
@@ -47,11 +49,19 @@ def check(guest, suite, case, seeds):
         pytest.fail(result.log, pytrace=False)
 
 
-@cases_of(SUITES)
+@cases_of(suite for suite in SUITES if suite != STREAMS)
 @pytest.mark.guests("uml", "debug")
 @pytest.mark.quick_on_debug
 def test_kunit(guest, suite, case):
     check(guest, suite, case, 300 if guest.flavour == "uml" else 2)
+
+
+@cases_of([STREAMS])
+@pytest.mark.guests("uml")
+@pytest.mark.parametrize("seeds", [
+    300, pytest.param(3000, marks=pytest.mark.long)])
+def test_streams(guest, suite, case, seeds):
+    check(guest, suite, case, seeds)
 
 
 @cases_of(SEEDED)

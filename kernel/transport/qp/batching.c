@@ -18,15 +18,15 @@ void sroce_batching_stop_watching(struct sroce_batching *b)
 {
 	struct sroce_batch_trial *trial;
 
-	for_each_trial(trial, b) trial->watching = false;
+	for_each_trial(trial, b)
+		trial->watching = false;
 }
 
 void sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end)
 {
 	struct sroce_batch_trial *trial;
 
-	for_each_trial(trial, b)
-	{
+	for_each_trial(trial, b) {
 		if (!trial->watching || !sroce_psn_before(trial->psn, end))
 			continue;
 		trial->resent = true;
@@ -40,8 +40,9 @@ void sroce_batching_responded(struct sroce_batching *b, u32 psn, u32 end)
 {
 	struct sroce_batch_trial *trial;
 
-	for_each_trial(trial, b) if (trial->psn - psn < end - psn)
-		trial->resent = false;
+	for_each_trial(trial, b)
+		if (trial->psn - psn < end - psn)
+			trial->resent = false;
 }
 
 /* Returns whether this is one loss too many. */
@@ -69,9 +70,9 @@ u32 sroce_batching_acked(struct sroce_batching *b, u32 psn)
 	/* A PSN that fell 2^31 behind would seem to be ahead. */
 	if (sroce_psn_before(b->last_end, psn))
 		b->last_end = psn;
-	for_each_trial(trial, b) if (trial->watching &&
-				     sroce_psn_before(trial->psn, psn))
-		refusals += judge_trial(trial);
+	for_each_trial(trial, b)
+		if (trial->watching && sroce_psn_before(trial->psn, psn))
+			refusals += judge_trial(trial);
 	return refusals;
 }
 

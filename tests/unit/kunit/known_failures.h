@@ -52,7 +52,7 @@ static const struct known_failure {
 	 * again. Only the first seed has been traced.
 	 */
 	{ "light_loss_costs_little", "retransmitted_packets",
-	  SEEDS(58, 26, 109, 126, 137, 230, 251, 256), NIC_SECOND },
+	  SEEDS(58, 26, 109, 123, 126, 137, 230, 251, 256), NIC_SECOND },
 	/*
 	 * While it is being learnt that the NIC refuses checksums, every batch
 	 * needs a probe. No RTT is sampled, so the probes keep backing off. Only

@@ -6,7 +6,7 @@
 
 #define MS NSEC_PER_MSEC
 /* KASAN is a hundred times slower, so there the same happens in miniature. */
-#define SCALE (IS_ENABLED(CONFIG_KASAN) ? 32 : 1)
+#define SCALE (IS_ENABLED(CONFIG_KASAN) ? 16 : 1)
 
 struct crowd {
 	struct vnet_host *from;
