@@ -109,10 +109,12 @@ def on_nics(network: Network, driver: str = "virtio_net") -> Pair:
     """Hosts on the NICs of a guest that was booted with two_nics()."""
     pair = network.two_hosts()
     script = f"modprobe {driver}\n"
+    # Otherwise QEMU's vmxnet3 does not even pass a ping.
+    flags = "promisc on" * (driver == "vmxnet3")
     for host, slot in zip(pair, NIC_SLOTS):
         script += f"""
             name=$(ls $(find /sys/bus/pci/devices/{slot}/ -name net))
-            ip link set $name netns {host.namespace} name {host.netdev}
+            ip link set $name {flags} netns {host.namespace} name {host.netdev}
             {host.configure_netdev()}"""
     network.guest.run(script + pair.wait_for_path())
     return pair
