@@ -168,7 +168,13 @@ class Guest:
     def _has_booted(self) -> bool:
         """On a busy host, a kernel may lose its timer before it loads us."""
         for _ in range(BOOT_SECONDS):
-            booted = self.receive_status(0, 1)
+            try:
+                booted = self.receive_status(0, 1)
+            except LabError:
+                # The emulator can trip over code that the kernel is patching.
+                if "Oops: int3" in self.console():
+                    return False
+                raise
             console = self.console()
             if re.search("rcu.*stall", console) and "sroce" not in console:
                 self.statuses.clear()
