@@ -167,7 +167,11 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_collection_finish(session):
     if path := session.config.getoption("list_guests"):
-        path.write_text(" ".join(sorted(set(map(flavour_of, session.items)))))
+        names = set(map(flavour_of, session.items))
+        names.update(name for item in session.items
+                     for mark in item.iter_markers("also_boots")
+                     for name in mark.args)
+        path.write_text(" ".join(sorted(names)))
 
 
 @pytest.hookimpl(wrapper=True)

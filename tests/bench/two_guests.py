@@ -34,7 +34,7 @@ class TwoGuests(Rig):
 
 @contextlib.contextmanager
 def _two_guests() -> Iterator[Rig]:
-    with virtio.two_guests("7.3", len(COLUMNS)) as wire:
+    with virtio.two_guests("7.3", "7.3", len(COLUMNS)) as wire:
         yield TwoGuests(wire)
 
 

@@ -21,7 +21,7 @@ OFFLOADS = {"on": virtio.OFFLOADS, "off": (), "sending": virtio.SENDING}
 
 @pytest.fixture
 def hosts(flavour):
-    with virtio.two_guests(flavour) as wire:
+    with virtio.two_guests(flavour, flavour) as wire:
         yield wire.pair().add_links()
 
 

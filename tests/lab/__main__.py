@@ -22,10 +22,9 @@ from typing import Iterator, List
 from .flavours import (COVERED_OBJECTS, DEFAULT_GUESTS, FLAVOURS, GUEST_ROOTS,
                        kernel_version)
 from .images import CACHE, DEMO, TRIXIE, root_image
-from .layers import ARM64_ROOT, arm64
-from .shell import LabError, chroot, mounted, overlay, run, step
+from .layers import ARM64_ROOT, RELEASED_COMMIT, RELEASED_SOURCE, arm64
+from .shell import CHECKOUT, LabError, chroot, mounted, overlay, run, step
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 PUBLIC_DATA = CHECKOUT.parent / "shared" / "data"
 CUDA = Path("/usr/local/cuda")
 OUTPUT = Path("build/bench")
@@ -78,11 +77,15 @@ def _install_script(name: str, root: Path, coverage: bool) -> str:
             f"MODULE_BUILD=/build/{name}-{_key(_layers(name))}")
     if name != "arm64":
         kver = kernel_version(root, name)
+        overwrite = (f"make -sC {RELEASED_SOURCE} -j{os.cpu_count()} "
+                     f"BUILD=/build/{RELEASED_COMMIT} KVER={kver} depmod= "
+                     "install")
         return f"""{USE_CCACHE}
             {make} KVER={kver} depmod= \\
                 {"ARCH=um" * FLAVOURS[name].uml} \\
                 {"GCOV_PROFILE=y" * coverage} \\
                 {"install-driver" if name == "demo" else "install-tests"}
+            {overwrite * (name == "released")}
             /src/tests/lab/depmod.sh {kver}"""
     kver, target = kernel_version(root / ARM64_ROOT, name), f"/{ARM64_ROOT}"
     return f"""

@@ -52,6 +52,8 @@ FLAVOURS = {
                      slowness=6, boot_options=DEBUG_OPTIONS,
                      stand_in="uml-debug"),
     "6.1": Flavour(TRIXIE, "6.1.*-amd64", layers.linux_6_1, like="6.12"),
+    # It has the last release installed, and this checkout's tests.
+    "released": Flavour(TRIXIE, "7.3.*-amd64", layers.released, like="7.3"),
     "arm64": Flavour(TRIXIE, "*-arm64", layers.arm64, ordinary=False),
     # Its tests install sroce themselves.
     "admin": Flavour(TRIXIE, "6.12.*-amd64", layers.admin, ordinary=False),

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""What the guests of "make test-matrix" have on top of the Debian 13 root."""
+"""What some guests have on top of the Debian 13 root."""
 
 import shutil
 from pathlib import Path
 from typing import Callable
 
 from .images import TRIXIE, cached, debian_mirror, root_image
-from .shell import LabError, chroot, overlay, run, step
+from .shell import CHECKOUT, LabError, chroot, overlay, run, step
 
 # In the admin guest: a container's root, and one rdma-core of each layout.
 CONTAINER = "/srv/debian12"
@@ -14,6 +14,9 @@ RDMA_CORES = "/opt/rdma-core"
 RELEASES = (53, 57, 61, 63, 64, 65)
 # In the arm64 layer: the guest's root, which the cross compiler also reads.
 ARM64_ROOT = "arm64"
+# In the released guest: the last release's sources.
+RELEASED_COMMIT = "876263c"
+RELEASED_SOURCE = "/usr/src/sroce-released"
 
 LINUX_6_1 = r"""
     echo "deb {mirror} bookworm main" > /etc/apt/sources.list.d/bookworm.list
@@ -85,6 +88,17 @@ def linux_6_1() -> Path:
     return _layer("linux-6.1", LINUX_6_1, lambda root: _run_apt(
         "installing Linux 6.1", root,
         LINUX_6_1.format(mirror=debian_mirror())))
+
+
+def released() -> Path:
+    def fill(root: Path) -> None:
+        archive = root / "tmp/released.tar"
+        run("git", "-C", CHECKOUT, "archive", "--output", archive,
+            f"--prefix={RELEASED_SOURCE[1:]}/", RELEASED_COMMIT)
+        run("tar", "-C", root, "-xf", archive)
+        archive.unlink()
+
+    return _layer("released", RELEASED_COMMIT, fill)
 
 
 def admin() -> Path:

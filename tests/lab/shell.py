@@ -11,6 +11,7 @@ from typing import Iterator, List, Optional, Sequence, Union
 
 Command = Sequence[Union[str, Path]]
 
+CHECKOUT = Path(__file__).resolve().parents[2]
 HEARTBEAT_SECONDS = 30
 
 

@@ -96,12 +96,12 @@ def bridged_taps(count: int, queues: int = 1) -> Iterator[List[str]]:
 
 
 @contextlib.contextmanager
-def two_guests(flavour: str, nics: int = 1) -> Iterator[Wire]:
+def two_guests(first: str, second: str, nics: int = 1) -> Iterator[Wire]:
     """Each has one CPU, so that the two together need no more than one did."""
     with contextlib.ExitStack() as stack:
         taps = stack.enter_context(bridged_taps(2 * nics))
         guests: List[Guest] = []
-        for side in taps[:nics], taps[nics:]:
+        for flavour, side in (first, taps[:nics]), (second, taps[nics:]):
             options = ["-smp", "1"]
             for n, tap in enumerate(side):
                 options += [

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""This checkout works with the last release: as its peer, and under it."""
+
+import json
+import shutil
+
+import pytest
+
+from lab import virtio
+from lab.aggregation import Node
+from lab.guest import Guest
+from lab.network import Network
+from lab.programs import run_verbs
+from lab.router import set_rules
+
+pytestmark = [pytest.mark.long, pytest.mark.guests("7.3"),
+              pytest.mark.needs_qemu, pytest.mark.also_boots("released")]
+
+
+def module_of(guest):
+    return guest.root / f"usr/lib/modules/{guest.kver}/updates/sroce.ko"
+
+
+def check_every_operation(pair):
+    far = pair.server.start("sroce-interop")
+    far.wait_for_output("waiting on")
+    output = pair.client.start(
+        f"sroce-interop --json --seconds 0.05 --mtu 1024 "
+        f"{pair.server.address()}").wait(600).output
+    far.wait()
+    report = json.loads(output[output.index("{"):])
+    assert {row["status"] for row in report["operations"]} == {"passed"}
+    return report
+
+
+def check_aggregation(node, members, port):
+    address = Node(node, port).address
+    members.run("sroce-agg-members shapes test 2 2 "
+                f"0 '{address}' 1 '{address}'")
+
+
+def test_released_peer(flavour):
+    with virtio.two_guests(flavour, "released") as wire:
+        assert len({module_of(guest).read_bytes()
+                    for guest in wire.guests}) == 2
+        pair = wire.pair().add_links()
+        virtio.set_offloads(pair, ())
+        report = check_every_operation(pair)
+        assert {row["verdict"] for row in report["batches"]} == {"accepted"}
+        check_aggregation(*pair, 1100)
+        check_aggregation(*pair.swapped(), 1101)
+
+        before = [host.counters() for host in pair]
+        for host in pair:
+            # RC's opcodes are below 32.
+            set_rules(host, "input",
+                      "@th,64,8 < 32 numgen random mod 100 < 3 drop")
+        check_every_operation(pair)
+        for host, earlier in zip(pair, before):
+            assert (host.counters() - earlier)["retransmitted_packets"]
+
+
+def test_released_programs_on_this_module(guest):
+    with Guest("released") as released:
+        shutil.copy(module_of(guest), released.io)
+        released.run("""modprobe -a $(modinfo -F depends /io/sroce.ko | tr , ' ')
+                        insmod /io/sroce.ko""")
+        pair = Network(released).veth_pair().add_links()
+        assert "busy_rnr_naks" in pair.client.counters()
+        run_verbs(pair, "fresh data.mixed atomics uc ud xrc")
+        shown = pair.client.run(f"sroce --json link show {pair.client.link}")
+        assert pair.client.netdev in shown
+        released.check_console()
