@@ -20,6 +20,7 @@ CHECKOUT = Path(__file__).parents[2]
 PORT = 18791
 QUICK = "--seconds 0.05"
 ENDS = ("near", "far")
+BATCHES = ("requests", "responses", "short requests")
 UC = ["send", "send_imm", "write", "write_imm"]
 OPERATIONS = {"RC": [*UC, "read", "fetch_add", "compare_swap"], "UC": UC,
               "UD": UC[:2]}
@@ -96,8 +97,7 @@ def test_against_rxe(rxe_pair):
 
     check_all_passed(report)
     assert (report["path_mtu"], report["read_depth"]) == (4096, 16)
-    assert verdicts(report) == {("near", "requests"): "accepted",
-                                ("near", "responses"): "accepted"}
+    assert verdicts(report) == {("near", kind): "accepted" for kind in BATCHES}
     near, far = report["near"], report["far"]
     assert (near["driver"], far["driver"]) == ("sroce", "rdma_rxe")
     assert near["tool_version"] == near["driver_version"] != ""
@@ -125,7 +125,7 @@ def test_against_sroce_with_nothing_but_an_address(network, guest):
     assert status == 0 and text.endswith("\nPASSED\n")
     assert "over IPv6, path MTU 1024, READ depth 128" in text
     assert len(re.findall(r"passed +passed", text)) == 13
-    assert len(re.findall(r"of the (near|far) end: accepted", text)) == 4
+    assert len(re.findall(r"of the (near|far) end: accepted", text)) == 6
     assert len(re.findall(r"\d Mb/s", text)) == 4
     for private in ("fd00", "10.0.", client.link, server.link, client.netdev,
                     guest.run("uname -n").strip()):
@@ -140,7 +140,9 @@ def test_refused_batches(network):
     check_all_passed(report)
     assert verdicts(report) == {
         (end, packets): verdict for packets in ("requests", "responses")
-        for end, verdict in zip(ENDS, ("refused", "accepted"))}
+        for end, verdict in zip(ENDS, ("refused", "accepted"))} | {
+        ("near", "short requests"): "not sent",
+        ("far", "short requests"): "accepted"}
     assert report["near"]["counters"]["batching_refused"]
 
 
@@ -158,6 +160,32 @@ def test_failed_operation_leaves_the_rest(network):
         assert key == ("RC", "read", "near")
         assert row["reason"].startswith("transport retry counter exceeded")
     assert verdicts(report)["near", "requests"] == "not sent"
+
+
+@pytest.mark.long
+def test_failed_batches(network):
+    pair = network.veth_pair().add_links(batching="off")
+    # No other trial has a WRITE of 15 packets.
+    write_first = f"@th,64,8 0x06 @th,256,32 {15 * 1024}"
+    set_rules(pair.server, "input", f"{write_first} drop")
+    report = run(pair, "--mtu 1024")
+
+    assert report["status"] == "failed"
+    assert not not_passed(report["operations"] + report["speeds"])
+    assert [verdicts(report)["near", kind] for kind in BATCHES] == [
+        "failed", "not tried", "not tried"]
+
+
+@pytest.mark.long
+def test_refused_short_batches(network):
+    pair = network.veth_pair().add_links()
+    short_write = "@th,64,8 0x0a @th,256,32 16"
+    set_rules(pair.server, "input", f"{short_write} udp checksum != 0 drop")
+    report = run(pair)
+
+    check_all_passed(report)
+    assert [verdicts(report)["near", kind] for kind in BATCHES] == [
+        "accepted", "accepted", "refused"]
 
 
 def test_command_line(guest):
@@ -295,8 +323,7 @@ def test_rxe_over_a_wire(network, family, mtu):
     report = run(pair, f"--mtu {mtu}", family=family)
     check_all_passed(report)
     assert (report["ip_version"], report["path_mtu"]) == (family, mtu)
-    assert verdicts(report) == {("far", "requests"): "accepted",
-                                ("far", "responses"): "accepted"}
+    assert verdicts(report) == {("far", kind): "accepted" for kind in BATCHES}
 
 
 @pytest.mark.long

@@ -16,6 +16,8 @@
 #define MESSAGES 24
 /* Over half of an average batch's packets. */
 #define RESENT_IF_REFUSED 4
+/* 48 bytes from the BTH on: some NICs drop only batches of such packets. */
+#define SHORT_MESSAGE 16
 
 const char *const evidence_names[EVIDENCE_COUNT] = {
 	[SENT_BATCHES] = "sent_batches",
@@ -63,26 +65,36 @@ static void watch_transfers(struct trial *trial, const struct step *step,
 	result->verdict = judge_batches(result);
 }
 
-/* One QP serves both: it batches responses once its requests' batches pass. */
+/* One QP serves all: it batches responses once its requests' batches pass. */
 void try_batches(struct session *session, enum end sender,
 		 struct batch_result results[BATCH_RESULTS])
 {
-	struct trial trial = { .session = session };
-	struct step step = {
-		.operation = &operations[OP_WRITE],
-		.requester = sender,
-		.size = PACKETS * session->mtu,
-		.count = 1,
+	static const char *const names[BATCH_RESULTS] = { "requests",
+							  "responses",
+							  "short requests" };
+	const struct step steps[BATCH_RESULTS] = {
+		{ .operation = &operations[OP_WRITE],
+		  .requester = sender,
+		  .size = PACKETS * session->mtu,
+		  .count = 1 },
+		{ .operation = &operations[OP_READ],
+		  .requester = other_end(sender),
+		  .size = PACKETS * session->mtu,
+		  .count = 1 },
+		{ .operation = &operations[OP_WRITE],
+		  .requester = sender,
+		  .size = SHORT_MESSAGE,
+		  .count = QUEUE_DEPTH },
 	};
+	struct trial trial = { .session = session };
 
-	results[0].packets = "requests";
-	results[1].packets = "responses";
-	results[0].sender = sender;
-	results[1].sender = sender;
 	open_qp(&trial, IBV_QPT_RC);
-	watch_transfers(&trial, &step, &results[0]);
-	step.operation = &operations[OP_READ];
-	step.requester = other_end(sender);
-	watch_transfers(&trial, &step, &results[1]);
+	for (int i = 0; i < BATCH_RESULTS; i++) {
+		results[i].packets = names[i];
+		results[i].sender = sender;
+		watch_transfers(&trial, &steps[i], &results[i]);
+		if (i && results[i - 1].outcome.status != PASSED)
+			results[i].verdict = "not tried";
+	}
 	close_qp(&trial);
 }

@@ -17,13 +17,13 @@ extern const char *const evidence_names[EVIDENCE_COUNT];
 
 struct batch_result {
 	enum end sender;
-	const char *packets; /* "requests" or "responses" */
+	const char *packets; /* "requests", "responses" or "short requests" */
 	const char *verdict;
 	uint64_t evidence[EVIDENCE_COUNT];
 	struct outcome outcome;
 };
 
-#define BATCH_RESULTS 2
+#define BATCH_RESULTS 3
 
 void try_batches(struct session *session, enum end sender,
 		 struct batch_result results[BATCH_RESULTS]);

@@ -31,6 +31,7 @@ static bool create_cq(struct trial *trial)
 
 static bool create_qp(struct trial *trial, enum ibv_qp_type type)
 {
+	const struct session *session = trial->session;
 	struct ibv_qp_init_attr attr = {
 		.send_cq = trial->cq,
 		.recv_cq = trial->cq,
@@ -43,11 +44,15 @@ static bool create_qp(struct trial *trial, enum ibv_qp_type type)
 	};
 	bool absent;
 
-	trial->qp = ibv_create_qp(trial->session->device.pd, &attr);
+	/* bnxt_re's provider refuses a type without setting it. */
+	errno = EOPNOTSUPP;
+	trial->qp = ibv_create_qp(session->device.pd, &attr);
 	if (trial->qp)
 		return true;
-	/* Drivers do not agree on how to refuse a type. */
-	absent = type != IBV_QPT_RC && errno != ENOMEM && errno != EAGAIN;
+	/* Drivers do not agree on how to refuse a type. sroce has them all. */
+	absent = type != IBV_QPT_RC && errno != ENOMEM && errno != EAGAIN &&
+		 strcmp(session->hellos[session->me].facts[FACT_DRIVER],
+			"sroce");
 	return end_trial(trial, absent ? UNSUPPORTED : FAILED,
 			 "ibv_create_qp: %s", strerror(errno));
 }

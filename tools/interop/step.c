@@ -91,6 +91,7 @@ bool take_atomic_step(struct trial *trial, const struct step *step,
 	unsigned long long word = requests ? ~before : before;
 	unsigned long long wanted = requests ? before : after;
 
+	fill_buffer(trial, sizeof(word), true);
 	memcpy(data_of(trial), &word, sizeof(word));
 	if (!run_requests(trial, step))
 		return false;
@@ -98,5 +99,10 @@ bool take_atomic_step(struct trial *trial, const struct step *step,
 	if (word != wanted)
 		end_trial(trial, FAILED, "the %s is 0x%016llx, not 0x%016llx",
 			  requests ? "result" : "target", word, wanted);
+	/* With the word as a transfer would leave it, only the guards count. */
+	for (size_t i = 0; i < sizeof(word); i++)
+		data_of(trial)[i] = pattern_at(trial, i);
+	if (word == wanted)
+		compare_bytes(trial, step);
 	return agree(trial);
 }

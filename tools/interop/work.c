@@ -8,6 +8,8 @@
 #include "qp.h"
 #include "work.h"
 
+#define VENDOR_BROADCOM 0x14e4
+
 bool is_atomic(const struct operation *operation)
 {
 	return operation->opcode == IBV_WR_ATOMIC_CMP_AND_SWP ||
@@ -149,6 +151,16 @@ void post_receives(struct trial *trial, const struct step *step)
 	}
 }
 
+/* bnxt_re's provider loses most of the top byte of a completion's src_qp. */
+static bool check_source(struct trial *trial, const struct ibv_wc *wc)
+{
+	uint32_t vendor = trial->session->device.attr.vendor_id;
+	uint32_t mask = vendor == VENDOR_BROADCOM ? 0xffff : UINT32_MAX;
+
+	return check_field(trial, "src_qp", wc->src_qp & mask,
+			   trial->peer.qpn & mask);
+}
+
 static bool check_receive(struct trial *trial, const struct step *step,
 			  const struct ibv_wc *wc, uint32_t nth)
 {
@@ -167,8 +179,7 @@ static bool check_receive(struct trial *trial, const struct step *step,
 	       (!has_immediate ||
 		check_field(trial, "imm_data", be32toh(immediate),
 			    be32toh(immediate_of(trial, nth)))) &&
-	       (!is_datagram(trial) ||
-		check_field(trial, "src_qp", wc->src_qp, trial->peer.qpn));
+	       (!is_datagram(trial) || check_source(trial, wc));
 }
 
 bool await_receives(struct trial *trial, const struct step *step)
