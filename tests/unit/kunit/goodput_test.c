@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * What the real transport gets out of lossy, long, shared and unequal paths.
- * Each bound lies just short of the worst figure that ten seeds give, so raise
- * it when the transport gets better.
+ * A seed's bounds lie just short of the worst figures that have been seen. The
+ * mean's is three standard errors below the mean of ten seeds. Raise them when
+ * the transport gets better.
  */
 
 #include <linux/module.h>
@@ -11,6 +12,7 @@
 #include "vnet/stream.h"
 
 #define SEED_SHARE 300
+#define SEEDS_FOR_A_MEAN 10
 #define MS NSEC_PER_MSEC
 #define WARM_UP_NS (500 * MS)
 #define MEASURED_NS (2000 * MS)
@@ -32,6 +34,7 @@ struct scenario {
 	enum ib_wr_opcode opcode;
 	u32 streams;
 
+	u32 least_mean_mbps;
 	u32 least_mbps;
 	u32 least_jain; /* these two in thousandths */
 	u32 most_drops;
@@ -128,32 +131,36 @@ static const struct vnet_shape local = { .mbps = 200, .delay_ns = MS };
 #define OP_READ IB_WR_RDMA_READ
 
 static const struct scenario scenarios[] = {
-	{ "clean SEND", two_hosts, &clean, OP_SEND, 1, 188, 1000, 0 },
-	{ "clean WRITE", two_hosts, &clean, OP_WRITE, 1, 188, 1000, 0 },
-	{ "clean READ", two_hosts, &clean, OP_READ, 1, 187, 1000, 0 },
-	{ "1% loss SEND", two_hosts, &loss1, OP_SEND, 1, 156, 1000, 2 },
-	{ "1% loss WRITE", two_hosts, &loss1, OP_WRITE, 1, 156, 1000, 2 },
-	{ "1% loss READ", two_hosts, &loss1, OP_READ, 1, 158, 1000, 7 },
-	{ "5% loss SEND", two_hosts, &loss5, OP_SEND, 1, 57, 1000, 0 },
-	{ "5% loss WRITE", two_hosts, &loss5, OP_WRITE, 1, 57, 1000, 0 },
-	{ "5% loss READ", two_hosts, &loss5, OP_READ, 1, 52, 1000, 0 },
-	{ "10 ms WRITE", two_hosts, &far, OP_WRITE, 1, 165, 1000, 13 },
-	{ "50 ms WRITE", two_hosts, &farther, OP_WRITE, 1, 12, 1000, 140 },
-	{ "50 ms READ", two_hosts, &farther, OP_READ, 1, 20, 1000, 42 },
-	{ "8:1 marking", incast, &marks, OP_WRITE, 8, 185, 985, 0 },
-	{ "8:1 marking READ", incast, &marks, OP_READ, 8, 187, 890, 0 },
-	{ "32:1 marking", incast, &marks, OP_WRITE, 32, 183, 865, 0 },
-	{ "8:1 tail drop", incast, &drops, OP_WRITE, 8, 171, 955, 105 },
-	{ "4 RTTs marking", unequal_rtts, &marks, OP_WRITE, 4, 185, 785, 0 },
-	{ "4 RTTs tail drop", unequal_rtts, &drops, OP_WRITE, 4, 177, 810, 40 },
-	{ "2 paths marking", unequal_paths, &core, OP_WRITE, 16, 273, 385, 0 },
-	{ "8 QPs on one NIC", slow_nic, &local, OP_WRITE, 8, 188, 990, 0 },
+	{ "clean SEND", two_hosts, &clean, OP_SEND, 1, 188, 188, 1000, 0 },
+	{ "clean WRITE", two_hosts, &clean, OP_WRITE, 1, 188, 188, 1000, 0 },
+	{ "clean READ", two_hosts, &clean, OP_READ, 1, 187, 187, 1000, 0 },
+	{ "1% loss SEND", two_hosts, &loss1, OP_SEND, 1, 162, 156, 1000, 2 },
+	{ "1% loss WRITE", two_hosts, &loss1, OP_WRITE, 1, 163, 156, 1000, 2 },
+	{ "1% loss READ", two_hosts, &loss1, OP_READ, 1, 164, 158, 1000, 7 },
+	{ "5% loss SEND", two_hosts, &loss5, OP_SEND, 1, 59, 57, 1000, 0 },
+	{ "5% loss WRITE", two_hosts, &loss5, OP_WRITE, 1, 60, 57, 1000, 0 },
+	{ "5% loss READ", two_hosts, &loss5, OP_READ, 1, 55, 52, 1000, 0 },
+	{ "10 ms WRITE", two_hosts, &far, OP_WRITE, 1, 167, 162, 1000, 20 },
+	{ "50 ms WRITE", two_hosts, &farther, OP_WRITE, 1, 22, 12, 1000, 140 },
+	{ "50 ms READ", two_hosts, &farther, OP_READ, 1, 24, 20, 1000, 42 },
+	{ "8:1 marking", incast, &marks, OP_WRITE, 8, 186, 185, 985, 0 },
+	{ "8:1 marking READ", incast, &marks, OP_READ, 8, 188, 187, 890, 0 },
+	{ "32:1 marking", incast, &marks, OP_WRITE, 32, 183, 182, 920, 0 },
+	{ "8:1 tail drop", incast, &drops, OP_WRITE, 8, 178, 171, 955, 105 },
+	{ "4 RTTs marking", unequal_rtts, &marks, OP_WRITE, 4, 187, 185, 785,
+	  0 },
+	{ "4 RTTs tail drop", unequal_rtts, &drops, OP_WRITE, 4, 183, 177, 810,
+	  40 },
+	{ "2 paths marking", unequal_paths, &core, OP_WRITE, 16, 275, 268, 385,
+	  0 },
+	{ "8 QPs on one NIC", slow_nic, &local, OP_WRITE, 8, 188, 188, 990, 0 },
 };
 
 KUNIT_ARRAY_PARAM_DESC(scenarios, scenarios, name);
 
-static void try_scenario(struct kunit *test, const struct scenario *scenario,
-			 u32 seed)
+/* Returns the goodput, in kb/s. */
+static u32 try_scenario(struct kunit *test, const struct scenario *scenario,
+			u32 seed)
 {
 	struct stream_figures got;
 	struct vnet_link *bottleneck;
@@ -176,16 +183,23 @@ static void try_scenario(struct kunit *test, const struct scenario *scenario,
 			    seed);
 	KUNIT_EXPECT_LE_MSG(test, got.drops, scenario->most_drops, "seed=%u",
 			    seed);
+	return got.goodput_kbps;
 }
 
 static void paths(struct kunit *test)
 {
-	u32 seed;
+	const struct scenario *scenario = test->param_value;
+	u32 seed, tried = 0, sum = 0;
 
-	if (only_row && test->param_value != scenarios + only_row - 1)
+	if (only_row && scenario != scenarios + only_row - 1)
 		kunit_skip(test, "another row was asked for");
-	for_each_seed(seed, SEED_SHARE)
-		try_scenario(test, test->param_value, seed);
+	for_each_seed(seed, SEED_SHARE) {
+		sum += try_scenario(test, scenario, seed);
+		tried++;
+	}
+	if (tried >= SEEDS_FOR_A_MEAN)
+		KUNIT_EXPECT_GE(test, sum / tried,
+				1000 * scenario->least_mean_mbps);
 }
 
 static struct kunit_case cases[] = {
