@@ -54,9 +54,9 @@ static u64 rnr_delay_ns(u32 code)
 	return (code % 2 ? 3 : 2) * step << (code / 2 - 1);
 }
 
-u8 sroce_timers_rnr_code(u64 ns)
+u8 sroce_timers_rnr_code(u64 ns, u8 least_code)
 {
-	u8 code = 1;
+	u8 code = least_code ?: RNR_CODES;
 
 	while (code < RNR_CODES && rnr_delay_ns(code) < ns)
 		code++;

@@ -94,8 +94,8 @@ static inline void sroce_timers_pause(struct sroce_timers *timers, u64 now)
 
 /* How long a requester with these attributes goes on retransmitting. */
 u64 sroce_timers_patience(const struct sroce_retry_attr *attr);
-/* The RNR NAK's code for the shortest delay of at least @ns, or the longest. */
-u8 sroce_timers_rnr_code(u64 ns);
+/* The first RNR code from @least_code on that covers @ns, or the longest. */
+u8 sroce_timers_rnr_code(u64 ns, u8 least_code);
 
 /* The caller retransmits for whichever has expired. */
 enum sroce_expiry sroce_timers_expire(struct sroce_timers *timers, u64 now);

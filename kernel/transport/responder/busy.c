@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * When to send such a NAK, and what it names.
+ * When a responder that cannot answer sends an RNR NAK, and which PSN it names.
  *
- * An RNR NAK fails a peer whose rnr_retry is 0, which silence would not. So it
- * comes as late as it can, and asks for as long a wait as there has been.
+ * An RNR NAK fails a peer whose rnr_retry is 0, which a short silence would not.
+ * So the responder stays silent for as long as it safely can. The NAK then asks
+ * the peer to wait as long again as the responder has been busy.
  *
- * It is sent only in answer to a request, and so names the PSN that the peer is
- * waiting for. An unprompted NAK in the middle of a READ would fail an rxe QP.
+ * The NAK only ever answers a request, and names that request's PSN. One that
+ * came unprompted in the middle of a READ would fail an rxe QP.
  */
 
 #include "busy.h"
@@ -52,8 +53,9 @@ void sroce_busy_on_request(struct sroce_responder *resp, u32 psn)
 	resp->busy_nak_due = true;
 }
 
-void sroce_busy_take_nak(struct sroce_responder *resp, struct sroce_packet *nak)
+void sroce_busy_take_nak(struct sroce_qp *qp, struct sroce_packet *nak)
 {
+	struct sroce_responder *resp = &qp->resp;
 	const struct sroce_resp_res *res =
 		sroce_resources_next_to_send(&resp->resources);
 
@@ -61,6 +63,7 @@ void sroce_busy_take_nak(struct sroce_responder *resp, struct sroce_packet *nak)
 	nak->msn = res ? res->msn - (res->next_psn == res->request_psn) :
 			 resp->msn;
 	nak->syndrome = SROCE_AETH_RNR |
-			sroce_timers_rnr_code(sroce_now() - resp->busy_since);
+			sroce_timers_rnr_code(sroce_now() - resp->busy_since,
+					      qp->attr.min_rnr_timer);
 	resp->busy_nak_due = false;
 }

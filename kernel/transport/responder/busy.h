@@ -26,7 +26,6 @@ bool sroce_busy_is_overdue(const struct sroce_qp *qp);
 /* The request with @psn has come while the responder is overdue. */
 void sroce_busy_on_request(struct sroce_responder *resp, u32 psn);
 /* Sets the PSN, the MSN and the syndrome of the NAK that is due. */
-void sroce_busy_take_nak(struct sroce_responder *resp,
-			 struct sroce_packet *nak);
+void sroce_busy_take_nak(struct sroce_qp *qp, struct sroce_packet *nak);
 
 #endif

@@ -134,7 +134,7 @@ static noinline void stay_busy(struct sroce_pass *pass)
 	sroce_busy_begin(resp);
 	if (!resp->busy_nak_due)
 		return;
-	sroce_busy_take_nak(resp, &nak);
+	sroce_busy_take_nak(pass->qp, &nak);
 	if (send_acknowledge(pass, &nak))
 		sroce_qp_count(pass->qp, busy_rnr_naks);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Memory that takes seconds to page in, or a microsecond for each word. */
 
+#include "nic/qp.h"
 #include "vnet/slow_memory.h"
 #include "vnet/transfer.h"
 
@@ -9,7 +10,9 @@
 
 static const u8 opcodes[] = { IB_WR_SEND, IB_WR_RDMA_WRITE, IB_WR_RDMA_READ };
 
-static struct transfer connect_hosts(struct kunit *test, u8 rnr_retry, u32 loss)
+static struct transfer connect_from(struct kunit *test,
+				    typeof(vnet_add_host) *add_requester,
+				    u8 rnr_retry, u32 loss)
 {
 	struct vnet_shape wire = { .mbps = 1000, .delay_ns = 100000 };
 	struct endpoint_settings settings = endpoint_defaults;
@@ -18,15 +21,22 @@ static struct transfer connect_hosts(struct kunit *test, u8 rnr_retry, u32 loss)
 	vnet_open(test, 1);
 	wire.faults.loss = loss;
 	settings.attr.retry.rnr_retry = rnr_retry;
-	from = vnet_add_host(&wire, NULL);
+	from = add_requester(&wire, NULL);
 	return transfer_connect(from, vnet_add_host(&wire, NULL), &settings,
 				LENGTH);
 }
 
-static void slow_fault_is_answered(struct kunit *test)
+static struct transfer connect_hosts(struct kunit *test, u8 rnr_retry, u32 loss)
+{
+	return connect_from(test, vnet_add_host, rnr_retry, loss);
+}
+
+static void expect_patience(struct kunit *test,
+			    typeof(vnet_add_host) *add_requester)
 {
 	for (int i = 0; i < 2 * ARRAY_SIZE(opcodes); i++) {
-		struct transfer transfer = connect_hosts(test, 7, i % 2 * 20);
+		struct transfer transfer =
+			connect_from(test, add_requester, 7, i % 2 * 20);
 
 		endpoint_page_out(transfer.responder, 3000 * MS);
 		KUNIT_EXPECT_EQ(test,
@@ -36,6 +46,28 @@ static void slow_fault_is_answered(struct kunit *test)
 		KUNIT_EXPECT_GE(test, transfer.took_ns, 6000 * MS);
 		KUNIT_EXPECT_LE(test, transfer.took_ns, 8000 * MS);
 	}
+}
+
+static void slow_fault_is_answered(struct kunit *test)
+{
+	expect_patience(test, vnet_add_host);
+}
+
+static void nic_waits_for_a_slow_fault(struct kunit *test)
+{
+	expect_patience(test, nic_add_host);
+}
+
+static void busy_nak_keeps_min_rnr_timer(struct kunit *test)
+{
+	struct transfer transfer = connect_from(test, nic_add_host, 7, 0);
+
+	/* The longest, 655 ms. The NIC fails the test on a shorter one. */
+	transfer.responder->qp->attr.min_rnr_timer = 0;
+	transfer.requester->nic_qp->connection.peer_rnr_timer = 0;
+	endpoint_page_out(transfer.responder, 1000 * MS);
+	KUNIT_EXPECT_EQ(test, transfer_run(&transfer, IB_WR_RDMA_WRITE, 8, 1),
+			IB_WC_SUCCESS);
 }
 
 /* Together they outlast the retries, but each is followed by an ACK. */
@@ -143,6 +175,8 @@ static void device_reads_make_short_passes(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(slow_fault_is_answered),
+	KUNIT_CASE_SLOW(nic_waits_for_a_slow_fault),
+	KUNIT_CASE_SLOW(busy_nak_keeps_min_rnr_timer),
 	KUNIT_CASE_SLOW(short_faults_need_no_rnr_retry),
 	KUNIT_CASE_SLOW(endless_fault_uses_up_rnr_retries),
 	KUNIT_CASE_SLOW(own_fault_leaves_the_peer_alive),

@@ -124,7 +124,8 @@ static void post_send(struct traffic_side *side, u32 index)
 	struct sroce_send_wqe wqe = {
 		.wr_id = index,
 		.opcode = work->opcode,
-		.flags = work->fenced ? SROCE_SEND_FENCE : 0,
+		.flags = (work->fenced ? SROCE_SEND_FENCE : 0) |
+			 (index % 2 ? SROCE_SEND_SOLICITED : 0),
 		.imm = cpu_to_be32(~index),
 		.rdma.addr = work->landing,
 		.rdma.rkey = endpoint_rkey(side->peer->end),

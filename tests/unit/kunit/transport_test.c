@@ -228,7 +228,8 @@ static void read_until_revoked(struct traffic *t, u32 after_ns)
 	t->revoke_after_ns = after_ns + vnet_random(after_ns);
 	traffic_run(t);
 	/* A NIC repeats a READ for a late response, and a repeat gets no NAK. */
-	if (NIC(t, implied_nak_seq_err) && side->error == IB_WC_RETRY_EXC_ERR)
+	if (NIC(t, implied_nak_seq_err) && side->error == IB_WC_RETRY_EXC_ERR &&
+	    AT(t->sides[1], remote_access_errors))
 		return;
 	traffic_expect(t, side->error == IB_WC_REM_ACCESS_ERR);
 }

@@ -71,6 +71,8 @@ static const char *parse_bth(const struct nic_bth *bth, struct nic_packet *pkt)
 		return "reserved bits are 0";
 	if (be16_to_cpu(bth->pkey) != NIC_DEFAULT_PKEY)
 		return "the P_Key is the QP's";
+	if (bth->opcode != NIC_CNP && !(bth->flags & BTH_MIGREQ))
+		return "a QP with one path is in the migrated state";
 	if (bth->flags & BTH_SE && !may_solicit(nic_traits(bth->opcode)))
 		return "only what completes a receive solicits an event";
 	return NULL;

@@ -35,6 +35,7 @@ struct nic_requester {
 	u64 next_psn;
 	u64 sent_psn; /* the furthest that next_psn has been */
 	u64 posted_psn;
+	u64 nak_psn; /* of the last NAK, if that was for a gap; or 0 */
 	u64 awaited_psn; /* the end of the last packet that asked for an answer */
 
 	u8 retries_left;

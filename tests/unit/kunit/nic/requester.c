@@ -318,6 +318,9 @@ void nic_requester_receive(struct nic_qp *qp, const struct nic_packet *pkt)
 	bool plain_ack = pkt->opcode == NIC_ACKNOWLEDGE && type == NIC_ACK;
 	bool in_order;
 
+	if (type != NIC_ACK)
+		qp->req.nak_psn =
+			pkt->syndrome == NIC_NAK_PSN_SEQUENCE ? pkt->psn : 0;
 	if (pkt->psn < qp->req.unacked_psn)
 		return;
 	/* Any response acknowledges all that is before it. */

@@ -7,6 +7,7 @@
 
 #include <linux/jhash.h>
 
+#include "../vnet/host.h"
 #include "qp.h"
 
 static const char *check_payload_len(const struct nic_qp *qp,
@@ -151,26 +152,47 @@ static const char *check_read_response(const struct nic_qp *qp,
 	return NULL;
 }
 
-static const char *check_nak(const struct nic_qp *qp, const struct nic_wqe *wqe,
-			     const struct nic_packet *pkt)
+/* Code 0 is the longest. */
+static u8 rank_rnr_timer(u8 code)
 {
-	bool rnr = nic_syndrome_type(pkt) == NIC_RNR_NAK;
+	return (code - 1) & NIC_SYNDROME_VALUE;
+}
 
-	if (rnr &&
-	    pkt->syndrome != (NIC_RNR_NAK | qp->connection.peer_rnr_timer))
-		return "an RNR NAK has its QP's timer";
-	if (!rnr && pkt->syndrome != NIC_NAK_PSN_SEQUENCE)
-		return NULL;
-	if (wqe->wr.opcode == IB_WR_RDMA_READ && pkt->psn != wqe->first_psn)
+/* As sroce's busy responders do, it may put off the repeat of part of a READ. */
+static const char *check_rnr_nak(const struct nic_qp *qp,
+				 const struct nic_wqe *wqe,
+				 const struct nic_packet *pkt)
+{
+	if (rank_rnr_timer(pkt->syndrome) <
+	    rank_rnr_timer(qp->connection.peer_rnr_timer))
+		return "an RNR NAK has at least its QP's timer";
+	if (wqe->wr.opcode == IB_WR_RDMA_READ && pkt->psn > wqe->asked_psn)
 		return "a responder expects no PSN inside a READ";
-	if (!rnr && pkt->psn + 1 == qp->req.sent_psn)
+	return NULL;
+}
+
+static const char *check_sequence_nak(const struct nic_qp *qp,
+				      const struct nic_wqe *wqe,
+				      const struct nic_packet *pkt)
+{
+	const struct vnet_faults *faults =
+		&qp->connection.peer->uplink->shape.faults;
+	bool read = wqe->wr.opcode == IB_WR_RDMA_READ;
+
+	if (read && pkt->psn != wqe->first_psn)
+		return "a responder expects no PSN inside a READ";
+	if ((read ? wqe->end_psn : pkt->psn + 1) == qp->req.sent_psn)
 		return "a sequence NAK follows a later request";
+	if (pkt->psn == qp->req.nak_psn && !faults->duplication &&
+	    !faults->reordering)
+		return "a gap gets one sequence NAK";
 	return NULL;
 }
 
 /*
  * A response to a duplicate may have the MSN of then or of now, and a READ may
- * count from its first response or its last. So there are only bounds.
+ * count from its first response or its last. So there are only bounds, except
+ * in a sequence NAK.
  */
 static const char *check_msn(const struct nic_qp *qp, u32 index,
 			     const struct nic_packet *pkt)
@@ -181,8 +203,11 @@ static const char *check_msn(const struct nic_qp *qp, u32 index,
 		    wqe->wr.opcode != IB_WR_RDMA_READ;
 	u32 least = index + done;
 	u32 beyond = (pkt->msn - qp->connection.peer_msn - least) & NIC_24_BITS;
+	u32 most_beyond = pkt->syndrome == NIC_NAK_PSN_SEQUENCE ?
+				  0 :
+				  qp->req.sent - least;
 
-	if (nic_packet_is(pkt, NIC_HAS_AETH) && beyond > qp->req.sent - least)
+	if (nic_packet_is(pkt, NIC_HAS_AETH) && beyond > most_beyond)
 		return "the MSN counts the messages that are done";
 	return NULL;
 }
@@ -195,7 +220,14 @@ static const char *check_answer(const struct nic_qp *qp,
 		return check_read_response(qp, wqe, pkt);
 	if (nic_packet_is(pkt, NIC_IS_ATOMIC) && !nic_wr_is_atomic(&wqe->wr))
 		return "an atomic's response answers an atomic";
-	return check_nak(qp, wqe, pkt);
+	if (nic_syndrome_type(pkt) == NIC_RNR_NAK)
+		return check_rnr_nak(qp, wqe, pkt);
+	if (pkt->syndrome == NIC_NAK_PSN_SEQUENCE)
+		return check_sequence_nak(qp, wqe, pkt);
+	if (nic_syndrome_type(pkt) == NIC_ACK &&
+	    wqe->wr.opcode == IB_WR_RDMA_READ && pkt->psn + 1 != wqe->end_psn)
+		return "an ACK names no PSN inside a READ";
+	return NULL;
 }
 
 static const char *check_response(const struct nic_qp *qp,

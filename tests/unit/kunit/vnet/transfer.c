@@ -23,13 +23,15 @@ struct transfer transfer_connect(struct vnet_host *from, struct vnet_host *to,
 static void post_requests(struct transfer *transfer, enum ib_wr_opcode opcode,
 			  u32 length, u32 count)
 {
+	struct sroce_qp *qp = transfer->requester->qp; /* NULL on a NIC */
 	struct sroce_send_wqe wqe = {
 		.opcode = opcode,
 		.rdma.rkey = transfer->responder->region->key,
 	};
 
 	/* They leave in one pass, as a list of work requests does. */
-	sroce_qp_lock(transfer->requester->qp);
+	if (qp)
+		sroce_qp_lock(qp);
 	for (; count--; wqe.rdma.addr += length) {
 		if (opcode == IB_WR_SEND)
 			endpoint_post_receive(transfer->responder, 0,
@@ -37,7 +39,8 @@ static void post_requests(struct transfer *transfer, enum ib_wr_opcode opcode,
 		endpoint_post_send(transfer->requester, &wqe, wqe.rdma.addr,
 				   length);
 	}
-	sroce_qp_unlock_and_run(transfer->requester->qp);
+	if (qp)
+		sroce_qp_unlock_and_run(qp);
 }
 
 enum ib_wc_status transfer_run(struct transfer *transfer,
