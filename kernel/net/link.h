@@ -12,7 +12,7 @@
 struct sroce_queue_table {
 	struct mutex lock; /* also guards each queue's count of users */
 	struct rb_root shared;
-	u32 count;
+	atomic_t count; /* of all, shared or not */
 };
 
 struct sroce_link {

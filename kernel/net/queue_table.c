@@ -21,7 +21,7 @@ void sroce_queue_table_init(struct sroce_queue_table *table)
 {
 	mutex_init(&table->lock);
 	table->shared = RB_ROOT;
-	table->count = 0;
+	atomic_set(&table->count, 0);
 }
 
 static int compare_key(const void *key, const struct rb_node *node)
@@ -59,23 +59,54 @@ static struct entry *create_entry(struct sroce_link *link)
 	struct entry *entry = kzalloc(sizeof(*entry), GFP_KERNEL_ACCOUNT);
 	u32 limit;
 
-	lockdep_assert_held(&link->queues.lock);
+	/* Waiting for the kernel thread must hold up no other QP. */
+	lockdep_assert_not_held(&link->queues.lock);
 	if (!entry)
-		return ERR_PTR(-ENOMEM);
+		return NULL;
 	entry->net = link->net;
 	if (create_socket_in_root_cgroup(entry)) {
 		kfree(entry);
-		return ERR_PTR(-ENOMEM);
+		return NULL;
 	}
-	limit = min_t(u32, INITIAL_LIMITS / ++link->queues.count,
+	limit = min_t(u32,
+		      INITIAL_LIMITS / atomic_inc_return(&link->queues.count),
 		      SROCE_USUAL_LOCAL_QUEUE);
 	sroce_local_queue_init(&entry->queue, entry->sock->sk, limit);
 	RB_CLEAR_NODE(&entry->node);
+	entry->users = 1;
 	return entry;
 }
 
-static struct entry *find_or_create_entry(struct sroce_link *link,
-					  const struct sroce_path *path)
+static void destroy_entry(struct sroce_link *link, struct entry *entry)
+{
+	atomic_dec(&link->queues.count);
+	sock_release(entry->sock);
+	kfree(entry);
+}
+
+/* Takes a reference to the key's entry. If it has none, @spare becomes that. */
+static struct entry *find_or_add_entry(struct sroce_queue_table *table,
+				       const struct sroce_path *key,
+				       struct entry *spare)
+{
+	struct entry *entry = spare;
+	struct rb_node *node;
+
+	mutex_lock(&table->lock);
+	node = rb_find(key, &table->shared, compare_key);
+	if (node) {
+		entry = rb_entry(node, struct entry, node);
+		entry->users++;
+	} else if (spare) {
+		spare->key = *key;
+		rb_add(&spare->node, &table->shared, entry_is_less);
+	}
+	mutex_unlock(&table->lock);
+	return entry;
+}
+
+static struct entry *get_shared_entry(struct sroce_link *link,
+				      const struct sroce_path *path)
 {
 	struct sroce_path key = {
 		.dst = path->dst,
@@ -83,47 +114,41 @@ static struct entry *find_or_create_entry(struct sroce_link *link,
 		.priority = path->priority,
 		.traffic_class = path->traffic_class & ~INET_ECN_MASK,
 	};
-	struct rb_node *node = rb_find(&key, &link->queues.shared, compare_key);
-	struct entry *entry;
+	struct entry *entry = find_or_add_entry(&link->queues, &key, NULL);
+	struct entry *spare;
 
-	if (node)
-		return rb_entry(node, struct entry, node);
-	entry = create_entry(link);
-	if (!IS_ERR(entry)) {
-		entry->key = key;
-		rb_add(&entry->node, &link->queues.shared, entry_is_less);
-	}
+	if (entry)
+		return entry;
+	spare = create_entry(link);
+	entry = find_or_add_entry(&link->queues, &key, spare);
+	if (spare && entry != spare)
+		destroy_entry(link, spare);
 	return entry;
 }
 
 struct sroce_local_queue *sroce_local_queue_get(struct sroce_link *link,
 						const struct sroce_path *path)
 {
-	struct entry *entry;
+	struct entry *entry = path ? get_shared_entry(link, path) :
+				     create_entry(link);
 
-	mutex_lock(&link->queues.lock);
-	entry = path ? find_or_create_entry(link, path) : create_entry(link);
-	if (!IS_ERR(entry))
-		entry->users++;
-	mutex_unlock(&link->queues.lock);
-	return IS_ERR(entry) ? ERR_CAST(entry) : &entry->queue;
+	return entry ? &entry->queue : ERR_PTR(-ENOMEM);
 }
 
 void sroce_local_queue_put(struct sroce_link *link,
 			   struct sroce_local_queue *queue)
 {
 	struct entry *entry;
+	bool last;
 
 	if (!queue)
 		return;
 	entry = container_of(queue, struct entry, queue);
 	mutex_lock(&link->queues.lock);
-	if (!--entry->users) {
-		if (!RB_EMPTY_NODE(&entry->node))
-			rb_erase(&entry->node, &link->queues.shared);
-		link->queues.count--;
-		sock_release(entry->sock);
-		kfree(entry);
-	}
+	last = !--entry->users;
+	if (last && !RB_EMPTY_NODE(&entry->node))
+		rb_erase(&entry->node, &link->queues.shared);
 	mutex_unlock(&link->queues.lock);
+	if (last)
+		destroy_entry(link, entry);
 }
