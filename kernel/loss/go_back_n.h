@@ -68,7 +68,7 @@ struct sroce_gbn {
 	bool overtaken; /* by the response to a request that left after it */
 	bool whole_read; /* a READ is asked for up to its end, whatever N is */
 	bool is_part; /* it stops short of a READ's end */
-	u32 too_soon_ns; /* its ACK's delay, if too short and the latest ACK */
+	u32 too_soon_ns; /* the latest ACK's delay, if that looked spurious */
 	u32 length; /* N; 0 if it was spurious, or is too old to matter */
 	u32 end_psn;
 	u32 prior_next_psn; /* next_psn when it began */

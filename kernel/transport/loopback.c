@@ -142,8 +142,6 @@ enum sroce_loopback_result sroce_loopback_execute(struct sroce_pass *pass,
 	/* A QP that is its own peer may just have failed, and flushed it. */
 	if (!sroce_qp_can_send(qp))
 		return SROCE_LOOPBACK_LATER;
-	if (offset + len == swqe->length)
-		qp->loopback.max_len = 0;
 	sroce_count_add(&qp->port->link, same_host_bytes, len);
 	*psns = sroce_psn_count(len, qp->mtu_shift);
 	return SROCE_LOOPBACK_DONE;

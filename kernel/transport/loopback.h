@@ -25,10 +25,14 @@ enum sroce_loopback_result sroce_loopback_execute(struct sroce_pass *pass,
 						  struct sroce_swqe *swqe,
 						  u32 *psns);
 
+static inline void sroce_loopback_new_wqe(struct sroce_qp *qp)
+{
+	qp->loopback.max_len = 0;
+}
+
 static inline void sroce_loopback_packet_sent(struct sroce_qp *qp)
 {
 	qp->loopback.refused = false;
-	qp->loopback.max_len = 0;
 }
 
 #endif

@@ -121,8 +121,6 @@ static u64 arm_deadlines(struct sroce_pass *pass, u64 now)
 	struct sroce_qp *qp = pass->qp;
 	u64 when = pass->paced ? qp->congestion.due : 0;
 
-	if (sroce_turn_end(&qp->flow.turn))
-		when = min_not_zero(when, sroce_now() + SROCE_STUCK_CHECK_NS);
 	if (pass->out_of_memory)
 		when = min_not_zero(when, sroce_now() + OUT_OF_MEMORY_WAIT_NS);
 	if (!sroce_qp_is_reliable(qp) || !sroce_qp_can_receive(qp))
@@ -164,17 +162,20 @@ static void park_qp(struct sroce_pass *pass, u32 bytes_sent)
 {
 	struct sroce_qp *qp = pass->qp;
 	u64 now = bytes_sent || qp->req.in_flight ? sroce_now() : 0;
-	u64 pause_end;
+	bool waits_for_turn = sroce_turn_end(&qp->flow.turn);
+	u64 pause_end, when;
 
 	if (bytes_sent)
 		sroce_congestion_sent(qp, now, bytes_sent);
 	if (sroce_qp_is_paging(qp)) {
-		sroce_turn_end(&qp->flow.turn);
 		start_page_fault(qp);
 		return;
 	}
 	pause_end = pass->sq_drained ? coalesce_doorbells(qp) : 0;
-	arm_timer(qp, min_not_zero(pause_end, arm_deadlines(pass, now)));
+	when = min_not_zero(pause_end, arm_deadlines(pass, now));
+	if (waits_for_turn)
+		when = min_not_zero(when, sroce_now() + SROCE_STUCK_CHECK_NS);
+	arm_timer(qp, when);
 	if (!pass->sq_drained || qp->state != IB_QPS_RTS)
 		return;
 	sroce_ring_set_flag(&qp->sq.ring, SROCE_RING_WANTS_DOORBELL,

@@ -24,6 +24,12 @@ static bool is_from_peer(const struct sroce_qp *qp, struct sk_buff *skb)
 				    &qp->flow.path.src);
 }
 
+/* We are a full member, so the peer may be a limited one. */
+static bool has_our_pkey(const struct sroce_packet *pkt)
+{
+	return (pkt->pkey | BIT(15)) == SROCE_DEFAULT_PKEY;
+}
+
 static void dispatch_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 			    const struct sroce_packet *pkt)
 {
@@ -34,8 +40,7 @@ static void dispatch_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 		sroce_qp_count(qp, wrong_qp_state);
 		return;
 	}
-	/* We are a full member, so the peer may be a limited one. */
-	if ((pkt->pkey | BIT(15)) != SROCE_DEFAULT_PKEY) {
+	if (!has_our_pkey(pkt)) {
 		sroce_qp_count(qp, wrong_pkey);
 		return;
 	}
@@ -134,7 +139,10 @@ bool sroce_rx_dispatch(struct sroce_pass *pass)
 	return false;
 }
 
-/* Requests and responses never share a batch, so its first packet decides. */
+/*
+ * An skb's first packet decides. GRO may have merged responses behind a request,
+ * which are then dropped with it, and asked for again like any that are lost.
+ */
 static bool find_request(struct sroce_qp *qp, struct sk_buff *skb, u32 *psn)
 {
 	struct sroce_packet pkt;
@@ -143,7 +151,7 @@ static bool find_request(struct sroce_qp *qp, struct sk_buff *skb, u32 *psn)
 
 	sroce_rx_open(&rx, &qp->port->link, skb);
 	found = is_from_peer(qp, skb) && sroce_rx_next(&rx, &pkt) &&
-		!(pkt.info.traits & SROCE_IS_RESPONSE) &&
+		has_our_pkey(&pkt) && !(pkt.info.traits & SROCE_IS_RESPONSE) &&
 		has_service(qp, pkt.opcode, false);
 	sroce_rx_close(&rx);
 	if (found)

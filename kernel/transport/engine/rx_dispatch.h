@@ -8,8 +8,9 @@
 /* Returns whether it has seen all that has come. */
 bool sroce_rx_dispatch(struct sroce_pass *pass);
 /*
- * Takes its place while the QP waits for a page. Packets wait too, until the
- * peer may give up. Then its requests are dropped, and it is told to send them later.
+ * Replaces that step while the QP waits for a page. Packets stay in the backlog
+ * at first. Once the peer is close to giving up, its requests are dropped
+ * instead, and answered with an RNR NAK (responder/busy.h).
  */
 void sroce_rx_refuse(struct sroce_qp *qp);
 

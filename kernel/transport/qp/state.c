@@ -33,7 +33,6 @@ void sroce_qp_reset(struct sroce_qp *qp)
 	memset(&qp->congestion, 0, sizeof(qp->congestion));
 	qp->resp = (struct sroce_responder){ .resources.slots = slots };
 	qp->loopback.refused = false;
-	qp->loopback.max_len = 0;
 	qp->retransmissions = 0;
 	/* Nothing would tell an unreliable QP that its batches are refused. */
 	if (batching == SROCE_BATCHING_AUTO && !sroce_qp_is_reliable(qp))

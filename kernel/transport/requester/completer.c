@@ -26,6 +26,15 @@ void sroce_completer_on_unreliable(struct sroce_qp *qp,
 		sroce_sq_complete(qp, IB_WC_SUCCESS);
 }
 
+static void on_una_moved(struct sroce_qp *qp, u32 bytes)
+{
+	u32 refusals = sroce_batching_acked(&qp->batching, qp->req.una_psn);
+
+	if (unlikely(refusals))
+		sroce_count_add(&qp->port->link, batching_refused, refusals);
+	sroce_recovery_on_ack(qp, bytes);
+}
+
 void sroce_completer_on_loopback(struct sroce_qp *qp,
 				 const struct sroce_swqe *swqe)
 {
@@ -33,8 +42,7 @@ void sroce_completer_on_loopback(struct sroce_qp *qp,
 
 	req->peer_epsn = req->next_psn;
 	req->una_psn = req->next_psn;
-	sroce_batching_acked(&qp->batching, req->una_psn);
-	sroce_recovery_on_ack(qp, 0);
+	on_una_moved(qp, 0);
 	if (req->una_psn == swqe->end_psn)
 		sroce_sq_complete(qp, IB_WC_SUCCESS);
 }
@@ -68,15 +76,8 @@ static void complete_acked(struct sroce_qp *qp, u32 bytes)
 		bytes += advance_una(
 			qp, swqe, sroce_psn_min(req->peer_epsn, swqe->end_psn));
 	}
-	if (bytes) {
-		u32 refusals =
-			sroce_batching_acked(&qp->batching, req->una_psn);
-
-		if (unlikely(refusals))
-			sroce_count_add(&qp->port->link, batching_refused,
-					refusals);
-		sroce_recovery_on_ack(qp, bytes);
-	}
+	if (bytes)
+		on_una_moved(qp, bytes);
 }
 
 /* The peer has executed everything before @psn. */

@@ -30,6 +30,7 @@ static struct sroce_swqe *next_swqe(struct sroce_pass *pass)
 
 	swqe = sroce_sq_fetch(pass);
 	if (swqe) {
+		sroce_loopback_new_wqe(qp);
 		/* Earlier WQEs have all been sent, or have failed part way. */
 		swqe->first_psn = qp->req.next_psn;
 		swqe->end_psn = qp->req.next_psn;
