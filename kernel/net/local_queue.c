@@ -6,6 +6,10 @@
  * refused joins the tail of a list. As skbs leave, those at its head are each
  * granted a share of the limit, send that much, and go to the tail again.
  *
+ * A flow that only wants to send a short packet is sparse, as in fq_codel, and
+ * joins a second list. The two lists are served in turn, so a small message does
+ * not wait for a round of bulk flows, and a flood of them starves nobody.
+ *
  * The limit follows the rate at which the queue drains, as TCP's small queues
  * do. It doubles whenever the queue runs dry with a flow waiting, as BQL's does.
  */
@@ -22,6 +26,8 @@
  * then lasts 62 us, which at 10 Gb/s is still a full batch.
  */
 #define MAX_SHARERS 16U
+/* The longest packet of a sparse flow, with its headers. */
+#define MAX_SPARSE_BYTES 320
 /* With no turn, a flow looks at the queue again after so many bytes. */
 #define MAX_CREDIT SZ_64K
 
@@ -163,12 +169,22 @@ bool sroce_local_queue_holds(struct sroce_local_queue *queue, u32 mark)
 	return behind < queued_bytes(queue) && !is_stuck(queue);
 }
 
+static struct sroce_turn *next_waiter(struct sroce_local_queue *queue)
+{
+	bool sparse = !list_empty(&queue->sparse_waiters) &&
+		      (!queue->served_sparse || list_empty(&queue->waiters));
+
+	return list_first_entry_or_null(sparse ? &queue->sparse_waiters :
+						 &queue->waiters,
+					struct sroce_turn, waiting);
+}
+
 static void grant_turns(struct sroce_local_queue *queue)
 {
-	struct sroce_turn *turn, *next;
+	struct sroce_turn *turn;
 
 	lockdep_assert_held(queue_lock(queue));
-	list_for_each_entry_safe(turn, next, &queue->waiters, waiting) {
+	while ((turn = next_waiter(queue))) {
 		u32 share =
 			queue->limit / 2 / min(queue->contenders, MAX_SHARERS);
 
@@ -176,6 +192,7 @@ static void grant_turns(struct sroce_local_queue *queue)
 		    !queue->stuck)
 			return;
 		list_del_init(&turn->waiting);
+		queue->served_sparse = turn->sparse;
 		WRITE_ONCE(turn->granted, max(share, turn->wanted));
 		queue->granted += turn->granted;
 		turn->wake(turn);
@@ -203,6 +220,7 @@ void sroce_local_queue_init(struct sroce_local_queue *queue, struct sock *sk,
 		.drop_limit = SROCE_MAX_LOCAL_QUEUE,
 	};
 	INIT_LIST_HEAD(&queue->waiters);
+	INIT_LIST_HEAD(&queue->sparse_waiters);
 	init_waitqueue_func_entry(&queue->write_space, on_write_space);
 	INIT_LIST_HEAD(&queue->write_space.entry);
 	apply_limits(queue);
@@ -238,7 +256,10 @@ static void start_waiting(struct sroce_turn *turn)
 	lockdep_assert_held(queue_lock(queue));
 	WRITE_ONCE(queue->contenders, queue->contenders + 1);
 	turn->wanted = turn->refused;
-	list_add_tail(&turn->waiting, &queue->waiters);
+	/* One that has just used up a turn is bulk, however short its packets. */
+	turn->sparse = !turn->held && turn->wanted <= MAX_SPARSE_BYTES;
+	list_add_tail(&turn->waiting,
+		      turn->sparse ? &queue->sparse_waiters : &queue->waiters);
 	if (list_empty(&queue->write_space.entry))
 		__add_wait_queue(sk_sleep(queue->sk), &queue->write_space);
 	/* Pairs with the barrier in sock_wfree() before it seeks waiters. */

@@ -32,7 +32,9 @@ struct sroce_local_queue {
 	u32 contenders; /* flows that wait for a turn, or have one */
 	bool stuck; /* nothing has left for seconds */
 
+	bool served_sparse; /* with the last turn */
 	struct list_head waiters;
+	struct list_head sparse_waiters;
 	struct wait_queue_entry write_space; /* queued while any flow waits */
 	u32 granted; /* in turns that have not ended */
 	u64 relaxed_at;
@@ -57,6 +59,7 @@ struct sroce_turn {
 	/* Under the queue's lock. */
 	u32 granted;
 	u32 wanted;
+	bool sparse;
 	struct list_head waiting;
 	/* It has been granted a turn. Called in any context. */
 	void (*wake)(struct sroce_turn *turn);

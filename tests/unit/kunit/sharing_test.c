@@ -108,11 +108,47 @@ static u64 worst_delay(struct kunit *test, struct vnet_host *from,
 	return worst;
 }
 
-static void small_message_waits_one_round(struct kunit *test)
+static void small_message_waits_for_no_round(struct kunit *test)
 {
 	struct crowd crowd = gather_crowd(test, IB_WR_RDMA_WRITE, 32, 100);
 
-	KUNIT_EXPECT_LE(test, worst_delay(test, crowd.from, crowd.to), 20 * MS);
+	/* The queue starts at 128 KiB, until its rate is known. */
+	KUNIT_EXPECT_LE(test, worst_delay(test, crowd.from, crowd.to), 10 * MS);
+	vnet_run(50 * MS);
+	KUNIT_EXPECT_LE(test, worst_delay(test, crowd.from, crowd.to), 4 * MS);
+}
+
+/* Each has one short message in flight, and together they could fill the link. */
+static void sparse_flows_starve_nobody(struct kunit *test)
+{
+	struct crowd crowd = gather_crowd(test, IB_WR_RDMA_WRITE, 1, 4);
+	struct sroce_send_wqe wqe = { .opcode = IB_WR_RDMA_WRITE };
+	const struct stream *bulk =
+		list_first_entry(&crowd.streams->list, struct stream, list);
+	struct transfer small[16];
+	struct sroce_cqe cqe;
+	u32 before;
+
+	for (int i = 0; i < ARRAY_SIZE(small); i++) {
+		small[i] = transfer_connect(crowd.from, crowd.to,
+					    &endpoint_defaults, 256);
+		wqe.rdma.rkey = endpoint_rkey(small[i].responder);
+		endpoint_post_send(small[i].requester, &wqe, 0, 256);
+	}
+	vnet_run(500 * MS);
+	before = packets_done(bulk);
+	for (int ms = 0; ms < 1000; ms++) {
+		for (int i = 0; i < ARRAY_SIZE(small); i++) {
+			wqe.rdma.rkey = endpoint_rkey(small[i].responder);
+			if (endpoint_poll(small[i].requester, &cqe))
+				endpoint_post_send(small[i].requester, &wqe, 0,
+						   256);
+		}
+		vnet_run(MS);
+	}
+	KUNIT_EXPECT_GE(test,
+			kbps((packets_done(bulk) - before) * SZ_1K, 1000 * MS),
+			2000);
 }
 
 /* A round of turns takes 22 ms here. */
@@ -183,7 +219,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(many_readers_all_live),
 	KUNIT_CASE_SLOW(many_writers_never_time_out),
 	KUNIT_CASE_SLOW(readers_are_told_to_wait),
-	KUNIT_CASE_SLOW(small_message_waits_one_round),
+	KUNIT_CASE_SLOW(small_message_waits_for_no_round),
+	KUNIT_CASE_SLOW(sparse_flows_starve_nobody),
 	KUNIT_CASE_SLOW(acks_wait_for_no_turn),
 	KUNIT_CASE_SLOW(slow_queue_is_no_dead_peer),
 	KUNIT_CASE_SLOW(stuck_queue_is_a_dead_path),
