@@ -39,11 +39,11 @@ def fail_some_in_transfers(pair, cases, percent):
         assert failures.count(SLAB)
 
 
-def fail_each_in_link_add(host):
+def fail_in_link_add(host, ordinals):
     """Deeper frames are the core's, which registers hundreds of files."""
     guest = host.guest
     with failing(guest, frames=8) as failures:
-        for nth in itertools.count(1):
+        for nth in ordinals:
             before = failures.count(SLAB) + failures.count(PAGES)
             guest.run(f"""
                 if (echo {nth} > /proc/self/fail-nth; exec {host.enter} rdma \
@@ -52,7 +52,7 @@ def fail_each_in_link_add(host):
                 [ ! -e {host.port} ]""")
             if failures.count(SLAB) + failures.count(PAGES) == before:
                 break
-    print(f"{nth - 1} allocations were failed")
+    print(f"there are fewer than {nth} allocations")
     assert nth > 10
     assert ":4791" not in host.run("ss -Hlun")
     host.add_link()
@@ -69,6 +69,11 @@ def test_each_allocation_of_a_verb(pair):
 @pytest.mark.quick_on_debug
 def test_allocations_of_the_data_path(pair):
     fail_some_in_transfers(pair, "fresh atomics.swap_and_add", 10)
+
+
+@on_debug
+def test_each_allocation_of_a_link(network):
+    fail_in_link_add(network.lone_host(), itertools.count(1))
 
 
 @pytest.fixture
@@ -90,4 +95,6 @@ def test_failed_allocations_leak_nothing(leakproof_network):
     fail_each_in_verbs(pair, "allocations")
     fail_each_in_verbs(pair, "--memory ram,udmabuf allocations.region")
     fail_some_in_transfers(pair, "fresh data.mixed xrc.each_opcode", 10)
-    fail_each_in_link_add(leakproof_network.lone_host())
+    # kmemleak adds allocations of its own, and makes each try very slow.
+    fail_in_link_add(leakproof_network.lone_host(),
+                     (n + n ** 3 // 64 for n in itertools.count(1)))

@@ -18,6 +18,10 @@ from lab.waiting import wait_for_packets, wait_until
 pytestmark = pytest.mark.guests("7.3", "debug")
 
 SLOW_CLASS = 32
+# Source ports are random. With the usual 1,024 buckets, one run in 32 would
+# have the small messages in a bulk QP's bucket, and measure that instead.
+MORE_BUCKETS = {"fq": "fq orphan_mask 1048575",
+                "fq_codel": "fq_codel flows 65535"}
 each_qdisc = pytest.mark.parametrize("qdisc", ["pfifo", "fq", "fq_codel"])
 
 
@@ -119,14 +123,16 @@ def test_thousand_readers(counting_star, qdisc):
 def test_small_message_beside_bulk(counting_star, qdisc, operation):
     sender, = counting_star.senders(1)
     report = load_slow_netdev(
-        counting_star, qdisc, f"--op {operation} --qps 32 --depth 2 "
-        f"--duration 500 --probe {sender.link}")
+        counting_star, MORE_BUCKETS.get(qdisc, qdisc),
+        f"--op {operation} --qps 32 --size 16384 --depth 8 --duration 1000 "
+        f"--probe {sender.link}")
     delays = report["probes"][0]["round_us"]
-    seconds = (report["ended_us"] - report["began_us"]) / 1e6
-    megabits = sum(flow["total_bytes"] for flow in report["flows"]) / 125000
-    print(f"worst {max(delays)} us, {megabits / seconds:.1f} Mb/s")
+    # Not the drain afterwards, in which a QP that was marked may be alone.
+    mbps = sum(sum(flow["interval_bytes"])
+               for flow in report["flows"]) / 125000
+    print(f"worst {max(delays)} us, {mbps:.1f} Mb/s")
     assert len(delays) > 20 and max(delays) <= 20000
-    assert megabits / seconds > 85
+    assert mbps > 85
 
 
 @timed
