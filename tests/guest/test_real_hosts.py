@@ -19,7 +19,10 @@ MAX_RD_ATOMIC = "/sys/module/sroce/parameters/max_rd_atomic"
 
 
 @pytest.mark.guests("7.3")
-def test_qp_keeps_to_one_transmit_queue(network):
+@pytest.mark.parametrize("sent_by", ["acks", "doorbells"])
+def test_qp_keeps_to_one_transmit_queue(network, sent_by):
+    # Less than a window is sent as it is posted.
+    load = "--size 16384 --depth 4" * (sent_by == "doorbells")
     client, server = pair = network.veth_pair(
         options="numtxqueues 2 numrxqueues 2")
     pair.add_links()
@@ -32,7 +35,7 @@ def test_qp_keeps_to_one_transmit_queue(network):
             ip netns exec {client.namespace} sh -c "echo $queue > \
                 /sys/class/net/{netdev}/queues/tx-$((queue - 1))/xps_cpus"
         done
-        sroce-load --op write --duration 1000 --ack-timeout 20 \
+        sroce-load --op write --duration 1000 --ack-timeout 20 {load} \
             {server.link} {client.link} > /dev/null &
         # Whoever looks at a QP may run it.
         while [ -e /proc/$! ]; do
@@ -45,11 +48,14 @@ def test_qp_keeps_to_one_transmit_queue(network):
         {client.enter} tc -j -s qdisc show dev {netdev}"""))
     less, more = sorted(qdisc["bytes"] for qdisc in sent
                         if qdisc["kind"] == "tbf")
-    assert less < 1000 and more > 1000000
+    assert not server.counters()["out_of_sequence"]
+    # A QP whose program stalls is idle, and may then change queues.
+    assert less + more > 1000000 and (less < 1000 or sent_by == "doorbells")
 
 
 @each_family
 @pytest.mark.needs_qemu
+@pytest.mark.guests("7.3")  # the debug kernel has no NAT
 def test_conntrack_sees_one_new_flow(network, family):
     client, server = pair = network.veth_pair()
     server.run("""nft -f - <<END
@@ -82,6 +88,7 @@ def test_ipv6_leaves_by_the_link_s_netdev(network):
 
 
 @pytest.mark.needs_qemu
+@pytest.mark.guests("7.3")  # the debug kernel has no VRFs
 def test_same_addresses_in_two_vrfs(network):
     first = network.veth_pair()
     second = network.veth_pair(beside=first)

@@ -70,9 +70,10 @@ def test_dead_neighbour_holds_up_nobody(network):
     wait_for_packets(doomed, 100)
     server.kill("STOP")
 
-    # For a minute, the stack now keeps whatever is sent there.
-    sender.run("sysctl -q "
-               f"net.ipv4.neigh.{sender.netdev}.retrans_time_ms=20000")
+    # For a minute, the stack now keeps more than any local queue holds.
+    neigh = f"net.ipv4.neigh.{sender.netdev}"
+    sender.run(f"sysctl -q {neigh}.retrans_time_ms=20000 "
+               f"{neigh}.unres_qlen_bytes={16 << 20}")
     doomed.run(f"ip link set {doomed.netdev} arp off")
     sender.run(f"ip neighbour del {doomed.address()} dev {sender.netdev}")
     before = sender.counters()
