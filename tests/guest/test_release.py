@@ -63,8 +63,9 @@ def test_released_peer(flavour):
 def test_released_programs_on_this_module(guest):
     with Guest("released") as released:
         shutil.copy(module_of(guest), released.io)
-        released.run("""modprobe -a $(modinfo -F depends /io/sroce.ko | tr , ' ')
-                        insmod /io/sroce.ko""")
+        released.run("""
+            modprobe -a $(modinfo -F depends /io/sroce.ko | tr , ' ')
+            insmod /io/sroce.ko""")
         pair = Network(released).veth_pair().add_links()
         assert "busy_rnr_naks" in pair.client.counters()
         run_verbs(pair, "fresh data.mixed atomics uc ud xrc")
