@@ -67,11 +67,11 @@ def _build_uml(patch: str = "") -> str:
 
 
 def uml() -> Path:
-    return _kernel("uml", 10, _build_uml(), "uml")
+    return _kernel("uml", 15, _build_uml(), "uml")
 
 
 def uml_debug() -> Path:
-    return _kernel("uml-debug", 14, _build_uml(FOLLOW_FRAME_POINTERS),
+    return _kernel("uml-debug", 22, _build_uml(FOLLOW_FRAME_POINTERS),
                    "uml", "uml-debug")
 
 
