@@ -50,7 +50,10 @@ def test_qp_keeps_to_one_transmit_queue(network, sent_by):
                         if qdisc["kind"] == "tbf")
     assert not server.counters()["out_of_sequence"]
     # A QP whose program stalls is idle, and may then change queues.
-    assert less + more > 1000000 and (less < 1000 or sent_by == "doorbells")
+    if sent_by == "doorbells":
+        assert less + more > 1000000
+    else:
+        assert more > 1000000 and less < 1000
 
 
 @each_family
