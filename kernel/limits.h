@@ -28,7 +28,7 @@
 /* The memory that received packets may hold: in backlogs, or out of order. */
 #define SROCE_MAX_BACKLOG_BYTES SZ_8M
 #define SROCE_MAX_STALLED_BYTES SZ_128M
-#define SROCE_MAX_OOO_BYTES_PER_QP SZ_8M
-#define SROCE_MAX_OOO_BYTES SZ_128M
+#define SROCE_MAX_OOO_BYTES_PER_QP SZ_64M
+#define SROCE_MAX_OOO_BYTES SZ_256M
 
 #endif

@@ -74,6 +74,12 @@ enum sroce_attribute {
 	SROCE_A_SAME_HOST,
 	/* A flag: the link's netdev is not in the caller's namespace. */
 	SROCE_A_ELSEWHERE,
+	/*
+	 * u8 each: of a link, for QPs that connect from now on; and of a
+	 * reliable QP, what it has agreed with its peer.
+	 */
+	SROCE_A_EXTENSIONS,
+	SROCE_A_MULTIPATH,
 
 	__SROCE_A_COUNT,
 	SROCE_A_MAX = __SROCE_A_COUNT - 1

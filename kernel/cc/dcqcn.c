@@ -14,12 +14,18 @@
 #define PERIODS_PER_BYTE_STEP 36
 /* After so many with no CNP, a flow that is far below its limit is let go. */
 #define QUIET_PERIODS 256
+/* So is one that has sent nothing for this long, however long its periods. */
+#define IDLE_NS 1000000000
 
 /* These bound a step by the flow's rate: see largest_step(). */
 #define HYPER_DIVISOR 64
 #define RATE_DIVISOR 32768
 #define ROOT_DIVISOR 96
 #define MAX_STRETCH 1024
+
+/* See make_up_for_distance(). */
+#define FAR_NS 2000000
+#define FAR_DIVISOR 8
 
 /* An empty queue must not shorten it, or flows would rush to fill the queue. */
 static u64 stretch_period(const struct sroce_dcqcn *rp,
@@ -75,6 +81,22 @@ static u64 largest_step(const struct sroce_dcqcn *rp,
 		   div_u64(steps * int_sqrt(rp->rate), ROOT_DIVISOR));
 }
 
+/*
+ * A flow's steps shrink with its RTT, and come as much more seldom. Beyond this
+ * RTT they are enlarged to undo both, or nearer flows would take the whole port.
+ */
+static u64 make_up_for_distance(const struct sroce_dcqcn *rp,
+				const struct sroce_dcqcn_input *in, u64 step)
+{
+	u64 fair;
+
+	if (in->min_rtt <= FAR_NS)
+		return step;
+	fair = div_u64(div_u64(step * in->min_rtt, FAR_NS) * in->min_rtt,
+		       FAR_NS);
+	return max(step, min_t(u64, fair, rp->rate / FAR_DIVISOR));
+}
+
 /* Fast recovery, additive increase or hyper increase. */
 static void increase_rate(struct sroce_dcqcn *rp,
 			  const struct sroce_dcqcn_input *in)
@@ -94,7 +116,7 @@ static void increase_rate(struct sroce_dcqcn *rp,
 				 step_period(rp, in));
 		step = min_t(u64, step,
 			     largest_step(rp, in, fewer > threshold));
-		step = max(step, 1ULL);
+		step = max(make_up_for_distance(rp, in, step), 1ULL);
 	}
 
 	rp->target = min_t(u64, rp->target + step, U32_MAX);
@@ -119,6 +141,10 @@ static void run_due_periods(struct sroce_dcqcn *rp,
 	const struct sroce_cc_params *params = in->params;
 	u32 n;
 
+	if (in->now - rp->increased_at > step_period(rp, in) + IDLE_NS) {
+		rp->rate = 0;
+		return;
+	}
 	n = elapsed_periods(&rp->alpha_at, in->now,
 			    stretch_period(rp, in, params->rp_dce_tcp_rtt));
 	while (n--)

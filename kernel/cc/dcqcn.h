@@ -36,6 +36,7 @@ struct sroce_dcqcn_input {
 	const struct sroce_cc_params *params;
 	u64 now;
 	u32 rtt; /* 0 if unknown */
+	u32 min_rtt;
 	u32 packet; /* the bytes in a full one */
 };
 

@@ -24,6 +24,16 @@ static bool put_peer(struct sk_buff *skb, const struct sroce_qp *qp)
 	       nla_put_u32(skb, SROCE_A_MTU, sroce_qp_mtu(qp));
 }
 
+static bool put_agreement(struct sk_buff *skb, const struct sroce_qp *qp)
+{
+	bool agreed = qp->peer.heard || qp->peer.sacks;
+
+	return sroce_qp_is_reliable(qp) &&
+	       (nla_put_u8(skb, SROCE_A_EXTENSIONS, agreed) ||
+		nla_put_u8(skb, SROCE_A_MULTIPATH,
+			   agreed && qp->peer.multipath));
+}
+
 static bool put_qp(struct sk_buff *skb, const struct sroce_qp *qp)
 {
 	const struct sroce_congestion *c = &qp->congestion;
@@ -34,7 +44,7 @@ static bool put_qp(struct sk_buff *skb, const struct sroce_qp *qp)
 	       nla_put_u8(skb, SROCE_A_QP_STATE, qp->state) ||
 	       (qp->owner &&
 		nla_put_u32(skb, SROCE_A_PID, pid_vnr(qp->owner))) ||
-	       put_peer(skb, qp) ||
+	       put_peer(skb, qp) || put_agreement(skb, qp) ||
 	       nla_put_u8(skb, SROCE_A_BATCHING,
 			  sroce_batching_is_refused(&qp->batching) ?
 				  SROCE_BATCHING_OFF :

@@ -43,6 +43,10 @@ int sroce_dump_link(struct sk_buff *skb, struct netlink_callback *cb,
 				   port->link.batching) ||
 			nla_put_u8(skb, SROCE_A_SAME_HOST,
 				   port->link.same_host) ||
+			nla_put_u8(skb, SROCE_A_EXTENSIONS,
+				   port->link.extensions) ||
+			nla_put_u8(skb, SROCE_A_MULTIPATH,
+				   port->link.multipath) ||
 			nla_put_u32(skb, SROCE_A_RATE_LIMIT, port->rate_limit));
 }
 
@@ -51,7 +55,13 @@ int sroce_set_link(struct sroce_device *dev, struct genl_info *info)
 	const struct nlattr *batching = info->attrs[SROCE_A_BATCHING];
 	const struct nlattr *rate = info->attrs[SROCE_A_RATE_LIMIT];
 	const struct nlattr *same_host = info->attrs[SROCE_A_SAME_HOST];
+	const struct nlattr *extensions = info->attrs[SROCE_A_EXTENSIONS];
+	const struct nlattr *multipath = info->attrs[SROCE_A_MULTIPATH];
 
+	if (extensions)
+		WRITE_ONCE(dev->port.link.extensions, nla_get_u8(extensions));
+	if (multipath)
+		WRITE_ONCE(dev->port.link.multipath, nla_get_u8(multipath));
 	if (same_host)
 		WRITE_ONCE(dev->port.link.same_host, nla_get_u8(same_host));
 	if (batching)

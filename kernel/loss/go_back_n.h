@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Chooses what a requester retransmits. Plain RoCEv2 names only the first
- * missing PSN, so a retransmission is always N PSNs from the oldest
- * unacknowledged one, and the choice is N. Like all in this folder, it knows no
- * QP and reads no clock.
+ * Chooses what a requester retransmits to a peer that sends no SACKs. Plain
+ * RoCEv2 names only the first missing PSN, so a retransmission is always N PSNs
+ * from the oldest unacknowledged one. Like all in this folder, it knows no QP
+ * and reads no clock.
  *
  *          any cause                una_psn moves
  *   OPEN ------------> UNACKED ----------------------> PARTLY_ACKED
@@ -12,16 +12,11 @@
  *    |    or RNR NAK                                         |
  *    +---------- una_psn reaches end_psn, or RNR NAK --------+
  *
- * N is 1 at first. If the ACK then jumps past the retransmission's end, the
- * peer has buffered what came after the gap. If it stops there, more is missing
- * (a stall), and the next N is four times as large. For a peer that buffers
- * nothing, the next N is everything in flight.
- *
- * For example, PSNs 10 to 29 are sent, and 12, 13 and 14 are lost:
- *
- *   NAK 12   retransmit 12
- *   ACK 12   a stall: retransmit 13 to 16
- *   ACK 29   a jump: the peer had 15 to 29, and the state is OPEN
+ * Such a peer may have dropped all requests after a missing one, so N is
+ * everything in flight, with two exceptions. Responses are buffered here, so
+ * only their gap is asked for. And a probe is one packet, as nothing may be
+ * lost. If the ACK then stops at its end (a stall), the newest request is resent,
+ * which draws a NAK if anything before it is missing.
  */
 #ifndef SROCE_LOSS_GO_BACK_N_H
 #define SROCE_LOSS_GO_BACK_N_H
@@ -37,7 +32,6 @@ enum sroce_gbn_state {
 enum sroce_cause {
 	SROCE_CAUSE_NAK,
 	SROCE_CAUSE_RESPONSE, /* a gap in the responses */
-	SROCE_CAUSE_STALL,
 	SROCE_CAUSE_PROBE,
 	SROCE_CAUSE_TIMEOUT,
 	SROCE_CAUSE_RNR,
@@ -46,8 +40,7 @@ enum sroce_cause {
 /* Whether the peer has shown that a packet is missing. */
 static inline bool sroce_cause_is_loss(enum sroce_cause cause)
 {
-	return cause == SROCE_CAUSE_NAK || cause == SROCE_CAUSE_RESPONSE ||
-	       cause == SROCE_CAUSE_STALL;
+	return cause == SROCE_CAUSE_NAK || cause == SROCE_CAUSE_RESPONSE;
 }
 
 /* What is in flight, and what is known of its oldest PSN. */
@@ -68,17 +61,12 @@ struct sroce_gbn {
 	bool overtaken; /* by the response to a request that left after it */
 	bool whole_read; /* a READ is asked for up to its end, whatever N is */
 	bool is_part; /* it stops short of a READ's end */
-	u32 too_soon_ns; /* the latest ACK's delay, if that looked spurious */
-	u32 length; /* N; 0 if it was spurious, or is too old to matter */
+	u32 length; /* N */
 	u32 end_psn;
 	u32 prior_next_psn; /* next_psn when it began */
 	u64 sent_at; /* 0 until its first packet has left */
 	u64 prior_sent_at; /* of the one that this probe repeats, or 0 */
 
-	/* How sure we are that the peer buffers out-of-order packets. */
-	u8 peer_buffers;
-	bool testing_peer; /* the next ACK will show, by jumping or not */
-	u32 test_end_psn; /* how far it could jump */
 	bool peer_repeats_parts; /* it has answered a repeat of part of a READ */
 	u8 whole_reads; /* repeats still to be whole, as parts were ignored */
 };
@@ -88,58 +76,31 @@ static inline bool sroce_gbn_is_open(const struct sroce_gbn *gbn)
 	return gbn->state == SROCE_GBN_OPEN;
 }
 
-/* New packets are wasted on a peer that is about to throw them away. */
-static inline bool sroce_gbn_holds_new_packets(const struct sroce_gbn *gbn)
-{
-	return !gbn->peer_buffers && gbn->cause == SROCE_CAUSE_NAK &&
-	       gbn->length == 1;
-}
-
 /* Only an sroce checksums its responses, and it repeats any part of a READ. */
 static inline void sroce_gbn_on_checksummed_response(struct sroce_gbn *gbn)
 {
 	gbn->peer_repeats_parts = true;
 }
 
-static inline void sroce_gbn_on_rnr(struct sroce_gbn *gbn)
+static inline void sroce_gbn_cancel(struct sroce_gbn *gbn)
 {
 	gbn->state = SROCE_GBN_OPEN;
 }
 
-void sroce_gbn_init(struct sroce_gbn *gbn);
 /* Chooses the range. It is sent as the window and the rate allow. */
 void sroce_gbn_start(struct sroce_gbn *gbn, const struct sroce_flight *flight,
 		     enum sroce_cause cause);
-/* Whether that range is longer than chance explains. */
-bool sroce_gbn_is_burst(const struct sroce_gbn *gbn,
-			const struct sroce_flight *flight);
 /* The PSNs before @end_psn have been resent. */
 void sroce_gbn_on_sent(struct sroce_gbn *gbn, u32 end_psn, u64 now);
 
-void sroce_gbn_age(struct sroce_gbn *gbn, u32 una_psn);
+/* In the state UNACKED. Returns whether the retransmission was spurious. */
+bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 min_rtt, u64 now);
 
-static inline void sroce_gbn_on_ack(struct sroce_gbn *gbn, u32 una_psn)
-{
-	if (unlikely(gbn->length))
-		sroce_gbn_age(gbn, una_psn);
-}
-
-/* These two are for the first ACK in the state UNACKED. */
-bool sroce_gbn_refutes_min_rtt(const struct sroce_gbn *gbn, u32 una_psn,
-			       u32 min_rtt, u64 now);
-/* Returns whether the retransmission was spurious. */
-bool sroce_gbn_on_first_ack(struct sroce_gbn *gbn, u32 una_psn, u32 min_rtt,
-			    u64 now);
-
-/* This is for any other. */
-static inline void sroce_gbn_on_later_ack(struct sroce_gbn *gbn)
-{
-	gbn->too_soon_ns = 0;
-}
-
+/* For a NAK of una_psn. It is old news if all from there has just been resent. */
+bool sroce_gbn_heeds_nak(const struct sroce_gbn *gbn, u32 min_rtt, u64 now);
 /* Returns whether @psn was asked for before the retransmission began. */
 bool sroce_gbn_on_ooo_response(struct sroce_gbn *gbn, u32 psn);
 /* una_psn has reached end_psn. Returns whether that is a stall. */
-bool sroce_gbn_finish(struct sroce_gbn *gbn, const struct sroce_flight *flight);
+bool sroce_gbn_finish(struct sroce_gbn *gbn, u32 una_psn);
 
 #endif

@@ -14,6 +14,8 @@
 /* Softirqs are too easily late for a shorter timeout: 8 ms. */
 #define MIN_TIMEOUT_EXPONENT 11
 #define MAX_PROBE_DOUBLINGS 10
+#define POLLS_PER_TIMEOUT 8
+#define MAX_STRETCH 7
 /* Queues seldom hold ACKs back for this long. */
 #define LONG_BACKOFF_NS (500 * NSEC_PER_MSEC)
 
@@ -75,6 +77,7 @@ bool sroce_timers_start_rnr_wait(struct sroce_timers *timers,
 	/* The peer is there, however long it keeps us waiting. */
 	timers->retries_left = attr->retry_cnt;
 	timers->attempts = 0;
+	timers->timeouts = 0;
 	timers->rnr_waiting = true;
 	timers->timeout_at = now + rnr_delay_ns(delay_code);
 	return true;
@@ -108,9 +111,33 @@ static u64 ack_timeout_ns(u8 exponent)
 	return TIMEOUT_UNIT_NS << max_t(u8, exponent, MIN_TIMEOUT_EXPONENT);
 }
 
-static u64 ack_timeout_at(u8 exponent, u64 now)
+/*
+ * An RTT beyond the timeout is never sampled, since every packet is resent
+ * first. So after a late ACK the next may take as long, until there is a sample.
+ */
+static u64 ack_timeout_at(const struct sroce_timers *timers, u8 exponent,
+			  u64 least, u64 now)
 {
-	return exponent ? now + ack_timeout_ns(exponent) : 0;
+	if (!exponent)
+		return 0;
+	return now +
+	       max(ack_timeout_ns(exponent), least) * (1 + timers->stretch);
+}
+
+/*
+ * Where losses come in runs, a run ends only after so many packets, however
+ * slowly they are sent. POLLs need no backing off to learn the RTT, so enough of
+ * them are sent to outlast any run.
+ */
+static u64 probe_wait(const struct sroce_timers *timers, u8 exponent,
+		      const struct sroce_waits *waits)
+{
+	u64 wait = probe_backoff(timers, waits->probe);
+
+	if (!waits->polls || !exponent)
+		return wait;
+	return min(wait, max(waits->probe,
+			     ack_timeout_ns(exponent) / POLLS_PER_TIMEOUT));
 }
 
 u64 sroce_timers_patience(const struct sroce_retry_attr *attr)
@@ -127,14 +154,17 @@ static void resume_timers(struct sroce_timers *timers, u64 now)
 }
 
 u64 sroce_timers_arm(struct sroce_timers *timers,
-		     const struct sroce_retry_attr *attr, u64 pto, u64 now)
+		     const struct sroce_retry_attr *attr,
+		     const struct sroce_waits *waits, u64 now)
 {
 	if (unlikely(timers->paused_at))
 		resume_timers(timers, now);
 	if (timers->restart_timeout || !timers->timeout_at)
-		timers->timeout_at = ack_timeout_at(attr->timeout, now);
+		timers->timeout_at = ack_timeout_at(timers, attr->timeout,
+						    waits->least_timeout, now);
 	if (timers->restart_probe || !timers->probe_at)
-		timers->probe_at = now + probe_backoff(timers, pto);
+		timers->probe_at =
+			now + probe_wait(timers, attr->timeout, waits);
 	timers->restart_timeout = false;
 	timers->restart_probe = false;
 	return min_not_zero(timers->timeout_at, timers->probe_at);
@@ -153,8 +183,10 @@ enum sroce_expiry sroce_timers_expire(struct sroce_timers *timers, u64 now)
 	}
 	if (timers->paused_at)
 		return SROCE_EXPIRED_NOTHING;
-	if (timed_out && !timers->restart_timeout)
+	if (timed_out && !timers->restart_timeout) {
+		timers->timeouts += timers->timeouts < MAX_STRETCH;
 		return SROCE_EXPIRED_ACK_TIMEOUT;
+	}
 	if (!timers->probe_at || now < timers->probe_at ||
 	    timers->restart_probe)
 		return SROCE_EXPIRED_NOTHING;

@@ -63,3 +63,9 @@ COUNTER(rp_cnp_ignored),
 COUNTER(req_cqe_error),
 COUNTER(resp_cqe_error),
 COUNTER(cq_overruns),
+
+/* Between sroce peers */
+COUNTER(hellos_sent),
+COUNTER(hellos_ignored),
+COUNTER(polls_sent),
+COUNTER(sacks_sent),

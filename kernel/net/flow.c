@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The way down the stack. */
 
+#include <linux/hash.h>
 #include <linux/netfilter.h>
 #include <net/ip.h>
 #include <net/ip6_route.h>
@@ -12,6 +13,7 @@
 
 /* RoCEv2's source ports start here. */
 #define FIRST_SOURCE_PORT 0xc000
+#define FLOW_LABEL_BITS 20
 /* After this long, a flow's ACKs have surely left the NIC too. */
 #define IDLE_JIFFIES (HZ / 10)
 
@@ -43,11 +45,17 @@ void sroce_flow_set_path(struct sroce_flow *flow, const struct sroce_path *path)
 	forget_route(flow);
 }
 
+void sroce_flow_set_port(struct sroce_flow *flow, u16 port)
+{
+	flow->path.udp_port = FIRST_SOURCE_PORT | port;
+	/* IPv6 routers may hash the label alone, so it follows from the port. */
+	flow->path.flow_label = hash_32(flow->path.udp_port, FLOW_LABEL_BITS);
+	forget_route(flow);
+}
+
 void sroce_flow_repath(struct sroce_flow *flow)
 {
-	flow->path.udp_port = FIRST_SOURCE_PORT | get_random_u16();
-	flow->path.flow_label = get_random_u32() & ntohl(IPV6_FLOWLABEL_MASK);
-	forget_route(flow);
+	sroce_flow_set_port(flow, get_random_u16());
 }
 
 /* A dst_cache would keep a route for each CPU, and a QP runs on one. */

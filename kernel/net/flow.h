@@ -32,6 +32,8 @@ void sroce_flow_set_path(struct sroce_flow *flow,
 			 const struct sroce_path *path);
 /* Draws a new source port and flow label, so ECMP may choose another path. */
 void sroce_flow_repath(struct sroce_flow *flow);
+/* Moves to the path that this source port has. */
+void sroce_flow_set_port(struct sroce_flow *flow, u16 port);
 /*
  * Takes an skb that starts with its IP header, and counts its packets. A
  * @control packet takes no room in the local queue.

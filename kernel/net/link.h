@@ -20,6 +20,8 @@ struct sroce_link {
 	int ifindex;
 	enum sroce_batching_mode batching;
 	bool same_host; /* its QPs reach each other without packets */
+	bool extensions; /* its QPs may go beyond plain RoCEv2 */
+	bool multipath; /* and spread their packets over several paths */
 	struct sroce_counters __percpu *counters;
 	struct sroce_queue_table queues;
 	/*

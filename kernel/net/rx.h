@@ -105,6 +105,14 @@ static inline void sroce_rx_copy(struct sroce_rx *rx, void *dst, u32 len)
 		sroce_reader_copy(&rx->reader, dst + n, len - n);
 }
 
+/* Copies the payload's first @len bytes, or all of a shorter one. */
+static inline void sroce_rx_read_start(struct sroce_rx *rx,
+				       const struct sroce_packet *pkt,
+				       u8 *bytes, u32 len)
+{
+	sroce_reader_copy(&rx->reader, bytes, min(len, pkt->payload_len));
+}
+
 /* Shortens the skb's share to the current packet and those after it. */
 void sroce_rx_keep_rest(const struct sroce_rx *rx);
 /* The current packet's IP header, as a datagram's receiver is given it. */

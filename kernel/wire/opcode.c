@@ -10,7 +10,7 @@
 	(SROCE_BTH_LEN + LEN_IF(has, DETH) + LEN_IF(has, XRCETH) +          \
 	 LEN_IF(has, FETH) + LEN_IF(has, RETH) + LEN_IF(has, ATOMICETH) +   \
 	 LEN_IF(has, AETH) + LEN_IF(has, ATOMICACKETH) + LEN_IF(has, IMM) + \
-	 LEN_IF(has, IETH))
+	 LEN_IF(has, IETH) + LEN_IF(has, GRANT))
 
 #define OPCODE(service, opcode, op, has)               \
 	[SROCE_SERVICE_##service | SROCE_##opcode] = { \
@@ -34,6 +34,7 @@
 #define LAST (SROCE_LAST | SROCE_HAS_PAYLOAD)
 #define ONLY (SROCE_ONLY | SROCE_HAS_PAYLOAD)
 #define RD_ATOMIC (SROCE_ONLY | SROCE_IS_RD_ATOMIC)
+#define METERED (RD_ATOMIC | SROCE_HAS_RETH | SROCE_HAS_GRANT)
 
 const struct sroce_opcode_info sroce_opcodes[256] = {
 	CONNECTED(SEND_FIRST, SROCE_OP_SEND, FIRST),
@@ -75,6 +76,15 @@ const struct sroce_opcode_info sroce_opcodes[256] = {
 		 SROCE_ONLY | SROCE_HAS_AETH | SROCE_HAS_ATOMICACKETH),
 
 	[SROCE_CNP] = { SROCE_OP_CNP, SROCE_BTH_LEN, ONLY },
+
+	[SROCE_POLL] = { SROCE_OP_POLL, SROCE_BTH_LEN, ONLY },
+	[SROCE_SACK] = { SROCE_OP_SACK, SROCE_BTH_LEN,
+			 ONLY | SROCE_IS_RESPONSE },
+	[SROCE_RC_METERED_READ] = { SROCE_OP_READ, HEADER_LEN(METERED),
+				    METERED },
+	[SROCE_XRC_METERED_READ] = { SROCE_OP_READ,
+				     HEADER_LEN(METERED | SROCE_HAS_XRCETH),
+				     METERED | SROCE_HAS_XRCETH },
 
 	OPCODE(UD, SEND_ONLY, SROCE_OP_SEND, ONLY | SROCE_HAS_DETH),
 	OPCODE(UD, SEND_ONLY_IMM, SROCE_OP_SEND,

@@ -16,6 +16,7 @@
 #define SROCE_ATOMICACKETH_LEN 8
 #define SROCE_IMM_LEN 4
 #define SROCE_IETH_LEN 4
+#define SROCE_GRANT_LEN 4
 
 #define SROCE_MAX_HEADER_LEN \
 	(SROCE_BTH_LEN + SROCE_XRCETH_LEN + SROCE_ATOMICETH_LEN)
@@ -35,6 +36,14 @@ enum sroce_service {
 /* A congestion notification packet belongs to no service. */
 #define SROCE_CNP 0x81
 #define SROCE_CNP_LEN 16
+
+/* For sroce peers alone, from the range that is left to manufacturers. */
+enum sroce_extension_opcode {
+	SROCE_POLL = 0xc0,
+	SROCE_SACK = 0xc1,
+	SROCE_RC_METERED_READ = 0xc2,
+	SROCE_XRC_METERED_READ = 0xc3,
+};
 
 /* An opcode's low five bits. */
 enum sroce_opcode {
@@ -78,6 +87,8 @@ enum sroce_operation {
 	SROCE_OP_ATOMIC_ACK,
 	SROCE_OP_ACK,
 	SROCE_OP_CNP,
+	SROCE_OP_POLL,
+	SROCE_OP_SACK,
 };
 
 enum sroce_traits {
@@ -98,7 +109,8 @@ enum sroce_traits {
 	SROCE_HAS_ATOMICACKETH = BIT(10),
 	SROCE_HAS_IMM = BIT(11),
 	SROCE_HAS_IETH = BIT(12),
-	SROCE_HAS_PAYLOAD = BIT(13),
+	SROCE_HAS_GRANT = BIT(13),
+	SROCE_HAS_PAYLOAD = BIT(14),
 };
 
 struct sroce_opcode_info {

@@ -65,6 +65,8 @@ static void parse_extensions(struct sroce_packet *pkt, const u8 *p)
 		pkt->invalidate_rkey = get_unaligned_be32(p);
 	else if (traits & SROCE_HAS_ATOMICACKETH)
 		pkt->original = get_unaligned_be64(p);
+	else if (traits & SROCE_HAS_GRANT)
+		pkt->grant = get_unaligned_be32(p);
 }
 
 /*
@@ -151,6 +153,8 @@ static void build_extensions(const struct sroce_packet *pkt, u16 traits, u8 *p)
 		put_unaligned_be32(pkt->invalidate_rkey, p);
 	else if (traits & SROCE_HAS_ATOMICACKETH)
 		put_unaligned_be64(pkt->original, p);
+	else if (traits & SROCE_HAS_GRANT)
+		put_unaligned_be32(pkt->grant, p);
 }
 
 /* Write the headers that the opcode calls for. */

@@ -76,6 +76,7 @@ struct sroce_packet {
 	union {
 		__be32 imm;
 		u32 invalidate_rkey;
+		u32 grant; /* how many of a READ's responses may be sent */
 	};
 };
 

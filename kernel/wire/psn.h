@@ -13,6 +13,12 @@
 /* A PSN up to this far behind the expected one is a duplicate. */
 #define SROCE_PSN_WINDOW 0x800000U
 
+/* The PSNs from @first up to, but without, @end. */
+struct sroce_psn_range {
+	u32 first;
+	u32 end;
+};
+
 /* The 32-bit PSN nearest to @near that has the low 24 bits of @wire. */
 static inline u32 sroce_psn_expand(u32 wire, u32 near)
 {
@@ -27,6 +33,11 @@ static inline bool sroce_psn_before(u32 a, u32 b)
 static inline u32 sroce_psn_min(u32 a, u32 b)
 {
 	return sroce_psn_before(a, b) ? a : b;
+}
+
+static inline u32 sroce_psn_max(u32 a, u32 b)
+{
+	return sroce_psn_before(a, b) ? b : a;
 }
 
 /* The PSNs that a message takes. An empty one still needs a packet. */

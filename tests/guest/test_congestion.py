@@ -107,7 +107,9 @@ def test_marks_slow_the_sender(router, later, family, read, split):
     (slowed,), (notifier,) = map(rc_qps, ends)
     rp, np = (host.counters() - old for host, old in zip(ends, before))
     assert rp["sent_batches"] and bool(np["rcvd_batches"]) != split
-    assert np["np_ecn_marked_roce_packets"] == np["rcvd_packets"] >= 128
+    control = rp["hellos_sent"] + rp["polls_sent"] + rp["sacks_sent"]
+    assert (np["np_ecn_marked_roce_packets"]
+            == np["rcvd_packets"] - control >= 128)
     assert (np["np_cnp_sent"] == notifier["cnps_sent"]
             == rp["rp_cnp_handled"] == slowed["cnps_received"] > 0)
     assert slowed["dcqcn_rate_kbps"]

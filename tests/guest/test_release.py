@@ -56,8 +56,14 @@ def test_released_peer(flavour):
             set_rules(host, "input",
                       "@th,64,8 < 32 numgen random mod 100 < 3 drop")
         check_every_operation(pair)
-        for host, earlier in zip(pair, before):
-            assert (host.counters() - earlier)["retransmitted_packets"]
+        check_every_operation(pair.swapped())
+        ours, released = (host.counters() - earlier
+                          for host, earlier in zip(pair, before))
+        assert ours["retransmitted_packets"]
+        assert released["retransmitted_packets"]
+        # It drops our HELLOs, and so sees nothing else that is new.
+        assert ours["hellos_sent"] and not released["wrong_service"]
+        assert not ours["polls_sent"] and not ours["sacks_sent"]
 
 
 def test_released_programs_on_this_module(guest):

@@ -18,6 +18,7 @@ GSI_QP, GSI_QKEY = 1, 0x80010000
 
 SEND_ONLY, WRITE_ONLY, READ_REQUEST, ACKNOWLEDGE = 0x04, 0x0a, 0x0c, 0x11
 UD_SEND_ONLY, UD_SEND_ONLY_WITH_IMMEDIATE = 0x64, 0x65
+POLL, SACK, METERED_READ = 0xc0, 0xc1, 0xc2
 
 
 def frames_of(pair, cases, family):
@@ -48,6 +49,8 @@ def test_capture(network, batching, family):
     pair = network.veth_pair().add_links(batching)
     for host in pair:
         host.segment_in_software()
+        # With both off, the wire is as a NIC would make it.
+        host.run(f"sroce link set {host.link} extensions {batching}")
     frames = frames_of(pair, "fresh data.small_bursts data.psn_wrap ud.send "
                        "ud.send_imm ud.burst", family)
 
@@ -59,8 +62,17 @@ def test_capture(network, batching, family):
         assert packet[UDP].len == len(packet[UDP])
         assert packet[UDP].len % 4 == 0
         assert not packet[UDP].chksum or udp_checksum_is_valid(packet)
-    assert {packet[BTH].opcode for packet in packets} == {
+    added = {POLL, SACK, METERED_READ} if batching == "on" else set()
+    assert {packet[BTH].opcode for packet in packets} - added == {
         *range(ACKNOWLEDGE + 1), UD_SEND_ONLY, UD_SEND_ONLY_WITH_IMMEDIATE}
+
+    hellos = [packet for packet in packets if not packet[BTH].dqpn]
+    assert bool(hellos) == (batching == "on")
+    for hello in hellos:
+        qkey, _, version, _ = struct.unpack("!4sIII",
+                                            bytes(hello[BTH].payload))
+        assert (hello[BTH].opcode, hello[UDP].chksum, qkey, version) == (
+            UD_SEND_ONLY, 0, b"sROC", 1)
 
     with_checksum = any(packet[UDP].chksum for packet in packets)
     assert with_checksum == (batching == "on")

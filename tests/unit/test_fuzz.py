@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-CHECKOUT = Path(__file__).parents[2]
+from lab.shell import CHECKOUT
+
 SOURCES = ["kernel/wire", "tests/unit/fuzz", "tests/unit/include",
            "tests/unit/test_fuzz.py"]
 PASSED = Path("/cache/fuzz")
@@ -39,6 +40,7 @@ def test_parser(tmp_path, seed, runs):
     report = subprocess.check_output(
         ["make", "-s", "check", "WERROR=1", f"SEED={seed}", f"RUNS={runs}"],
         cwd=tmp_path / "tests/unit/fuzz", text=True)
-    assert re.fullmatch(r"0 opcodes missed, [1-9]\d* followers\n", report)
+    assert re.fullmatch(
+        r"0 opcodes missed, [1-9]\d* followers, [1-9]\d* SACKs\n", report)
     PASSED.mkdir(exist_ok=True)
     stamp.touch()

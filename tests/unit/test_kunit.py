@@ -22,10 +22,10 @@ def suites_in_sources():
 
 
 SUITES = dict(suites_in_sources())
-# For the model NIC, known_failures.h lists only the first 300 seeds.
-SEEDED = ["sroce_transport", "sroce_wrap", "sroce_race"]
-# It takes minutes under KASAN, and runs no code that the others don't.
-STREAMS = "sroce_nic_streams"
+SEEDED = ["sroce_transport", "sroce_nic_first", "sroce_nic_second",
+          "sroce_extension", "sroce_wrap", "sroce_race"]
+# They take minutes under KASAN, and run no code that the others don't.
+STREAMS = ["sroce_nic_streams", "sroce_path"]
 
 
 def cases_of(suites):
@@ -49,14 +49,14 @@ def check(guest, suite, case, seeds):
         pytest.fail(result.log, pytrace=False)
 
 
-@cases_of(suite for suite in SUITES if suite != STREAMS)
+@cases_of(suite for suite in SUITES if suite not in STREAMS)
 @pytest.mark.guests("uml", "debug")
 @pytest.mark.quick_on_debug
 def test_kunit(guest, suite, case):
     check(guest, suite, case, 300 if guest.flavour == "uml" else 2)
 
 
-@cases_of([STREAMS])
+@cases_of(STREAMS)
 @pytest.mark.guests("uml")
 @pytest.mark.parametrize("seeds", [
     300, pytest.param(3000, marks=pytest.mark.long)])
@@ -68,4 +68,4 @@ def test_streams(guest, suite, case, seeds):
 @pytest.mark.guests("uml", "uml-debug")
 @pytest.mark.long
 def test_kunit_with_more_seeds(guest, suite, case):
-    check(guest, suite, case, 3000 if guest.flavour == "uml" else 50)
+    check(guest, suite, case, 5000 if guest.flavour == "uml" else 50)

@@ -26,9 +26,9 @@ _sroce_choices() {
 	'link del') _sroce_links && echo netdev ;;
 	*' show' | *' set' | container) _sroce_links ;;
 	'link set '*' batching') echo auto on off ;;
-	'link set '*' same-host') echo on off ;;
+	'link set '*' same-host' | 'link set '*' extensions' | 'link set '*' multipath') echo on off ;;
 	'link set '*' rate') echo none ;;
-	'link set '*) echo batching rate same-host ;;
+	'link set '*) echo batching rate same-host extensions multipath ;;
 	'cc set '*)
 		(($# % 2 == 0)) || sroce cc show "$3" 2>/dev/null |
 			sed -n 's/^ \+\([a-z_]*\) .*/\1/p'

@@ -26,6 +26,18 @@ void format_address(char text[INET6_ADDRSTRLEN], const void *gid)
 		inet_ntop(AF_INET6, &address, text, INET6_ADDRSTRLEN);
 }
 
+static void print_switch(const char *name, const struct reply *reply, int type)
+{
+	if (reply->attrs[type])
+		print_string(name, reply_number(reply, type) ? "on" : "off");
+}
+
+void print_extensions(const struct reply *reply)
+{
+	print_switch("extensions", reply, SROCE_A_EXTENSIONS);
+	print_switch("multipath", reply, SROCE_A_MULTIPATH);
+}
+
 void print_sending_settings(const struct reply *reply)
 {
 	if (reply->attrs[SROCE_A_MTU])
@@ -44,8 +56,8 @@ static void print_link(const struct reply *reply)
 	print_string("state",
 		     reply_number(reply, SROCE_A_ACTIVE) ? "ACTIVE" : "DOWN");
 	print_sending_settings(reply);
-	print_string("same_host",
-		     reply_number(reply, SROCE_A_SAME_HOST) ? "on" : "off");
+	print_switch("same_host", reply, SROCE_A_SAME_HOST);
+	print_extensions(reply);
 }
 
 static void show(char **words)
@@ -63,13 +75,15 @@ static uint8_t take_batching(char ***words)
 	usage_error("batching must be auto, on or off, not \"%s\"", word);
 }
 
-static uint8_t take_switch(char ***words, const char *name)
+static void put_switch(struct nl_msg *request, int type, char ***words,
+		       const char *name)
 {
 	const char *word = take_word(words, "on or off");
+	uint8_t on = !strcmp(word, "on");
 
-	if (strcmp(word, "on") && strcmp(word, "off"))
+	if (!on && strcmp(word, "off"))
 		usage_error("%s must be on or off, not \"%s\"", name, word);
-	return !strcmp(word, "on");
+	request_put(request, type, &on, sizeof(on));
 }
 
 static void set(char **words)
@@ -87,10 +101,11 @@ static void set(char **words)
 				    sizeof(mode));
 		} else if (!strcmp(name, "same-host") ||
 			   !strcmp(name, "same_host")) {
-			uint8_t on = take_switch(&words, name);
-
-			request_put(request, SROCE_A_SAME_HOST, &on,
-				    sizeof(on));
+			put_switch(request, SROCE_A_SAME_HOST, &words, name);
+		} else if (!strcmp(name, "extensions")) {
+			put_switch(request, SROCE_A_EXTENSIONS, &words, name);
+		} else if (!strcmp(name, "multipath")) {
+			put_switch(request, SROCE_A_MULTIPATH, &words, name);
 		} else if (!strcmp(name, "rate") ||
 			   !strcmp(name, "rate_limit")) {
 			uint32_t rate = take_rate(&words);
@@ -107,7 +122,7 @@ static void set(char **words)
 static const struct verb verbs[] = {
 	{ "show", "[show [LINK]]", show },
 	{ "set",
-	  "set LINK [batching auto|on|off] [rate RATE|none] [same-host on|off]",
+	  "set LINK [batching auto|on|off] [rate RATE|none] [same-host|extensions|multipath on|off]",
 	  set },
 	{ "add", "add [LINK] netdev NETDEV", link_add },
 	{ "delete", "del LINK | netdev NETDEV", link_del },
@@ -116,8 +131,10 @@ static const struct verb verbs[] = {
 
 const struct object link_object = {
 	.name = "link",
-	.help = "batching  applies to QPs that are made from now on\n"
-		"same-host lets the link's QPs reach each other without packets\n"
-		"rate      limits the link's QPs together: 500kbit, 200mbit, 2.5gbit",
+	.help = "batching   applies to QPs that are made from now on\n"
+		"same-host  lets the link's QPs reach each other without packets\n"
+		"extensions lets new QPs recover selectively; off is plain RoCEv2\n"
+		"multipath  spreads each new QP to an sroce peer over ECMP paths\n"
+		"rate       limits the link's QPs together: 500kbit, 200mbit, 2.5gbit",
 	.verbs = verbs,
 };

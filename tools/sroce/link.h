@@ -21,5 +21,6 @@ void link_del(char **words);
 void format_address(char text[INET6_ADDRSTRLEN], const void *gid);
 /* Prints the MTU if there is one, the batching mode and the rate limit. */
 void print_sending_settings(const struct reply *reply);
+void print_extensions(const struct reply *reply);
 
 #endif

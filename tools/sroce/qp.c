@@ -45,6 +45,7 @@ static void print_qp(const struct reply *reply)
 
 	fold_record();
 	print_sending_settings(reply);
+	print_extensions(reply);
 	fold_record();
 	print_rate("rate", reply_number(reply, SROCE_A_SENDING_RATE), NULL);
 	print_rate("dcqcn_rate", reply_number(reply, SROCE_A_CC_RATE), "none");
@@ -72,6 +73,7 @@ static const struct verb verbs[] = {
 const struct object qp_object = {
 	.name = "qp",
 	.help = "rate_limit  the application's, from ibv_modify_qp_rate_limit()\n"
+		"extensions  whether the peer is sroce, and both links allow them\n"
 		"rate        what was sent over the last round trip or two\n"
 		"dcqcn_rate  the limit that congestion has set\n"
 		"window      how many bytes may be in flight",

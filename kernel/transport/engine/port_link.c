@@ -3,26 +3,45 @@
 
 #include "../../net/attach.h"
 #include "../../net/queue_table.h"
+#include "../../wire/extension.h"
 #include "../qp/congestion.h"
 #include "../qp/event.h"
+#include "../qp/hello.h"
 #include "../qp/state.h"
 #include "multicast.h"
 #include "port_link.h"
 #include "runner.h"
 
+static struct sroce_qp *find_qp(struct sroce_port *port, u32 qpn)
+{
+	struct sroce_id *id = sroce_id_find(&port->qps, qpn);
+
+	return id ? container_of(id, struct sroce_qp, id) : NULL;
+}
+
+static noinline struct sroce_qp *find_greeted_qp(struct sroce_port *port,
+						 struct sk_buff *skb)
+{
+	struct sroce_qp *qp =
+		find_qp(port, sroce_hello_find_qpn(&port->link, skb));
+
+	return qp && sroce_qp_is_reliable(qp) ? qp : NULL;
+}
+
 static void deliver_to_qp(struct sroce_link *link, struct sk_buff *skb)
 {
 	struct sroce_port *port = container_of(link, struct sroce_port, link);
-	struct sroce_id *id;
+	u32 qpn = sroce_skb_cb(skb)->qpn;
+	struct sroce_qp *qp;
 
 	if (unlikely(sroce_skb_cb(skb)->multicast)) {
 		sroce_groups_receive(port, skb);
 		return;
 	}
-	id = sroce_id_find(&port->qps, sroce_skb_cb(skb)->qpn);
-	if (id) {
-		sroce_runner_receive(container_of(id, struct sroce_qp, id),
-				     skb);
+	qp = qpn == SROCE_HELLO_QPN ? find_greeted_qp(port, skb) :
+				      find_qp(port, qpn);
+	if (qp) {
+		sroce_runner_receive(qp, skb);
 		return;
 	}
 	sroce_count_add(link, unknown_qp, sroce_skb_cb(skb)->packets);
@@ -43,6 +62,7 @@ int sroce_port_open(struct sroce_port *port, struct net *net,
 	port->link.receive = deliver_to_qp;
 	port->link.batching = batching;
 	port->link.same_host = true;
+	port->link.extensions = true;
 
 	err = sroce_id_table_init(&port->qps);
 	if (err)

@@ -4,6 +4,7 @@
 #include "../../net/queue_table.h"
 #include "../qp/congestion.h"
 #include "../qp/event.h"
+#include "../qp/hello.h"
 #include "../qp/lock.h"
 #include "../qp/state.h"
 #include "../requester/send.h"
@@ -117,6 +118,7 @@ int sroce_qp_change_apply(struct sroce_qp *qp, struct sroce_qp_change *change)
 	const struct ib_qp_attr *attr = change->attr;
 	int mask = change->mask;
 	enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : qp->state;
+	bool new_peer;
 
 	lockdep_assert_held(&qp->lock);
 	if ((mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state) ||
@@ -131,8 +133,13 @@ int sroce_qp_change_apply(struct sroce_qp *qp, struct sroce_qp_change *change)
 
 	qp->announce_drain = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
 			     attr->en_sqd_async_notify;
+	new_peer = mask & IB_QP_AV &&
+		   (to == IB_QPS_RTR ||
+		    !ipv6_addr_equal(&change->path.dst, &qp->flow.path.dst));
 	apply_values(qp, attr, mask);
 	apply_prepared(qp, change);
+	if (new_peer)
+		sroce_hello_start(qp);
 	/* What was posted before leaving the SQE state still fails. */
 	sroce_qp_flush(qp);
 	if (to == IB_QPS_RESET)

@@ -5,12 +5,14 @@
  * A QP has one timer, which each pass sets to the earliest of these deadlines:
  *
  *   congestion.due       the pacer lets the next quantum go
+ *   req.pacer.due        so does the window's pacer
  *   1 ms from now        a packet could not be allocated
  *   500 ms from now      the local queue that it waits for may be stuck
  *   db_coalesce.until    the posts that have piled up are sent
  *   resp.ooo             a gap is NAKed, or the packets behind it are dropped
  *   resp.ack_held_until  a duplicate is acknowledged after all
  *   req.ooo              a gap in the responses is asked for again, or dropped
+ *   req.scoreboard       the reordering window has passed
  *   req.timers           the ACK timeout, the probe, or the end of an RNR wait
  *
  * Each is checked against the clock, so the timer may fire for nothing.
@@ -19,6 +21,7 @@
 #include "../../net/queue_table.h"
 #include "../datagram.h"
 #include "../qp/congestion.h"
+#include "../qp/hello.h"
 #include "../qp/state.h"
 #include "../requester/recovery.h"
 #include "../requester/send.h"
@@ -77,12 +80,13 @@ static u32 send_step(struct sroce_pass *pass, s32 allowance, bool *checksummed,
 static u32 send_requests(struct sroce_pass *pass, s32 allowance)
 {
 	struct sroce_qp *qp = pass->qp;
+	bool reprobing = sroce_recovery_is_reprobing(&qp->req);
 	u32 bytes = send_step(pass, allowance,
 			      &qp->batching.request_checksummed,
 			      sroce_qp_is_datagram(qp) ? sroce_datagram_send :
 							 sroce_requester_send);
 
-	if (bytes)
+	if (bytes && !reprobing)
 		qp->req.queue_mark = qp->flow.turn.mark;
 	return bytes;
 }
@@ -98,6 +102,8 @@ static u32 send_steps(struct sroce_pass *pass)
 	if (unlikely(qp->congestion.cnp_due))
 		sroce_congestion_send_cnp(pass);
 	sroce_tx_init(&pass->tx, &qp->flow, sroce_congestion_traffic_class(qp));
+	if (unlikely(qp->peer.reply_due))
+		sroce_hello_send_reply(pass);
 	if (sroce_qp_is_reliable(qp) && sroce_qp_can_receive(qp))
 		bytes += send_step(pass, allowance,
 				   &qp->batching.response_checksummed,
@@ -130,6 +136,9 @@ static u64 arm_deadlines(struct sroce_pass *pass, u64 now)
 	if (!sroce_qp_can_send(qp))
 		return when;
 	when = min_not_zero(when, sroce_ooo_deadline(&qp->req.ooo));
+	when = min_not_zero(when, qp->req.scoreboard.aged_at);
+	if (pass->burst_spent)
+		when = min_not_zero(when, qp->req.pacer.due);
 	return min_not_zero(when, sroce_recovery_arm(pass, now));
 }
 
@@ -207,6 +216,7 @@ static bool run_pass(struct sroce_qp *qp)
 	pass.peer = NULL;
 	pass.unfinished = false;
 	pass.paced = false;
+	pass.burst_spent = false;
 	pass.deadline = 0;
 	pass.overdue = false;
 	pass.out_of_memory = false;
@@ -371,7 +381,7 @@ void sroce_runner_stop(struct sroce_qp *qp)
 {
 	spin_lock_bh(&qp->lock);
 	qp->dead = true;
-	sroce_qp_discard_ooo(qp);
+	sroce_qp_discard_recovery(qp);
 	spin_unlock_bh(&qp->lock);
 
 	sroce_local_queue_put(&qp->port->link,

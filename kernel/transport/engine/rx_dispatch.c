@@ -4,8 +4,10 @@
 #include "../datagram.h"
 #include "../qp/congestion.h"
 #include "../qp/copy.h"
+#include "../qp/hello.h"
 #include "../requester/completer.h"
 #include "../responder/busy.h"
+#include "../responder/sack.h"
 #include "../responder/sequence.h"
 #include "rx_dispatch.h"
 
@@ -18,6 +20,24 @@ static bool has_service(const struct sroce_qp *qp, u8 opcode, bool response)
 	       qp->type != (response ? IB_QPT_XRC_TGT : IB_QPT_XRC_INI);
 }
 
+static bool has_extension(const struct sroce_qp *qp, u8 opcode)
+{
+	if (!qp->peer.extensions)
+		return false;
+	switch (opcode) {
+	case SROCE_POLL:
+		return qp->type != IB_QPT_XRC_INI;
+	case SROCE_SACK:
+		return qp->type != IB_QPT_XRC_TGT;
+	case SROCE_RC_METERED_READ:
+		return qp->type == IB_QPT_RC;
+	case SROCE_XRC_METERED_READ:
+		return qp->type == IB_QPT_XRC_TGT;
+	default:
+		return false;
+	}
+}
+
 static bool is_from_peer(const struct sroce_qp *qp, struct sk_buff *skb)
 {
 	return sroce_skb_is_between(skb, &qp->flow.path.dst,
@@ -28,6 +48,26 @@ static bool is_from_peer(const struct sroce_qp *qp, struct sk_buff *skb)
 static bool has_our_pkey(const struct sroce_packet *pkt)
 {
 	return (pkt->pkey | BIT(15)) == SROCE_DEFAULT_PKEY;
+}
+
+/* For one of another service. Returns whether it is a request all the same. */
+static noinline bool dispatch_other_packet(struct sroce_qp *qp,
+					   struct sroce_rx *rx,
+					   const struct sroce_packet *pkt)
+{
+	if (pkt->opcode == SROCE_CNP)
+		sroce_congestion_receive_cnp(qp);
+	else if (pkt->qpn == SROCE_HELLO_QPN)
+		sroce_hello_receive(qp, rx, pkt);
+	else if (!has_extension(qp, pkt->opcode))
+		sroce_qp_count(qp, wrong_service);
+	else if (pkt->opcode == SROCE_POLL)
+		sroce_sack_receive_poll(qp, rx, pkt);
+	else if (pkt->opcode == SROCE_SACK)
+		sroce_completer_receive_sack(qp, rx, pkt);
+	else
+		return true;
+	return false;
 }
 
 static void dispatch_packet(struct sroce_pass *pass, struct sroce_rx *rx,
@@ -44,13 +84,9 @@ static void dispatch_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 		sroce_qp_count(qp, wrong_pkey);
 		return;
 	}
-	if (unlikely(!has_service(qp, pkt->opcode, response))) {
-		if (pkt->opcode == SROCE_CNP)
-			sroce_congestion_receive_cnp(qp);
-		else
-			sroce_qp_count(qp, wrong_service);
+	if (unlikely(!has_service(qp, pkt->opcode, response)) &&
+	    !dispatch_other_packet(qp, rx, pkt))
 		return;
-	}
 
 	if (unlikely(sroce_skb_cb(rx->skb)->marked))
 		sroce_congestion_marked(qp, pkt);
@@ -152,7 +188,9 @@ static bool find_request(struct sroce_qp *qp, struct sk_buff *skb, u32 *psn)
 	sroce_rx_open(&rx, &qp->port->link, skb);
 	found = is_from_peer(qp, skb) && sroce_rx_next(&rx, &pkt) &&
 		has_our_pkey(&pkt) && !(pkt.info.traits & SROCE_IS_RESPONSE) &&
-		has_service(qp, pkt.opcode, false);
+		(has_service(qp, pkt.opcode, false) ||
+		 (pkt.info.traits & SROCE_HAS_GRANT &&
+		  has_extension(qp, pkt.opcode)));
 	sroce_rx_close(&rx);
 	if (found)
 		*psn = sroce_psn_expand(pkt.psn, qp->resp.epsn);

@@ -14,14 +14,6 @@
 	for ((trial) = (b)->trials; (trial) < (b)->trials + SROCE_BATCH_KINDS; \
 	     (trial)++)
 
-void sroce_batching_stop_watching(struct sroce_batching *b)
-{
-	struct sroce_batch_trial *trial;
-
-	for_each_trial(trial, b)
-		trial->watching = false;
-}
-
 void sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end)
 {
 	struct sroce_batch_trial *trial;
@@ -33,6 +25,17 @@ void sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end)
 		/* Being resent for an earlier batch's loss proves nothing. */
 		trial->watching = trial->psn - una_psn <= 1;
 	}
+}
+
+void sroce_batching_repaired(struct sroce_batching *b,
+			     struct sroce_psn_range range)
+{
+	struct sroce_batch_trial *trial;
+
+	for_each_trial(trial, b)
+		trial->resent |= trial->watching &&
+				 trial->psn - range.first <
+					 range.end - range.first;
 }
 
 /* A replay has no checksum, so these are the originals, and were not lost. */

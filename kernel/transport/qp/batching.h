@@ -78,7 +78,7 @@ static inline bool sroce_trial_allows(const struct sroce_batch_trial *trial,
 	return trial->proven || !in_recovery;
 }
 
-/* For a request that is sent for the first time. */
+/* For a new request, or a first repair. */
 static inline enum sroce_tx_style
 sroce_batching_style(const struct sroce_batching *b, enum sroce_batch_kind kind,
 		     bool in_recovery)
@@ -94,10 +94,22 @@ sroce_batching_style(const struct sroce_batching *b, enum sroce_batch_kind kind,
 		       SROCE_TX_PLAIN;
 }
 
+/* For a packet's first repair: unbatched if a batch may be what lost it. */
+static inline enum sroce_tx_style
+sroce_batching_repair_style(const struct sroce_batching *b,
+			    enum sroce_batch_kind kind)
+{
+	const struct sroce_batch_trial *trial = &b->trials[kind];
+
+	if (b->mode == SROCE_BATCHING_AUTO && trial->watching && trial->resent)
+		return SROCE_TX_PLAIN;
+	return sroce_batching_style(b, kind, true);
+}
+
 /* The PSNs before @end have left, the last of them with a checksum. */
 static inline void sroce_batching_checksummed(struct sroce_batching *b, u32 end)
 {
-	b->last_end = end;
+	b->last_end = sroce_psn_max(b->last_end, end);
 }
 
 /* @psn is a batch's second packet. Returns whether the batch may go on. */
@@ -121,10 +133,11 @@ static inline bool sroce_batching_in_flight(const struct sroce_batching *b,
 	       sroce_psn_before(una_psn, b->last_end);
 }
 
-/* What becomes of the watched packets would prove nothing now. */
-void sroce_batching_stop_watching(struct sroce_batching *b);
 /* The PSNs from @una_psn to @end have been resent, or asked for again. */
 void sroce_batching_resent(struct sroce_batching *b, u32 una_psn, u32 end);
+/* These alone have been, since the peer lacked them. */
+void sroce_batching_repaired(struct sroce_batching *b,
+			     struct sroce_psn_range range);
 /* The responses from @psn to @end have come with a checksum. */
 void sroce_batching_responded(struct sroce_batching *b, u32 psn, u32 end);
 /* All before @psn is acknowledged. Returns how many kinds are given up. */

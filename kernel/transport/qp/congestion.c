@@ -15,6 +15,7 @@ static struct sroce_dcqcn_input dcqcn_input(const struct sroce_qp *qp, u64 now)
 		.params = &qp->port->cc,
 		.now = now,
 		.rtt = sroce_rtt_now(&qp->req.rtt, now),
+		.min_rtt = qp->req.rtt.min_rtt,
 		.packet = sroce_qp_mtu(qp) + SROCE_PACKET_OVERHEAD,
 	};
 }

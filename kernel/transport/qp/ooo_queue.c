@@ -41,7 +41,7 @@ static bool extend_last_clone(struct sroce_rx *rx, u32 psn, u32 psns)
 	return true;
 }
 
-void sroce_ooo_add(struct sroce_ooo_queue *ooo, struct sroce_port *port,
+bool sroce_ooo_add(struct sroce_ooo_queue *ooo, struct sroce_port *port,
 		   struct sroce_rx *rx, u32 psn, u32 psns)
 {
 	struct rb_node **link = &ooo->skbs.rb_node, *parent = NULL;
@@ -50,8 +50,10 @@ void sroce_ooo_add(struct sroce_ooo_queue *ooo, struct sroce_port *port,
 
 	sroce_count(&port->link, out_of_sequence);
 	sroce_ooo_suspect_gap(ooo);
-	if (rx->kept_in == ooo && extend_last_clone(rx, psn, psns))
-		return;
+	if (rx->kept_in == ooo && extend_last_clone(rx, psn, psns)) {
+		sroce_psn_set_add(&ooo->held, psn, psn + 1);
+		return true;
+	}
 
 	while (*link) {
 		parent = *link;
@@ -62,7 +64,8 @@ void sroce_ooo_add(struct sroce_ooo_queue *ooo, struct sroce_port *port,
 			link = &parent->rb_right;
 		} else {
 			sroce_count(&port->link, duplicate_request);
-			return;
+			sroce_psn_set_add(&ooo->held, psn, psn + 1);
+			return false;
 		}
 	}
 
@@ -70,7 +73,7 @@ void sroce_ooo_add(struct sroce_ooo_queue *ooo, struct sroce_port *port,
 	if (!skb || !charge_ooo_bytes(ooo, port, skb->truesize)) {
 		sroce_count(&port->link, rx_overruns);
 		kfree_skb(skb);
-		return;
+		return true;
 	}
 	cb = sroce_skb_cb(skb);
 	cb->offset = rx->next_offset - cb->stride;
@@ -83,6 +86,8 @@ void sroce_ooo_add(struct sroce_ooo_queue *ooo, struct sroce_port *port,
 	rb_insert_color(&skb->rbnode, &ooo->skbs);
 	rx->kept = skb;
 	rx->kept_in = ooo;
+	sroce_psn_set_add(&ooo->held, psn, psn + 1);
+	return true;
 }
 
 static void unlink_ooo_skb(struct sroce_ooo_queue *ooo, struct sroce_port *port,
@@ -104,6 +109,11 @@ struct sk_buff *sroce_ooo_take(struct sroce_ooo_queue *ooo,
 	if (!skb || sroce_psn_before(next, sroce_skb_cb(skb)->first_psn))
 		return NULL;
 	unlink_ooo_skb(ooo, port, skb);
+	if (sroce_ooo_is_empty(ooo))
+		sroce_psn_set_clear(&ooo->held);
+	else
+		sroce_psn_set_remove_before(&ooo->held,
+					    sroce_skb_cb(skb)->end_psn);
 	return skb;
 }
 
@@ -117,6 +127,7 @@ void sroce_ooo_discard(struct sroce_ooo_queue *ooo, struct sroce_port *port)
 		unlink_ooo_skb(ooo, port, skb);
 		kfree_skb(skb);
 	}
+	sroce_psn_set_clear(&ooo->held);
 }
 
 u32 sroce_ooo_first_psn(const struct sroce_ooo_queue *ooo, u32 otherwise)

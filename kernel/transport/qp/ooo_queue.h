@@ -9,6 +9,7 @@
 #include <linux/rbtree.h>
 
 #include "../../clock.h"
+#include "../../loss/psn_set.h"
 #include "../../loss/reorder.h"
 #include "../../net/rx.h"
 #include "port.h"
@@ -16,11 +17,15 @@
 struct sroce_ooo_queue {
 	struct rb_root skbs; /* by PSN */
 	u32 bytes;
+	struct sroce_psn_set held; /* each packet's own PSN, as far as they fit */
 	struct sroce_gap gap;
 };
 
-/* Keeps the current packet, which takes @psns, if the limits allow. */
-void sroce_ooo_add(struct sroce_ooo_queue *ooo, struct sroce_port *port,
+/*
+ * Keeps the current packet, which takes @psns, if the limits allow. Returns false
+ * if it has been kept before.
+ */
+bool sroce_ooo_add(struct sroce_ooo_queue *ooo, struct sroce_port *port,
 		   struct sroce_rx *rx, u32 psn, u32 psns);
 /* The first skb, unless it still starts after @next. */
 struct sk_buff *sroce_ooo_take(struct sroce_ooo_queue *ooo,

@@ -33,6 +33,8 @@ struct sroce_pass {
 	struct sroce_loopback_peer *peer; /* NULL for packets */
 	u32 budget; /* packets that the current step may still send */
 	s32 allowance; /* the bytes that its rate lets it send */
+	s32 burst; /* the bytes that the window's pacer lets the requester send */
+	bool burst_spent;
 	bool unfinished; /* a step ran out of budget */
 	bool paced; /* or of its allowance */
 	bool blocked; /* the latest step has to wait for the local queue */
@@ -90,6 +92,26 @@ static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
 	}
 	pass->allowance -= sroce_packet_cost(pkt);
 	return true;
+}
+
+/* A packet that needs no turn, and keeps its place behind those before it. */
+static inline bool sroce_pass_start_control(struct sroce_pass *pass,
+					    const struct sroce_packet *pkt)
+{
+	if (sroce_tx_start(&pass->tx, pkt,
+			   SROCE_TX_CONTROL | SROCE_TX_IN_ORDER))
+		return true;
+	pass->out_of_memory = true;
+	return false;
+}
+
+/* What the pass sends next has this source port. */
+static inline void sroce_pass_use_port(struct sroce_pass *pass, u16 port)
+{
+	if (port == pass->qp->flow.path.udp_port)
+		return;
+	sroce_tx_flush(&pass->tx);
+	sroce_flow_set_port(&pass->qp->flow, port);
 }
 
 #endif

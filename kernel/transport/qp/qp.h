@@ -41,6 +41,17 @@ struct sroce_congestion {
 	u64 cnps_received;
 };
 
+/* What is known of the peer. Written by hello.c. */
+struct sroce_peer {
+	bool extensions; /* this QP may use them */
+	bool heard; /* its HELLO has come, so it takes our SACKs */
+	bool sacks; /* it has heard ours, so it sends them */
+	bool multipath; /* one of the two links has asked for it */
+	bool hello_due;
+	bool reply_due;
+	u8 hellos_left;
+};
+
 struct sroce_qp {
 	/* Constant. */
 	struct sroce_id id;
@@ -78,6 +89,7 @@ struct sroce_qp {
 	} posted;
 	u64 timer_expiry; /* 0 if the timer is not started */
 	struct sroce_qp_attr attr;
+	struct sroce_peer peer;
 	struct sroce_send_queue sq;
 	struct sroce_recv_queue rq;
 	struct sroce_receive receive;

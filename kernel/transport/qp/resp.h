@@ -8,6 +8,7 @@
 
 #include <sroce-abi.h>
 
+#include "../../wire/extension.h"
 #include "ooo_queue.h"
 
 /*
@@ -38,6 +39,16 @@ struct sroce_resp_res {
 	bool joined : 1; /* and one of them has followed another into one */
 	bool replayed : 1; /* a duplicate has replaced the range */
 	bool start_replayed : 1; /* as it is when a batch is refused */
+	bool partial : 1; /* it is such a copy as follows, and has no slot */
+};
+
+/*
+ * A replay that stops short of its READ's end is sent from such a copy, before
+ * all else, so that the READ's own slot goes on where it was.
+ */
+struct sroce_partial_replay {
+	struct list_head list;
+	struct sroce_resp_res res;
 };
 
 /*
@@ -51,11 +62,41 @@ struct sroce_resp_resources {
 	u32 end;
 	u32 unsent; /* none before this one has packets left to send */
 	bool replaying; /* the last READ request was a duplicate */
-	/*
-	 * A replay that stops short of its READ's end is sent from this copy,
-	 * before all else, so that the READ's own slot goes on where it was.
-	 */
-	struct sroce_resp_res partial;
+	u8 partial_count;
+	struct list_head partials; /* the oldest first */
+
+	/* The latest request is a READ, and only so many responses may leave. */
+	bool metered;
+	u32 metered_psn;
+	u32 granted;
+};
+
+/* The oldest. */
+static inline struct sroce_partial_replay *
+sroce_partial_replay(const struct sroce_resp_resources *resources)
+{
+	return list_first_entry(&resources->partials,
+				struct sroce_partial_replay, list);
+}
+
+static inline void
+sroce_partial_replay_free(struct sroce_resp_resources *resources)
+{
+	struct sroce_partial_replay *oldest = sroce_partial_replay(resources);
+
+	list_del(&oldest->list);
+	kfree(oldest);
+	resources->partial_count--;
+}
+
+/* What the next SACK says, besides the PSNs that are held. */
+struct sroce_sack_state {
+	bool due;
+	bool polled;
+	u16 duplicates;
+	u32 serial;
+	u32 seen_psn; /* after the highest that has come, while one is due */
+	struct sroce_poll poll;
 };
 
 struct sroce_responder {
@@ -78,6 +119,9 @@ struct sroce_responder {
 	u8 syndrome; /* of that ACK or NAK */
 	bool failed; /* the QP ends once its NAK has left */
 	u64 ack_held_until; /* of a duplicate; 0 if none is held */
+
+	/* sack.c */
+	struct sroce_sack_state sack;
 
 	/* busy.c; respond.c ends the wait with each packet that it sends */
 	u64 busy_since; /* it has owed the peer an answer; 0 if it owes none */

@@ -194,6 +194,24 @@ struct sroce_swqe *sroce_sq_fetch(struct sroce_pass *pass)
 	return swqe;
 }
 
+struct sroce_swqe *sroce_sq_find(struct sroce_send_queue *sq, u32 psn)
+{
+	u32 index = sq->oldest, count = sq->fetched - sq->oldest - 1;
+
+	while (count) {
+		u32 half = count / 2;
+
+		if (sroce_psn_before(
+			    psn, sroce_sq_swqe(sq, index + half)->end_psn)) {
+			count = half;
+		} else {
+			index += half + 1;
+			count -= half + 1;
+		}
+	}
+	return sroce_sq_swqe(sq, index);
+}
+
 static void complete_oldest_wqe(struct sroce_qp *qp, enum ib_wc_status status)
 {
 	struct sroce_send_queue *sq = &qp->sq;

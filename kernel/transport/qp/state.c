@@ -8,11 +8,16 @@
 #include "sq.h"
 #include "state.h"
 
-void sroce_qp_discard_ooo(struct sroce_qp *qp)
+void sroce_qp_discard_recovery(struct sroce_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
 	sroce_ooo_discard(&qp->req.ooo, qp->port);
 	sroce_ooo_discard(&qp->resp.ooo, qp->port);
+	sroce_scoreboard_close(&qp->req.scoreboard);
+	while (qp->resp.resources.partial_count)
+		sroce_partial_replay_free(&qp->resp.resources);
+	kfree(qp->req.lanes);
+	qp->req.lanes = NULL;
 }
 
 void sroce_qp_reset(struct sroce_qp *qp)
@@ -27,11 +32,14 @@ void sroce_qp_reset(struct sroce_qp *qp)
 	qp->attr = (struct sroce_qp_attr){
 		.qkey = qp->type == IB_QPT_GSI ? IB_QP1_QKEY : 0,
 	};
-	sroce_qp_discard_ooo(qp);
+	qp->peer = (struct sroce_peer){};
+	sroce_qp_discard_recovery(qp);
 	kfree(qp->req.rd_atomics.end_psns);
 	memset(&qp->req, 0, sizeof(qp->req));
+	sroce_scoreboard_init(&qp->req.scoreboard);
 	memset(&qp->congestion, 0, sizeof(qp->congestion));
 	qp->resp = (struct sroce_responder){ .resources.slots = slots };
+	INIT_LIST_HEAD(&qp->resp.resources.partials);
 	qp->loopback.refused = false;
 	qp->retransmissions = 0;
 	/* Nothing would tell an unreliable QP that its batches are refused. */
@@ -52,7 +60,7 @@ void sroce_qp_flush(struct sroce_qp *qp)
 		sroce_sq_flush(qp);
 	if (qp->state == IB_QPS_ERR) {
 		sroce_receive_flush(qp);
-		sroce_qp_discard_ooo(qp);
+		sroce_qp_discard_recovery(qp);
 	}
 }
 

@@ -11,6 +11,7 @@ void sroce_qp_reset(struct sroce_qp *qp);
 void sroce_qp_flush(struct sroce_qp *qp);
 /* Ends the oldest send WQE with an error, and so the QP or its send queue. */
 void sroce_qp_fail_oldest(struct sroce_qp *qp, enum ib_wc_status status);
-void sroce_qp_discard_ooo(struct sroce_qp *qp);
+/* Frees all that is kept to recover from loss. */
+void sroce_qp_discard_recovery(struct sroce_qp *qp);
 
 #endif

@@ -5,10 +5,12 @@
  */
 
 #include "../qp/copy.h"
+#include "../qp/hello.h"
 #include "../qp/local_ops.h"
 #include "../qp/sq.h"
 #include "../qp/state.h"
 #include "completer.h"
+#include "progress.h"
 #include "rd_atomic.h"
 #include "recovery.h"
 
@@ -83,6 +85,7 @@ static void complete_acked(struct sroce_qp *qp, u32 bytes)
 /* The peer has executed everything before @psn. */
 static void raise_peer_epsn(struct sroce_requester *req, u32 psn)
 {
+	psn = sroce_psn_min(psn, req->next_psn);
 	if (!sroce_psn_before(req->peer_epsn, psn))
 		return;
 	req->peer_epsn = psn;
@@ -122,7 +125,7 @@ static void receive_ack(struct sroce_qp *qp, u8 syndrome, u32 psn)
 		req->fatal_nak_psn = psn;
 	}
 	if (sroce_psn_before(req->una_psn, psn))
-		sroce_ooo_suspect_gap(&req->ooo);
+		sroce_recovery_on_overtaken(qp, psn);
 	else if (kind == SROCE_AETH_RNR && req->una_psn == psn)
 		sroce_recovery_on_rnr_nak(qp, syndrome & SROCE_AETH_VALUE);
 }
@@ -190,7 +193,8 @@ static void receive_response(struct sroce_pass *pass, struct sroce_rx *rx,
 			sroce_qp_count(qp, unexpected_responses);
 			return;
 		}
-		sroce_ooo_add(&req->ooo, qp->port, rx, psn, 1);
+		if (!sroce_ooo_add(&req->ooo, qp->port, rx, psn, 1))
+			sroce_progress_on_duplicates(qp, 1);
 		sroce_recovery_on_ooo_response(qp, psn);
 		return;
 	}
@@ -211,12 +215,15 @@ static void receive_response(struct sroce_pass *pass, struct sroce_rx *rx,
 	if (++psn != end && rx->left) {
 		struct sroce_packet last = *pkt;
 
-		psn += sroce_copy_middle_packets(pass, rx, &last, end - psn);
+		psn += sroce_copy_middle_packets(
+			pass, rx, &last,
+			sroce_psn_min(end, req->next_psn) - psn);
 	}
 	if (sroce_skb_cb(rx->skb)->checksummed) {
 		sroce_batching_responded(&qp->batching, req->una_psn, psn);
 		sroce_gbn_on_checksummed_response(&req->gbn);
 	}
+	req->rd_atomics.oldest_begun = true;
 	if (psn == end)
 		sroce_rd_atomic_retire(&req->rd_atomics);
 	complete_acked(qp, advance_una(qp, swqe, psn));
@@ -253,14 +260,73 @@ void sroce_completer_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 	/* Past this check, the PSN belongs to a WQE that is in the queue. */
 	if (psn - qp->req.una_psn >= qp->req.next_psn - qp->req.una_psn) {
 		sroce_qp_count(qp, unexpected_responses);
-		if (!ack)
+		if (!ack) {
 			sroce_gap_on_duplicate(&qp->req.ooo.gap, psn,
 					       sroce_now());
+			sroce_progress_on_duplicates(qp, 1);
+		}
 	} else if (ack) {
 		receive_ack(qp, pkt->syndrome, psn);
 	} else {
 		receive_response(pass, rx, pkt, psn);
 	}
 	if (unlikely(qp->req.fatal_nak))
+		apply_fatal_nak(qp);
+}
+
+/* Replaces the PSNs that the peer is known to hold. */
+static void read_sack_ranges(struct sroce_requester *req, struct sroce_rx *rx,
+			     const struct sroce_sack *sack, u32 epsn)
+{
+	struct sroce_scoreboard *sb = &req->scoreboard;
+	struct sroce_psn_range range = { .end = epsn };
+	u8 bytes[SROCE_SACK_RANGE_LEN];
+	u32 psns = 0, i;
+
+	sroce_psn_set_clear(&sb->held);
+	for (i = 0; i < sack->ranges; i++) {
+		sroce_reader_copy(&rx->reader, bytes, sizeof(bytes));
+		range = sroce_sack_range_parse(bytes, range.end);
+		if (range.first == range.end ||
+		    sroce_psn_before(req->next_psn, range.end))
+			break;
+		sroce_psn_set_add(&sb->held, range.first, range.end);
+		psns += range.end - range.first;
+	}
+	sb->truncated = sack->flags & SROCE_SACK_TRUNCATED ||
+			sb->held.psns != psns;
+	sb->not_ready = sack->flags & SROCE_SACK_NOT_READY;
+	sb->serial = sack->serial;
+}
+
+/* Each says all that the peer knows, so only the newest counts. */
+void sroce_completer_receive_sack(struct sroce_qp *qp, struct sroce_rx *rx,
+				  const struct sroce_packet *pkt)
+{
+	struct sroce_requester *req = &qp->req;
+	u32 epsn = sroce_psn_expand(pkt->psn, req->una_psn);
+	u8 bytes[SROCE_SACK_LEN];
+	struct sroce_sack sack;
+
+	lockdep_assert_held(&qp->lock);
+	sroce_rx_read_start(rx, pkt, bytes, sizeof(bytes));
+	if (!sroce_sack_parse(&sack, bytes, pkt->payload_len)) {
+		sroce_qp_count(qp, malformed_packets);
+		return;
+	}
+	if (!sroce_qp_can_send(qp) || sroce_psn_before(epsn, req->una_psn) ||
+	    sroce_psn_before(sroce_rd_atomic_requested_end(req), epsn)) {
+		sroce_qp_count(qp, unexpected_responses);
+		return;
+	}
+	sroce_hello_answered(&qp->peer);
+	if (req->scoreboard.open &&
+	    (s32)(sack.serial - req->scoreboard.serial) <= 0)
+		return;
+	read_sack_ranges(req, rx, &sack, epsn);
+	raise_peer_epsn(req, epsn);
+	complete_acked(qp, 0);
+	sroce_progress_on_sack(qp, &sack);
+	if (unlikely(req->fatal_nak))
 		apply_fatal_nak(qp);
 }

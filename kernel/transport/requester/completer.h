@@ -9,6 +9,8 @@
 void sroce_completer_start(struct sroce_qp *qp);
 void sroce_completer_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 			     const struct sroce_packet *pkt);
+void sroce_completer_receive_sack(struct sroce_qp *qp, struct sroce_rx *rx,
+				  const struct sroce_packet *pkt);
 
 /* In these two cases the oldest WQE needs no ACK, as far as next_psn. */
 void sroce_completer_on_unreliable(struct sroce_qp *qp,

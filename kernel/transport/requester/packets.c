@@ -12,14 +12,15 @@
 /* What was known of the path is stale after this long without traffic. */
 #define IDLE_NS NSEC_PER_SEC
 
-void sroce_request_start_timing(struct sroce_requester *req, u32 psn)
+void sroce_request_start_timing(struct sroce_requester *req, u32 psn,
+				bool response)
 {
 	u64 now = sroce_now();
 
-	sroce_rtt_start_timing(&req->rtt, psn, now);
+	sroce_rtt_start_timing(&req->rtt, psn, response, now);
 	if (req->rtt.sampled_at && now - req->rtt.sampled_at > IDLE_NS) {
 		sroce_rtt_forget_min(&req->rtt);
-		sroce_cwnd_restart(&req->cwnd);
+		sroce_cwnd_on_idle(&req->cwnd);
 	}
 }
 
@@ -57,18 +58,19 @@ static __always_inline bool finish_request(struct sroce_pass *pass, u32 psn,
 	if (tx->checksummed)
 		sroce_batching_checksummed(batching, end);
 	return tx->packets != 2 ||
+	       sroce_psn_before(psn, pass->qp->req.next_psn) ||
 	       sroce_batching_watch(batching, sroce_batch_kind(tx->stride),
 				    psn);
 }
 
-bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
-			     u32 psn, u32 end, enum sroce_tx_style style)
+static void describe_rd_atomic(struct sroce_packet *pkt,
+			       const struct sroce_qp *qp,
+			       struct sroce_swqe *swqe, u32 psn, u32 end)
 {
 	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
-	struct sroce_qp *qp = pass->qp;
 	u32 offset = (psn - swqe->first_psn) << qp->mtu_shift;
-	u32 span = (end - psn) << qp->mtu_shift;
-	struct sroce_packet pkt = {
+
+	*pkt = (struct sroce_packet){
 		.opcode = qp->service | swqe->verb->packet_opcodes[SROCE_ONLY],
 		.ack_request = true,
 		.qpn = qp->attr.dest_qpn,
@@ -76,26 +78,59 @@ bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
 		.srqn = wqe->srqn,
 		.addr = wqe->rdma.addr + offset,
 		.rkey = wqe->rdma.rkey,
-		.length = min(swqe->length - offset, span),
+		.length = min(swqe->length - offset, (end - psn)
+							     << qp->mtu_shift),
 	};
+	set_operands(pkt, wqe);
+}
 
-	set_operands(&pkt, wqe);
+/* It asks for the responses from @psn to @end. */
+static void finish_rd_atomic(struct sroce_pass *pass, u32 psn, u32 end)
+{
+	finish_request(pass, psn, end);
+	if (pass->tx.style & SROCE_TX_CHECKSUM)
+		sroce_batching_watch(&pass->qp->batching,
+				     SROCE_INVITED_RESPONSES, psn + 1);
+}
+
+bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			     u32 psn, u32 end, enum sroce_tx_style style)
+{
+	struct sroce_packet pkt;
+
+	describe_rd_atomic(&pkt, pass->qp, swqe, psn, end);
 	if (!sroce_pass_start_packet(pass, &pkt, style))
 		return false;
 	if (pkt.payload_len)
-		sroce_tx_append(&pass->tx, &wqe->rdma.compare_add,
+		sroce_tx_append(&pass->tx,
+				&sroce_swqe_wqe(swqe)->rdma.compare_add,
 				pkt.payload_len);
+	finish_rd_atomic(pass, psn, end);
+	return true;
+}
 
-	finish_request(pass, psn, end);
-	if (style & SROCE_TX_CHECKSUM)
-		sroce_batching_watch(&qp->batching, SROCE_INVITED_RESPONSES,
-				     psn + 1);
+bool sroce_request_metered(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			   struct sroce_psn_range request,
+			   struct sroce_psn_range granted,
+			   enum sroce_tx_style style)
+{
+	struct sroce_packet pkt;
+
+	describe_rd_atomic(&pkt, pass->qp, swqe, request.first, request.end);
+	pkt.opcode = pass->qp->service == SROCE_SERVICE_RC ?
+			     SROCE_RC_METERED_READ :
+			     SROCE_XRC_METERED_READ;
+	pkt.grant = granted.end - request.first;
+	if (!sroce_pass_start_packet(pass, &pkt, style))
+		return false;
+	finish_rd_atomic(pass, granted.first, granted.end);
 	return true;
 }
 
 static u32 packets_per_ack(const struct sroce_qp *qp)
 {
-	u32 packets = (qp->req.cwnd.size >> qp->mtu_shift) / ACKS_PER_CWND;
+	u32 packets = sroce_cwnd_part(&qp->req.cwnd, ACKS_PER_CWND) >>
+		      qp->mtu_shift;
 
 	return packets >= MAX_PACKETS_PER_ACK ?
 		       MAX_PACKETS_PER_ACK :
@@ -106,7 +141,7 @@ static u32 packets_per_ack(const struct sroce_qp *qp)
  * The AckReq policy. Besides a message's last packet and every few PSNs, it is
  * set on the last packet before the sender stops to wait: for the pacer, for a
  * retransmission's ACK, or to go back to loopback. Unacknowledged, those
- * packets would seem lost.
+ * packets would seem lost. So it is on the last before a change of path.
  *
  * The last packet that fits cwnd is the exception. Its ACK would free an odd
  * piece of the window, whose own last packet would do the same, until the
@@ -119,7 +154,8 @@ static bool wants_ack(const struct sroce_pass *pass,
 
 	return !(pkt->psn & ack_mask) ||
 	       (pkt->psn + 1 == end &&
-		(!sroce_gbn_is_open(&qp->req.gbn) || qp->loopback.enabled)) ||
+		(sroce_psn_before(pkt->psn, qp->req.next_psn) ||
+		 qp->loopback.enabled || qp->req.lanes)) ||
 	       sroce_pass_ends_with(pass, pkt);
 }
 
@@ -168,7 +204,7 @@ u32 sroce_request_message(struct sroce_pass *pass, struct sroce_swqe *swqe,
 		if (!finish_request(pass, psn, psn + 1))
 			style = SROCE_TX_PLAIN;
 		if (pkt.ack_request)
-			sroce_request_time(&qp->req, psn);
+			sroce_request_time(&qp->req, psn, false);
 	}
 	return psn;
 }

@@ -17,14 +17,25 @@ u32 sroce_request_message(struct sroce_pass *pass, struct sroce_swqe *swqe,
 /* The one packet that asks for the responses from @psn to @end, if it may go. */
 bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
 			     u32 psn, u32 end, enum sroce_tx_style style);
+/*
+ * The same for a READ from a peer that meters it, and sends the responses only
+ * up to @granted's end. Those from its first on are the ones that are new.
+ */
+bool sroce_request_metered(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			   struct sroce_psn_range request,
+			   struct sroce_psn_range granted,
+			   enum sroce_tx_style style);
 
-void sroce_request_start_timing(struct sroce_requester *req, u32 psn);
+void sroce_request_start_timing(struct sroce_requester *req, u32 psn,
+				bool response);
 
-/* Samples the RTT with a packet that asks for an ACK, unless one is timed. */
-static inline void sroce_request_time(struct sroce_requester *req, u32 psn)
+/* Samples the RTT with a new packet that will be answered, unless one is timed. */
+static inline void sroce_request_time(struct sroce_requester *req, u32 psn,
+				      bool response)
 {
-	if (!req->rtt.timed_at && sroce_gbn_is_open(&req->gbn))
-		sroce_request_start_timing(req, psn);
+	if (!req->rtt.timed_at && sroce_gbn_is_open(&req->gbn) &&
+	    !sroce_psn_before(psn, req->next_psn))
+		sroce_request_start_timing(req, psn, response);
 }
 
 #endif

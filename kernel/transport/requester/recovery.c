@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Decides when to retransmit, and tells each event to the modules that it
- * concerns. They know neither the QP nor each other:
+ * concerns. They know no QP:
  *
- *   loss/go_back_n.c  how much to retransmit
+ *   loss/scoreboard.c what to retransmit, to a peer that sends SACKs
+ *   loss/go_back_n.c  and to any other
  *   loss/timers.c     when to stop waiting, and when to give up
  *   cc/rtt.c          how long an ACK should take
  *   cc/cwnd.c         how much may be in flight
  */
 
+#include "../qp/hello.h"
 #include "../qp/state.h"
+#include "multipath.h"
+#include "progress.h"
 #include "rd_atomic.h"
 #include "recovery.h"
 #include "retransmit.h"
@@ -18,9 +22,9 @@
 #define ATTEMPTS_PER_PATH 3
 
 static const char *const cause_names[] = {
-	[SROCE_CAUSE_NAK] = "nak",	   [SROCE_CAUSE_RESPONSE] = "response",
-	[SROCE_CAUSE_STALL] = "stall",	   [SROCE_CAUSE_PROBE] = "probe",
-	[SROCE_CAUSE_TIMEOUT] = "timeout", [SROCE_CAUSE_RNR] = "rnr",
+	[SROCE_CAUSE_NAK] = "nak",     [SROCE_CAUSE_RESPONSE] = "response",
+	[SROCE_CAUSE_PROBE] = "probe", [SROCE_CAUSE_TIMEOUT] = "timeout",
+	[SROCE_CAUSE_RNR] = "rnr",
 };
 
 void sroce_recovery_start(struct sroce_qp *qp)
@@ -28,7 +32,6 @@ void sroce_recovery_start(struct sroce_qp *qp)
 	struct sroce_requester *req = &qp->req;
 
 	req->rtt = (struct sroce_rtt){};
-	sroce_gbn_init(&req->gbn);
 	sroce_timers_init(&req->timers, &qp->attr.retry);
 	sroce_cwnd_init(&req->cwnd, sroce_qp_mtu(qp) + SROCE_PACKET_OVERHEAD,
 			req->una_psn);
@@ -58,44 +61,44 @@ static struct sroce_flight describe_flight(struct sroce_qp *qp)
 	return flight;
 }
 
-static void adjust_cwnd(struct sroce_requester *req,
-			const struct sroce_flight *flight)
-{
-	if (sroce_cause_is_loss(req->gbn.cause)) {
-		struct sroce_cwnd_loss loss = {
-			.now = sroce_now(),
-			.una_psn = req->una_psn,
-			.next_psn = req->next_psn,
-			.burst = sroce_gbn_is_burst(&req->gbn, flight),
-			.peer_buffers = req->gbn.peer_buffers,
-		};
-
-		sroce_cwnd_on_loss(&req->cwnd, &req->rtt, &loss);
-	} else if (req->gbn.cause == SROCE_CAUSE_TIMEOUT) {
-		sroce_cwnd_on_timeout(&req->cwnd);
-	} else {
-		sroce_cwnd_on_probe(&req->cwnd);
-	}
-}
-
-static void start_retransmit(struct sroce_qp *qp, enum sroce_cause cause)
+/* Returns how many PSNs are going to be resent. */
+static u32 go_back(struct sroce_qp *qp, enum sroce_cause cause)
 {
 	struct sroce_flight flight = describe_flight(qp);
 	struct sroce_requester *req = &qp->req;
 
 	sroce_gbn_start(&req->gbn, &flight, cause);
 	sroce_retransmit_rewind(qp);
+	req->stalled = false;
+	if (sroce_cause_is_loss(cause))
+		sroce_progress_on_loss(
+			req, req->una_psn,
+			cause == SROCE_CAUSE_RESPONSE ? flight.missing : 1);
+	else if (cause == SROCE_CAUSE_TIMEOUT)
+		sroce_cwnd_on_timeout(&req->cwnd, &req->rtt, req->next_psn);
+	sroce_hello_again(&qp->peer);
+	return req->gbn.length;
+}
+
+/* With SACKs, a probe does for every cause: its answer shows what is lost. */
+static void start_retransmit(struct sroce_qp *qp, enum sroce_cause cause)
+{
+	struct sroce_requester *req = &qp->req;
+	u32 psns = 1;
+
+	if (qp->peer.sacks)
+		req->probe_due = true;
+	else
+		psns = go_back(qp, cause);
 	/* The timed packet's ACK now waits for the retransmission. */
 	sroce_rtt_stop_timing(&req->rtt);
-	adjust_cwnd(req, &flight);
-	sroce_timers_on_retransmit(&req->timers);
-
-	if (flight.attempts >= ATTEMPTS_PER_PATH) {
+	if (req->timers.attempts >= ATTEMPTS_PER_PATH) {
 		sroce_qp_count(qp, path_changes);
 		sroce_flow_repath(&qp->flow);
 	}
+	sroce_timers_on_retransmit(&req->timers);
 	trace_sroce_retransmit(qp->port->link.ifindex, qp->id.value,
-			       req->una_psn & SROCE_PSN_MASK, req->gbn.length,
+			       req->una_psn & SROCE_PSN_MASK, psns,
 			       req->cwnd.size, cause_names[cause]);
 }
 
@@ -120,12 +123,6 @@ static void send_probe(struct sroce_qp *qp)
 	start_retransmit(qp, SROCE_CAUSE_PROBE);
 }
 
-static void sample_rtt(struct sroce_requester *req, u64 sent_at, bool exact)
-{
-	sroce_rtt_sample(&req->rtt, sent_at, sroce_now(), exact);
-	sroce_timers_on_rtt_sample(&req->timers);
-}
-
 /*
  * No new packet is timed during a recovery, so under steady loss the samples
  * come from retransmissions. After a spurious probe, the ACK is for the
@@ -137,18 +134,21 @@ static void on_retransmit_acked(struct sroce_requester *req)
 	struct sroce_gbn *gbn = &req->gbn;
 	u64 now = sroce_now();
 
+	if (req->rtt.min_rtt && gbn->sent_at &&
+	    now - gbn->sent_at < sroce_rtt_pto(&req->rtt))
+		sroce_timers_end_stretch(&req->timers);
 	if (gbn->cause == SROCE_CAUSE_PROBE && gbn->sent_at)
 		sroce_timers_on_probe_ack(&req->timers, now - gbn->sent_at,
 					  sroce_rtt_pto(&req->rtt));
-	if (sroce_gbn_refutes_min_rtt(gbn, req->una_psn, req->rtt.min_rtt, now))
-		sample_rtt(req, gbn->sent_at, true);
-	if (sroce_gbn_on_first_ack(gbn, req->una_psn, req->rtt.min_rtt, now)) {
-		sroce_cwnd_undo(&req->cwnd);
+	if (sroce_gbn_on_first_ack(gbn, req->rtt.min_rtt, now)) {
+		if (gbn->cause != SROCE_CAUSE_PROBE)
+			sroce_cwnd_on_spurious(&req->cwnd, gbn->length);
 		if (gbn->prior_sent_at)
-			sample_rtt(req, gbn->prior_sent_at, false);
-	} else if (sroce_cause_is_loss(gbn->cause) &&
+			sroce_progress_sample_rtt(req, gbn->prior_sent_at,
+						  false);
+	} else if ((sroce_cause_is_loss(gbn->cause) || !req->rtt.srtt) &&
 		   req->timers.attempts == 1) {
-		sample_rtt(req, gbn->sent_at, false);
+		sroce_progress_sample_rtt(req, gbn->sent_at, false);
 	}
 }
 
@@ -156,28 +156,42 @@ void sroce_recovery_on_ack(struct sroce_qp *qp, u32 bytes)
 {
 	struct sroce_requester *req = &qp->req;
 
-	if (req->rtt.timed_at &&
-	    sroce_psn_before(req->rtt.timed_psn, req->una_psn)) {
-		sample_rtt(req, req->rtt.timed_at, true);
-		sroce_rtt_stop_timing(&req->rtt);
-	}
 	if (unlikely(req->gbn.state == SROCE_GBN_UNACKED))
 		on_retransmit_acked(req);
-	else
-		sroce_gbn_on_later_ack(&req->gbn);
-	sroce_gbn_on_ack(&req->gbn, req->una_psn);
 	sroce_timers_on_ack(&req->timers, &qp->attr.retry);
-	sroce_cwnd_on_ack(&req->cwnd, &req->rtt, req->una_psn, bytes);
+	sroce_hello_on_ack(&qp->peer);
+	sroce_progress_on_ack(req, bytes);
+	req->probe_due = false;
 }
 
-/* A retransmission is not overdue while earlier responses are still coming. */
 void sroce_recovery_on_ooo_response(struct sroce_qp *qp, u32 psn)
 {
 	struct sroce_requester *req = &qp->req;
+	struct sroce_gbn *gbn = &req->gbn;
+	u64 sent_at = sroce_gbn_is_open(gbn) ? req->rtt.timed_at : gbn->sent_at;
 
-	if (!sroce_gbn_is_open(&req->gbn) &&
-	    sroce_gbn_on_ooo_response(&req->gbn, psn))
+	if (qp->peer.sacks) {
+		sroce_scoreboard_on_arrival(&req->scoreboard, req->una_psn,
+					    psn + 1, psn + 1);
+		return;
+	}
+	/* The peer answers, so what is missing is lost, and not merely slow. */
+	sroce_timers_end_backoff(&req->timers);
+	if (!req->rtt.srtt && sent_at)
+		sroce_progress_sample_rtt(req, sent_at, false);
+	/* A retransmission is not overdue while earlier responses still come. */
+	if (!sroce_gbn_is_open(gbn) && sroce_gbn_on_ooo_response(gbn, psn))
 		sroce_timers_restart_probe(&req->timers);
+}
+
+void sroce_recovery_on_overtaken(struct sroce_qp *qp, u32 psn)
+{
+	struct sroce_requester *req = &qp->req;
+
+	sroce_ooo_suspect_gap(&req->ooo);
+	if (qp->peer.sacks)
+		sroce_scoreboard_on_arrival(&req->scoreboard, req->una_psn, psn,
+					    psn);
 }
 
 void sroce_recovery_on_rnr_nak(struct sroce_qp *qp, u32 delay_code)
@@ -194,7 +208,8 @@ void sroce_recovery_on_rnr_nak(struct sroce_qp *qp, u32 delay_code)
 		sroce_qp_fail_oldest(qp, IB_WC_RNR_RETRY_EXC_ERR);
 		return;
 	}
-	sroce_gbn_on_rnr(&req->gbn);
+	req->probe_due = false;
+	sroce_gbn_cancel(&req->gbn);
 	sroce_rtt_stop_timing(&req->rtt);
 }
 
@@ -207,19 +222,15 @@ static bool gap_is_requested(const struct sroce_requester *req)
 	       !sroce_psn_before(sroce_ooo_first_psn(&req->ooo, end), end);
 }
 
-void sroce_recovery_review(struct sroce_qp *qp)
+static void review_go_back_n(struct sroce_qp *qp)
 {
 	struct sroce_requester *req = &qp->req;
 	struct sroce_gbn *gbn = &req->gbn;
-	bool stalled = false, nak;
+	bool nak;
 
-	lockdep_assert_held(&qp->lock);
 	if (!sroce_gbn_is_open(gbn) &&
-	    !sroce_psn_before(req->una_psn, gbn->end_psn)) {
-		struct sroce_flight flight = describe_flight(qp);
-
-		stalled = sroce_gbn_finish(gbn, &flight);
-	}
+	    !sroce_psn_before(req->una_psn, gbn->end_psn))
+		req->stalled = sroce_gbn_finish(gbn, req->una_psn);
 	nak = req->sequence_nak && req->una_psn == req->peer_epsn;
 	if (nak)
 		req->sequence_nak = false;
@@ -231,20 +242,55 @@ void sroce_recovery_review(struct sroce_qp *qp)
 	}
 	if (req->timers.rnr_waiting)
 		return;
-	/* What is being resent is not resent again, unless it is overdue. */
-	if (nak && sroce_gbn_is_open(gbn))
+	if (nak && sroce_gbn_heeds_nak(gbn, req->rtt.min_rtt, sroce_now()))
 		retry_or_fail(qp, SROCE_CAUSE_NAK);
-	else if (stalled)
-		start_retransmit(qp, SROCE_CAUSE_STALL);
 	else if (gbn->state == SROCE_GBN_UNACKED && gbn->overtaken)
 		send_probe(qp);
+}
+
+static void review_scoreboard(struct sroce_qp *qp)
+{
+	struct sroce_requester *req = &qp->req;
+
+	/* The peer has only just become known, and its NAK says too little. */
+	if (unlikely(!sroce_gbn_is_open(&req->gbn) || req->sequence_nak)) {
+		sroce_gbn_cancel(&req->gbn);
+		req->sequence_nak = false;
+		req->stalled = false;
+		req->poll_due = true;
+	}
+	sroce_ooo_review(&req->ooo, qp->port);
+	if (unlikely(req->scoreboard.open))
+		/* Paths overtake each other by as much as their queues differ. */
+		sroce_scoreboard_review(&req->scoreboard, req->una_psn,
+					req->peer_epsn,
+					req->lanes ? req->rtt.srtt / 2 : 0,
+					sroce_now());
+	if (unlikely(req->lanes))
+		sroce_multipath_review(req);
+}
+
+void sroce_recovery_review(struct sroce_qp *qp)
+{
+	struct sroce_requester *req = &qp->req;
+
+	lockdep_assert_held(&qp->lock);
+	if (qp->peer.sacks)
+		review_scoreboard(qp);
+	else
+		review_go_back_n(qp);
+	if (unlikely(req->scoreboard.open || req->ooo.held.count ||
+		     req->arrived))
+		sroce_progress_review(req);
 }
 
 u64 sroce_recovery_arm(struct sroce_pass *pass, u64 now)
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
-	bool unsent = !sroce_gbn_is_open(&req->gbn) && !req->gbn.sent_at;
+	bool unsent = req->probe_due ||
+		      (!sroce_gbn_is_open(&req->gbn) && !req->gbn.sent_at);
+	struct sroce_waits waits;
 	u64 deadline;
 
 	lockdep_assert_held(&qp->lock);
@@ -254,8 +300,10 @@ u64 sroce_recovery_arm(struct sroce_pass *pass, u64 now)
 		sroce_timers_restart(&req->timers);
 		return 0;
 	}
-	deadline = sroce_timers_arm(&req->timers, &qp->attr.retry,
-				    sroce_rtt_pto(&req->rtt), now);
+	waits.probe = sroce_rtt_pto(&req->rtt);
+	waits.least_timeout = sroce_rtt_least_timeout(&req->rtt);
+	waits.polls = qp->peer.sacks;
+	deadline = sroce_timers_arm(&req->timers, &qp->attr.retry, &waits, now);
 	/* A retransmission that is waiting for its turn is not overdue. */
 	if (unsent)
 		sroce_timers_restart_probe(&req->timers);
@@ -276,7 +324,6 @@ static void on_ack_timeout(struct sroce_qp *qp)
 		return;
 	}
 	sroce_qp_count(qp, local_ack_timeout_err);
-	sroce_rtt_forget_min(&req->rtt);
 	retry_or_fail(qp, SROCE_CAUSE_TIMEOUT);
 }
 

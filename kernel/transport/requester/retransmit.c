@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Walks the send queue a second time, within cwnd. */
 
+#include "../qp/sq.h"
 #include "../qp/state.h"
 #include "packets.h"
 #include "rd_atomic.h"
@@ -18,7 +19,9 @@ static u32 resend_wqe(struct sroce_pass *pass, struct sroce_swqe *swqe, u32 psn,
 	u32 end, packets;
 
 	if (sroce_swqe_is_rd_atomic(swqe)) {
-		end = sroce_rd_atomic_end_at(&req->rd_atomics, psn);
+		end = sroce_rd_atomic_end(&req->rd_atomics,
+					  sroce_rd_atomic_find(&req->rd_atomics,
+							       psn));
 		/* Only a request that the peer has had may be repeated in part. */
 		if (psn == req->una_psn && !req->gbn.whole_read &&
 		    sroce_psn_before(psn, req->peer_epsn))
@@ -45,7 +48,8 @@ bool sroce_retransmit_range(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
-	u32 cwnd_end = req->una_psn + req->cwnd.size / req->cwnd.packet;
+	u32 cwnd_end =
+		req->una_psn + sroce_cwnd_limit(&req->cwnd) / req->cwnd.packet;
 
 	/* What was about to be resent may have arrived after all. */
 	if (!sroce_psn_before(req->una_psn, req->resend_psn))
@@ -74,29 +78,37 @@ bool sroce_retransmit_range(struct sroce_pass *pass)
 	return true;
 }
 
-/*
- * A lost READ request holds up all behind it, so it does not wait for the gaps
- * in the responses before it. Should it be lost again, a probe finds that.
- */
-void sroce_retransmit_rd_atomic(struct sroce_pass *pass)
+/* Returns false if it has to wait. */
+static bool resend_newest(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
-	struct sroce_requester *req = &qp->req;
-	u32 psn = req->peer_epsn, index = qp->sq.oldest;
-	struct sroce_swqe *swqe = sroce_sq_swqe(&qp->sq, index);
+	const struct sroce_rd_atomics *ring = &qp->req.rd_atomics;
+	u32 end = qp->req.next_psn, psn = end - 1;
+	struct sroce_swqe *swqe = sroce_sq_find(&qp->sq, psn);
 
-	while (!sroce_psn_before(psn, swqe->end_psn) &&
-	       index + 1 != qp->sq.fetched)
-		swqe = sroce_sq_swqe(&qp->sq, ++index);
-	if (!sroce_swqe_is_rd_atomic(swqe) ||
-	    !sroce_request_rd_atomic(pass, swqe, psn,
-				     sroce_rd_atomic_end_at(&req->rd_atomics,
-							    psn),
-				     SROCE_TX_PLAIN))
-		return;
-	req->sequence_nak = false;
-	/* Its responses would seem to have taken all this time. */
-	sroce_rtt_stop_timing(&req->rtt);
-	sroce_batching_stop_watching(&qp->batching);
+	if (swqe->status != IB_WC_SUCCESS)
+		return true;
+	if (sroce_swqe_is_rd_atomic(swqe)) {
+		psn = sroce_rd_atomic_first(&qp->req, swqe, ring->count - 1);
+		if (!sroce_request_rd_atomic(pass, swqe, psn, end,
+					     SROCE_TX_PLAIN))
+			return false;
+	} else if (sroce_request_message(pass, swqe, psn, end,
+					 SROCE_TX_PLAIN) != end) {
+		return false;
+	}
+	sroce_batching_repaired(&qp->batching,
+				(struct sroce_psn_range){ psn, end });
 	sroce_qp_count_retransmissions(qp, 1);
+	return true;
+}
+
+void sroce_retransmit_newest(struct sroce_pass *pass)
+{
+	struct sroce_requester *req = &pass->qp->req;
+
+	/* If the peer has got further, it is responses that are missing or slow. */
+	if (req->una_psn == req->next_psn || req->una_psn != req->peer_epsn ||
+	    resend_newest(pass))
+		req->stalled = false;
 }

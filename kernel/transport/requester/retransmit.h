@@ -14,7 +14,7 @@ static inline void sroce_retransmit_rewind(struct sroce_qp *qp)
 
 /* Returns whether all of the range has left. */
 bool sroce_retransmit_range(struct sroce_pass *pass);
-/* A sequence NAK has named a PSN after una_psn. */
-void sroce_retransmit_rd_atomic(struct sroce_pass *pass);
+/* After a stall. */
+void sroce_retransmit_newest(struct sroce_pass *pass);
 
 #endif

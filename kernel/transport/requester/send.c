@@ -2,15 +2,26 @@
 /* Gives WQEs their PSNs and sends them, after any retransmission. */
 
 #include "../loopback.h"
+#include "../qp/hello.h"
 #include "../qp/local_ops.h"
 #include "../qp/sq.h"
 #include "../qp/state.h"
 #include "completer.h"
+#include "multipath.h"
 #include "packets.h"
+#include "progress.h"
 #include "rd_atomic.h"
 #include "recovery.h"
+#include "repair.h"
 #include "retransmit.h"
 #include "send.h"
+
+/* What waits behind a gap is held by its receiver, so that has a limit too. */
+#define MAX_CWNDS_IN_FLIGHT 8
+#define MAX_IN_FLIGHT (48 * SZ_1M)
+
+/* A metered READ waits for this much room, or it would be granted in crumbs. */
+#define GRANTS_PER_CWND 4
 
 void sroce_requester_start(struct sroce_qp *qp, u32 psn)
 {
@@ -44,8 +55,10 @@ static struct sroce_swqe *next_swqe(struct sroce_pass *pass)
 static enum sroce_tx_style new_packet_style(const struct sroce_qp *qp,
 					    enum sroce_batch_kind kind)
 {
+	/* Were each batch to need a probe, no RTT would ever be sampled. */
 	return sroce_batching_style(&qp->batching, kind,
-				    !sroce_gbn_is_open(&qp->req.gbn));
+				    !sroce_gbn_is_open(&qp->req.gbn) ||
+					    qp->req.timers.probes_since_rtt);
 }
 
 /* A checksum on the request invites the responder to batch (qp/batching.c). */
@@ -61,12 +74,13 @@ static enum sroce_tx_style rd_atomic_style(const struct sroce_qp *qp, u32 psns)
 		       SROCE_TX_PLAIN;
 }
 
-/* Nothing slows a READ's responses down, so it is asked for a cwnd at a time. */
+/* Nothing slows other peers' responses, so a READ is asked for a cwnd at a time. */
 static u32 send_new_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe)
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
-	u32 piece = rounddown_pow_of_two(req->cwnd.size >> qp->mtu_shift);
+	u32 piece = rounddown_pow_of_two(sroce_cwnd_limit(&req->cwnd) >>
+					 qp->mtu_shift);
 	u32 psn = req->next_psn, end = psn + min(swqe->end_psn - psn, piece);
 
 	if (req->rd_atomics.count >= qp->attr.max_rd_atomic) {
@@ -79,8 +93,62 @@ static u32 send_new_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe)
 				     rd_atomic_style(qp, end - psn)))
 		return psn;
 	sroce_rd_atomic_add(&req->rd_atomics, end);
-	sroce_request_time(req, psn);
+	sroce_request_time(req, psn, true);
 	return end;
+}
+
+/* A peer that sends SACKs takes all of a READ at once, and is told how far to go. */
+static u32 grant_read(struct sroce_pass *pass, struct sroce_swqe *swqe,
+		      u32 quota)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_requester *req = &qp->req;
+	bool metering = sroce_rd_atomic_requested_end(req) != req->next_psn;
+	struct sroce_psn_range request = { metering ? req->metered_psn :
+						      req->next_psn,
+					   swqe->end_psn };
+	u32 psns = min(DIV_ROUND_UP(quota, req->cwnd.packet),
+		       swqe->end_psn - req->next_psn);
+	struct sroce_psn_range granted = { req->next_psn,
+					   req->next_psn + psns };
+	enum sroce_tx_style style = rd_atomic_style(qp, psns);
+	bool whole = !metering && granted.end == request.end;
+
+	if (!metering && req->rd_atomics.count >= qp->attr.max_rd_atomic)
+		return granted.first;
+	if (granted.end != request.end &&
+	    sroce_cwnd_limit(&req->cwnd) - sroce_progress_pipe(req) <
+		    min(sroce_cwnd_part(&req->cwnd, GRANTS_PER_CWND),
+			req->pacer.burst)) {
+		sroce_cwnd_held_back(&req->cwnd);
+		return granted.first;
+	}
+	if (!(whole ? sroce_request_rd_atomic(pass, swqe, request.first,
+					      request.end, style) :
+		      sroce_request_metered(pass, swqe, request, granted,
+					    style)))
+		return granted.first;
+	if (!metering)
+		sroce_rd_atomic_add(&req->rd_atomics, request.end);
+	req->metered_psn = request.first;
+	sroce_request_time(req, granted.first, true);
+	return granted.end;
+}
+
+/* The PSNs from @from to next_psn are new. */
+static void count_in_flight(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			    u32 from)
+{
+	struct sroce_requester *req = &pass->qp->req;
+	u32 bytes = sroce_swqe_bytes(swqe, from, req->next_psn,
+				     pass->qp->mtu_shift);
+
+	req->in_flight += bytes;
+	pass->burst -= bytes;
+	/* Their arrival will say as much of the repairs before them. */
+	req->poll_due = false;
+	if (unlikely(req->lanes))
+		sroce_multipath_sent(req, bytes, sroce_swqe_is_rd_atomic(swqe));
 }
 
 /* Sends up to @end, and about @quota bytes. Returns whether it may go on. */
@@ -91,8 +159,13 @@ static bool send_new_packets(struct sroce_pass *pass, struct sroce_swqe *swqe,
 	struct sroce_requester *req = &qp->req;
 	u32 from = req->next_psn;
 
+	if (unlikely(qp->peer.hello_due))
+		sroce_hello_send(pass);
+	if (sroce_multipath_is_on(qp))
+		quota = min(quota, sroce_multipath_begin(pass));
 	if (sroce_swqe_is_rd_atomic(swqe)) {
-		end = send_new_rd_atomic(pass, swqe);
+		end = qp->peer.sacks ? grant_read(pass, swqe, quota) :
+				       send_new_rd_atomic(pass, swqe);
 	} else {
 		enum sroce_tx_style style =
 			new_packet_style(qp, sroce_message_kind(swqe->length));
@@ -109,11 +182,10 @@ static bool send_new_packets(struct sroce_pass *pass, struct sroce_swqe *swqe,
 	if (end == swqe->end_psn)
 		qp->sq.next++;
 
-	if (sroce_qp_is_reliable(qp))
-		req->in_flight +=
-			sroce_swqe_bytes(swqe, from, end, qp->mtu_shift);
-	else
+	if (!sroce_qp_is_reliable(qp))
 		sroce_completer_on_unreliable(qp, swqe);
+	else if (end != from)
+		count_in_flight(pass, swqe, from);
 	return (end != from || swqe->status != IB_WC_SUCCESS) &&
 	       !sroce_qp_is_paging(qp);
 }
@@ -166,24 +238,31 @@ static bool execute_local_wqe(struct sroce_pass *pass, struct sroce_swqe *swqe)
 	return true;
 }
 
-void sroce_requester_send(struct sroce_pass *pass)
+/* The bytes of new packets that the window and its pacer allow. */
+static u32 window_quota(struct sroce_pass *pass)
+{
+	struct sroce_requester *req = &pass->qp->req;
+	u32 quota = sroce_cwnd_validate(&req->cwnd, sroce_progress_pipe(req));
+
+	if (unlikely(req->arrived) &&
+	    req->in_flight >= min_t(u32, MAX_CWNDS_IN_FLIGHT * req->cwnd.size,
+				    MAX_IN_FLIGHT))
+		return 0;
+	if (likely(pass->burst > 0) || !quota)
+		return min_t(u32, quota, req->pacer.burst);
+	pass->burst_spent = true;
+	/* A larger window would be paced faster. */
+	if (quota <= sroce_progress_pipe(req))
+		sroce_cwnd_held_back(&req->cwnd);
+	return 0;
+}
+
+static void send_new_wqes(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
-	struct sroce_requester *req = &qp->req;
-
-	lockdep_assert_held(&qp->lock);
-	if (req->timers.rnr_waiting)
-		return;
-	if (unlikely(req->sequence_nak) && req->gbn.peer_buffers &&
-	    req->peer_epsn != req->una_psn)
-		sroce_retransmit_rd_atomic(pass);
-	if (unlikely(!sroce_gbn_is_open(&req->gbn)) &&
-	    (!sroce_retransmit_range(pass) ||
-	     sroce_gbn_holds_new_packets(&req->gbn)))
-		return;
 
 	while (sroce_qp_can_send(qp)) {
-		u32 quota = sroce_cwnd_validate(&req->cwnd, req->in_flight);
+		u32 quota = window_quota(pass);
 		struct sroce_swqe *swqe = quota ? next_swqe(pass) : NULL;
 
 		if (!swqe)
@@ -200,4 +279,58 @@ void sroce_requester_send(struct sroce_pass *pass)
 			      send_new_wqe(pass, swqe, quota)))
 			return;
 	}
+}
+
+/* Returns whether new packets may follow. */
+static bool send_retransmissions(struct sroce_pass *pass)
+{
+	struct sroce_qp *qp = pass->qp;
+
+	if (unlikely(qp->req.scoreboard.open || qp->req.probe_due))
+		return sroce_repair_send(pass);
+	if (unlikely(qp->req.stalled))
+		sroce_retransmit_newest(pass);
+	if (likely(sroce_gbn_is_open(&qp->req.gbn)))
+		return !sroce_qp_is_paging(qp);
+	if (qp->peer.hello_due)
+		sroce_hello_send(pass);
+	return sroce_retransmit_range(pass);
+}
+
+static bool is_paced(const struct sroce_qp *qp)
+{
+	const struct sroce_requester *req = &qp->req;
+
+	/* A full local queue sets the pace itself, and its turns are equal. */
+	if (unlikely(qp->flow.turn.held))
+		return false;
+	/* The window does not limit repairs, so the pacer has to. */
+	return sroce_pacer_is_needed(&req->cwnd, &req->rtt) ||
+	       (unlikely(req->scoreboard.repair_count) && req->rtt.srtt);
+}
+
+void sroce_requester_send(struct sroce_pass *pass)
+{
+	struct sroce_requester *req = &pass->qp->req;
+	u64 now = is_paced(pass->qp) ? sroce_now() : 0;
+	s32 burst;
+
+	lockdep_assert_held(&pass->qp->lock);
+	if (req->timers.rnr_waiting)
+		return;
+	burst = now ? sroce_pacer_begin(&req->pacer, &req->cwnd, &req->rtt,
+					now) :
+		      sroce_pacer_skip(&req->pacer);
+	pass->burst = burst;
+	if (!send_retransmissions(pass))
+		goto out;
+	send_new_wqes(pass);
+	/* No new packet is about to follow the repairs, and show if they are lost. */
+	if (unlikely(req->poll_due) && pass->qp->peer.sacks &&
+	    !pass->burst_spent && (!req->cwnd.limiting || req->rtt.draining) &&
+	    sroce_qp_can_send(pass->qp))
+		sroce_repair_send_poll(pass);
+out:
+	if (now && pass->burst != burst)
+		sroce_pacer_sent(&req->pacer, burst - pass->burst, now);
 }

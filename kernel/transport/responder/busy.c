@@ -34,18 +34,11 @@ bool sroce_busy_is_overdue(const struct sroce_qp *qp)
 }
 
 /* A NAK acknowledges all before it, so it cannot name anything later. */
-static u32 first_unanswered_psn(const struct sroce_responder *resp)
-{
-	const struct sroce_resp_res *res =
-		sroce_resources_next_to_send(&resp->resources);
-
-	return res ? res->next_psn : resp->epsn;
-}
-
 void sroce_busy_on_request(struct sroce_responder *resp, u32 psn)
 {
-	u32 latest = resp->busy_nak_due ? resp->busy_nak_psn :
-					  first_unanswered_psn(resp);
+	u32 latest = resp->busy_nak_due ?
+			     resp->busy_nak_psn :
+			     sroce_resources_first_unanswered(resp);
 
 	if (sroce_psn_before(latest, psn))
 		return;
@@ -57,10 +50,11 @@ void sroce_busy_take_nak(struct sroce_qp *qp, struct sroce_packet *nak)
 {
 	struct sroce_responder *resp = &qp->resp;
 	const struct sroce_resp_res *res =
-		sroce_resources_next_to_send(&resp->resources);
+		sroce_resources_unanswered(&resp->resources);
 
 	nak->psn = resp->busy_nak_psn;
-	nak->msn = res ? res->msn - (res->next_psn == res->request_psn) :
+	nak->msn = res ? res->msn - (sroce_res_first_never_sent(res) ==
+				     res->request_psn) :
 			 resp->msn;
 	nak->syndrome = SROCE_AETH_RNR |
 			sroce_timers_rnr_code(sroce_now() - resp->busy_since,

@@ -3,6 +3,11 @@
 
 #include "resources.h"
 
+/* They wait only while the responder may not send. More are asked for again. */
+#define MAX_PARTIAL_REPLAYS 64
+/* No peer has so many in flight: it is an old copy, whose PSN has wrapped. */
+#define MAX_PSNS_AHEAD SZ_1M
+
 struct sroce_resp_res *
 sroce_resources_grow(struct sroce_resp_resources *resources,
 		     struct sroce_resp_res *slots, u32 capacity)
@@ -18,6 +23,21 @@ sroce_resources_grow(struct sroce_resp_resources *resources,
 	swap(resources->slots, slots);
 	resources->capacity = capacity;
 	return slots;
+}
+
+const struct sroce_resp_res *
+sroce_resources_unanswered(const struct sroce_resp_resources *resources)
+{
+	u32 index;
+
+	for (index = resources->unsent; index != resources->end; index++) {
+		const struct sroce_resp_res *res =
+			sroce_resources_at(resources, index);
+
+		if (sroce_res_first_never_sent(res) != res->request_end)
+			return res;
+	}
+	return NULL;
 }
 
 static struct sroce_sge source_of(const struct sroce_packet *pkt)
@@ -127,6 +147,55 @@ static bool will_be_sent_anyway(const struct sroce_resp_res *res, u32 psn,
 	       (!res->replayed || end != res->request_end);
 }
 
+bool sroce_resources_grant(struct sroce_qp *qp, const struct sroce_packet *pkt,
+			   u32 psn, bool checksummed)
+{
+	struct sroce_resp_resources *resources = &qp->resp.resources;
+	struct sroce_resp_res *newest;
+
+	if (psn - qp->resp.epsn < MAX_PSNS_AHEAD &&
+	    (!resources->metered ||
+	     sroce_psn_before(resources->metered_psn, psn))) {
+		resources->metered = true;
+		resources->metered_psn = psn;
+		resources->granted = 0;
+	}
+	if (!resources->metered || resources->metered_psn != psn ||
+	    pkt->grant <= resources->granted)
+		return false;
+	resources->granted = pkt->grant;
+	if (!resources->count)
+		return true;
+	/* The peer may find, half way through, that batches do not reach it. */
+	newest = sroce_resources_by_age(resources, 1);
+	if (newest->request_psn == psn && !newest->replayed)
+		newest->batched = sroce_batching_allows_response(
+			&qp->batching, newest->batch_kind, checksummed);
+	return true;
+}
+
+/* NULL if that part is waiting already, or there is no room. */
+static struct sroce_resp_res *
+add_partial_replay(struct sroce_resp_resources *resources,
+		   const struct sroce_resp_res *res, u32 psn, u32 end)
+{
+	struct sroce_partial_replay *partial;
+
+	list_for_each_entry(partial, &resources->partials, list)
+		if (partial->res.next_psn == psn && partial->res.end_psn == end)
+			return NULL;
+	if (resources->partial_count == MAX_PARTIAL_REPLAYS)
+		return NULL;
+	partial = kmalloc(sizeof(*partial), GFP_ATOMIC | __GFP_NOWARN);
+	if (!partial)
+		return NULL;
+	partial->res = *res;
+	partial->res.partial = true;
+	list_add_tail(&partial->list, &resources->partials);
+	resources->partial_count++;
+	return &partial->res;
+}
+
 /*
  * A duplicate that lies within no recent request is stale, and is ignored.
  * Only a READ is carried out again; an atomic gets its saved result.
@@ -150,14 +219,20 @@ void sroce_resources_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 		    pkt->info.operation != res->operation)
 			return;
 
+		/* It may be the grant that was lost. */
+		if (sroce_res_is_metered(resources, res))
+			resources->granted = max(resources->granted,
+						 psn + psns - res->request_psn);
 		if (will_be_sent_anyway(res, psn, psn + psns))
 			return;
 		if (psn - res->request_psn <= 1)
 			note_replay_of_start(qp, res);
 		res->reached_psn = sroce_res_first_never_sent(res);
 		if (psn + psns != res->request_end) {
-			resources->partial = *res;
-			res = &resources->partial;
+			res = add_partial_replay(resources, res, psn,
+						 psn + psns);
+			if (!res)
+				return;
 		} else if (age > resources->end - resources->unsent) {
 			resources->unsent = resources->end - age;
 		}

@@ -30,15 +30,44 @@ static inline bool sroce_res_is_sent(const struct sroce_resp_res *res)
 	return res->next_psn == res->end_psn;
 }
 
-/* NULL if no response is waiting to be sent. */
-static inline const struct sroce_resp_res *
-sroce_resources_next_to_send(const struct sroce_resp_resources *resources)
+/* The oldest with a response that has never been sent, or NULL. */
+const struct sroce_resp_res *
+sroce_resources_unanswered(const struct sroce_resp_resources *resources);
+
+static inline u32
+sroce_resources_first_unanswered(const struct sroce_responder *resp)
 {
-	if (!sroce_res_is_sent(&resources->partial))
-		return &resources->partial;
-	if (resources->unsent == resources->end)
-		return NULL;
-	return sroce_resources_at(resources, resources->unsent);
+	const struct sroce_resp_res *res =
+		sroce_resources_unanswered(&resp->resources);
+
+	return res ? sroce_res_first_never_sent(res) : resp->epsn;
+}
+
+static inline bool
+sroce_res_is_metered(const struct sroce_resp_resources *resources,
+		     const struct sroce_resp_res *res)
+{
+	return resources->metered && res->request_psn == resources->metered_psn;
+}
+
+/* How far the responses of a slot may go for now. */
+static inline u32
+sroce_res_granted_end(const struct sroce_resp_resources *resources,
+		      const struct sroce_resp_res *res)
+{
+	if (!sroce_res_is_metered(resources, res))
+		return res->end_psn;
+	return res->request_psn +
+	       min(resources->granted, res->end_psn - res->request_psn);
+}
+
+/* The request at @psn has its turn. It grants all of any READ before it. */
+static inline void
+sroce_resources_on_request(struct sroce_resp_resources *resources, u32 psn)
+{
+	if (unlikely(resources->metered))
+		resources->metered =
+			!sroce_psn_before(resources->metered_psn, psn);
 }
 
 static inline struct sroce_sge
@@ -64,6 +93,9 @@ struct sroce_resp_res *sroce_resources_add(struct sroce_qp *qp,
 					   bool checksummed);
 void sroce_resources_replay(struct sroce_qp *qp, const struct sroce_packet *pkt,
 			    u32 psn);
+/* For each copy of a metered READ's request. Returns whether it grants more. */
+bool sroce_resources_grant(struct sroce_qp *qp, const struct sroce_packet *pkt,
+			   u32 psn, bool checksummed);
 /* Forgets those after the one that is being sent. */
 void sroce_resources_drop_later(struct sroce_resp_resources *resources);
 /* Forgets those that the ePSN has left too far behind for a duplicate. */

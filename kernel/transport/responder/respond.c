@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Sends a responder's packets in the order of their PSNs: responses, and once
- * those have left, the ACK or NAK that is due. Only responses wait for a turn.
+ * those have left, the SACK, ACK or NAK that is due. Only responses wait for a
+ * turn.
  */
 
 #include "../qp/copy.h"
@@ -11,6 +12,7 @@
 #include "busy.h"
 #include "resources.h"
 #include "respond.h"
+#include "sack.h"
 
 /* The key was revoked after the request was accepted. */
 static void fail_revoked_read(struct sroce_qp *qp, struct sroce_resp_res *res)
@@ -20,7 +22,7 @@ static void fail_revoked_read(struct sroce_qp *qp, struct sroce_resp_res *res)
 
 	sroce_qp_count(qp, remote_access_errors);
 	/* A copy that the network made must not end a healthy connection. */
-	if (psn != res->request_end && res != &resp->resources.partial) {
+	if (psn != res->request_end && !res->partial) {
 		if (!resp->failed)
 			sroce_qp_event(qp, IB_EVENT_QP_ACCESS_ERR);
 		sroce_ack_fail_read(resp, res, psn);
@@ -29,8 +31,9 @@ static void fail_revoked_read(struct sroce_qp *qp, struct sroce_resp_res *res)
 	res->next_psn = res->end_psn;
 }
 
-/* Returns whether all of it has been sent. */
-static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
+/* Returns whether all of it before @end has been sent. */
+static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res,
+			  u32 end)
 {
 	static const u8 opcodes[] =
 		SROCE_OPCODE_SEQUENCE(READ_RESPONSE, LAST, ONLY);
@@ -45,7 +48,7 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
 		      res->operation == SROCE_OP_FETCH_ADD;
 
 	if (sroce_qp_is_paging(qp))
-		return sroce_res_is_sent(res);
+		return !sroce_psn_before(res->next_psn, end);
 	/* An SRQ that has gone leaves no PD, which no key matches. */
 	if (qp->type == IB_QPT_XRC_TGT)
 		sroce_receive_select_srq(qp, res->srqn);
@@ -53,7 +56,7 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
 	sroce_cursor_seek(&pass->cursor, qp->pd, &res->source,
 			  (res->next_psn - res->first_psn) << qp->mtu_shift,
 			  IB_ACCESS_REMOTE_READ);
-	while (res->next_psn != res->end_psn) {
+	while (sroce_psn_before(res->next_psn, end)) {
 		u32 offset = (res->next_psn - res->first_psn) << qp->mtu_shift;
 		bool last = res->next_psn + 1 == res->end_psn;
 
@@ -76,7 +79,9 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
 		if (sroce_tx_finish(&pass->tx) && !res->joined)
 			res->joined = res->batch_kind ==
 				      sroce_batch_kind(pass->tx.stride);
-		sroce_busy_end(&qp->resp);
+		/* The peer may have had a replayed packet, and be waiting as before. */
+		if (!sroce_psn_before(res->next_psn, res->reached_psn))
+			sroce_busy_end(&qp->resp);
 		if (res->replayed)
 			sroce_qp_count_retransmissions(qp, 1);
 		res->next_psn++;
@@ -84,18 +89,26 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res)
 	return true;
 }
 
-/* Returns whether all have been sent. */
+/* Returns whether all that are granted have been sent. */
 static bool send_responses(struct sroce_pass *pass)
 {
 	struct sroce_resp_resources *resources = &pass->qp->resp.resources;
+	struct sroce_resp_res *res;
 
-	if (unlikely(!sroce_res_is_sent(&resources->partial)) &&
-	    !send_response(pass, &resources->partial))
-		return false;
-	for (; resources->unsent != resources->end; resources->unsent++)
-		if (!send_response(pass, sroce_resources_at(resources,
-							    resources->unsent)))
+	while (unlikely(resources->partial_count)) {
+		res = &sroce_partial_replay(resources)->res;
+		if (!send_response(pass, res, res->end_psn))
 			return false;
+		sroce_partial_replay_free(resources);
+	}
+	for (; resources->unsent != resources->end; resources->unsent++) {
+		res = sroce_resources_at(resources, resources->unsent);
+		if (!send_response(pass, res,
+				   sroce_res_granted_end(resources, res)))
+			return false;
+		if (!sroce_res_is_sent(res))
+			break;
+	}
 	return true;
 }
 
@@ -103,11 +116,8 @@ static bool send_acknowledge(struct sroce_pass *pass, struct sroce_packet *pkt)
 {
 	pkt->opcode = pass->qp->service | SROCE_ACKNOWLEDGE;
 	pkt->qpn = pass->qp->attr.dest_qpn;
-	if (!sroce_tx_start(&pass->tx, pkt,
-			    SROCE_TX_CONTROL | SROCE_TX_IN_ORDER)) {
-		pass->out_of_memory = true;
+	if (!sroce_pass_start_control(pass, pkt))
 		return false;
-	}
 	sroce_tx_finish(&pass->tx);
 	return true;
 }
@@ -142,9 +152,15 @@ static noinline void stay_busy(struct sroce_pass *pass)
 void sroce_responder_send(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
-	bool all_sent = send_responses(pass);
+	bool all_sent;
 
 	lockdep_assert_held(&qp->lock);
+	if (unlikely(qp->peer.multipath) && qp->peer.heard &&
+	    qp->resp.established)
+		sroce_pass_use_port(pass, ntohs(qp->resp.peer_port));
+	all_sent = send_responses(pass);
+	if (all_sent && unlikely(sroce_sack_is_due(qp)))
+		sroce_sack_send(pass);
 	if (all_sent && qp->resp.ack_due)
 		send_ack(pass);
 	/* During a page fault, sroce_rx_refuse() sees whether requests wait. */

@@ -11,6 +11,7 @@
 #include "busy.h"
 #include "execute.h"
 #include "resources.h"
+#include "sack.h"
 #include "sequence.h"
 
 /* How each failure is told to the peer, and to the receive in use. */
@@ -85,6 +86,24 @@ static void advance_epsn(struct sroce_qp *qp, const struct sroce_packet *pkt,
 		sroce_resources_age(qp);
 }
 
+static void answer_duplicate(struct sroce_qp *qp,
+			     const struct sroce_packet *pkt, u32 psn)
+{
+	sroce_gap_on_duplicate(&qp->resp.ooo.gap, psn, sroce_now());
+	sroce_qp_count(qp, duplicate_request);
+	if (pkt->info.traits & SROCE_IS_RD_ATOMIC) {
+		if (pkt->info.operation == SROCE_OP_READ &&
+		    !(qp->attr.access & IB_ACCESS_REMOTE_READ))
+			return;
+		sroce_ack_on_replay(&qp->resp);
+		sroce_resources_replay(qp, pkt, psn);
+	} else if (qp->peer.heard) {
+		sroce_sack_on_duplicate(&qp->resp);
+	} else {
+		sroce_ack_on_duplicate(&qp->resp);
+	}
+}
+
 static void receive_duplicate(struct sroce_qp *qp, struct sroce_rx *rx,
 			      const struct sroce_packet *pkt, u32 psn)
 {
@@ -96,19 +115,28 @@ static void receive_duplicate(struct sroce_qp *qp, struct sroce_rx *rx,
 		sroce_qp_count(qp, path_changes);
 		sroce_flow_repath(&qp->flow);
 	}
-	sroce_gap_on_duplicate(&qp->resp.ooo.gap, psn, sroce_now());
-	sroce_qp_count(qp, duplicate_request);
 	/* It may be the checksum that the peer did not like. */
 	qp->batching.response_checksummed = false;
-	if (!(pkt->info.traits & SROCE_IS_RD_ATOMIC)) {
-		sroce_ack_on_duplicate(&qp->resp);
-	} else if (pkt->info.operation != SROCE_OP_READ ||
-		   qp->attr.access & IB_ACCESS_REMOTE_READ) {
-		sroce_ack_on_replay(&qp->resp);
-		sroce_resources_replay(qp, pkt, psn);
-	}
+	/* The peer cannot tell yet whether responses are missing. */
+	if (!(pkt->info.traits & SROCE_HAS_GRANT))
+		answer_duplicate(qp, pkt, psn);
 	if (sroce_busy_is_overdue(qp))
 		sroce_busy_on_request(&qp->resp, psn);
+}
+
+static void receive_early(struct sroce_qp *qp, struct sroce_rx *rx,
+			  const struct sroce_packet *pkt, u32 psn)
+{
+	struct sroce_responder *resp = &qp->resp;
+
+	if (pkt->info.traits & SROCE_HAS_GRANT &&
+	    sroce_psn_set_has(&resp->ooo.held, psn))
+		return;
+	if (qp->peer.heard)
+		sroce_sack_on_early(resp, pkt, psn);
+	if (!sroce_ooo_add(&resp->ooo, qp->port, rx, psn, psns_of(qp, pkt)) &&
+	    qp->peer.heard)
+		sroce_sack_on_duplicate(resp);
 }
 
 void sroce_responder_review(struct sroce_qp *qp)
@@ -117,7 +145,7 @@ void sroce_responder_review(struct sroce_qp *qp)
 
 	lockdep_assert_held(&qp->lock);
 	if (sroce_ooo_review(&resp->ooo, qp->port) && !resp->rnr_nak_sent &&
-	    !resp->failed)
+	    !resp->failed && !qp->peer.heard)
 		sroce_ack_queue(resp, SROCE_NAK_SEQUENCE);
 	if (unlikely(resp->ack_held_until))
 		sroce_ack_release_held(resp);
@@ -165,15 +193,23 @@ static void receive_reliably(struct sroce_pass *pass, struct sroce_rx *rx,
 	struct sroce_responder *resp = &qp->resp;
 	enum sroce_verdict verdict;
 
+	if (unlikely(qp->peer.multipath) && qp->peer.heard)
+		resp->peer_port = sroce_skb_source_port(rx->skb);
+	/* A metered READ's further copies are no duplicates if they grant more. */
+	if (pkt->info.traits & SROCE_HAS_GRANT &&
+	    sroce_resources_grant(qp, pkt, psn,
+				  sroce_skb_cb(rx->skb)->checksummed) &&
+	    sroce_psn_before(psn, resp->epsn))
+		return;
 	if (psn != resp->epsn) {
 		if (sroce_psn_before(psn, resp->epsn))
 			receive_duplicate(qp, rx, pkt, psn);
 		else
-			sroce_ooo_add(&resp->ooo, qp->port, rx, psn,
-				      psns_of(qp, pkt));
+			receive_early(qp, rx, pkt, psn);
 		return;
 	}
 
+	sroce_resources_on_request(&resp->resources, psn);
 	verdict = accept_request(pass, rx, pkt);
 	if (verdict == SROCE_DONE)
 		return;

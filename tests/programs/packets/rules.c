@@ -7,7 +7,7 @@
 
 #define MTU 256
 /* Documentation/limits.md promises this. */
-#define EARLY_BYTES_PER_QP (8 * MIB)
+#define EARLY_BYTES_PER_QP (64 << 20)
 
 static struct burst burst;
 static u32 rq_psn, sq_psn;

@@ -17,7 +17,7 @@ check: $(OUT)/sroce-fuzz
 	@ASAN_OPTIONS=detect_leaks=0 $< -seed=$(SEED) -runs=$(RUNS) -max_len=64 \
 		-len_control=0 -use_value_profile=1 -artifact_prefix=$(OUT)/
 
-$(OUT)/sroce-fuzz: parser.c $(WIRE)/packet.c $(WIRE)/opcode.c \
+$(OUT)/sroce-fuzz: parser.c $(WIRE)/packet.c $(WIRE)/opcode.c $(WIRE)/extension.c \
 		$(wildcard $(WIRE)/*.h ../include/linux/*.h) Makefile
 	@mkdir -p $(@D)
 	@clang $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)

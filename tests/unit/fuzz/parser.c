@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "wire/extension.h"
 #include "wire/packet.h"
 
-/* The parser never sees a payload, so the input only names its length. */
+/* No parser sees a whole payload, so the input only names its length. */
 struct input {
 	u16 len;
 	u8 head[SROCE_MAX_HEADER_LEN];
@@ -16,7 +17,7 @@ struct input {
 };
 
 static bool accepted[256];
-static unsigned long followers;
+static unsigned long followers, sacks;
 
 static u32 header_len(u8 opcode)
 {
@@ -108,13 +109,68 @@ static void check_advance(const struct input *in, struct sroce_packet first)
 	followers++;
 }
 
+/* The start of a payload, in a buffer with no byte to spare. */
+static u8 *payload_start(const struct input *in, u32 size)
+{
+	size = in->len < size ? in->len : size;
+	return memcpy(malloc(size), in->head, size);
+}
+
+static void check_hello(const struct input *in)
+{
+	u8 *bytes = payload_start(in, SROCE_HELLO_LEN), built[SROCE_HELLO_LEN];
+	struct sroce_hello hello;
+
+	if (sroce_hello_parse(&hello, bytes, in->len)) {
+		sroce_hello_build(&hello, built);
+		/* All but the version, which may be a later one. */
+		assert(!memcmp(built + 4, bytes + 4, sizeof(built) - 4));
+	}
+	free(bytes);
+}
+
+static void check_poll(const struct input *in)
+{
+	u8 *bytes = payload_start(in, SROCE_POLL_LEN), built[SROCE_POLL_LEN];
+	struct sroce_poll poll;
+
+	if (sroce_poll_parse(&poll, bytes, in->len)) {
+		sroce_poll_build(&poll, built);
+		assert(!memcmp(built, bytes, sizeof(built)));
+	}
+	free(bytes);
+}
+
+static void check_sack(const struct input *in)
+{
+	u8 *bytes = payload_start(in, SROCE_SACK_LEN), built[SROCE_SACK_LEN];
+	struct sroce_psn_range range;
+	struct sroce_sack sack;
+
+	if (sroce_sack_parse(&sack, bytes, in->len)) {
+		assert(in->len <= SROCE_MAX_SACK_LEN &&
+		       in->len == SROCE_SACK_LEN +
+					  sack.ranges * SROCE_SACK_RANGE_LEN);
+		sroce_sack_build(&sack, built);
+		assert(!memcmp(built, bytes, sizeof(built)));
+
+		range = sroce_sack_range_parse(in->next_bth, sack.serial);
+		assert(sroce_sack_range_fits(range, sack.serial));
+		sroce_sack_range_build(range, sack.serial, built);
+		assert(!memcmp(built, in->next_bth, SROCE_SACK_RANGE_LEN));
+		sacks++;
+	}
+	free(bytes);
+}
+
 static void report(void)
 {
 	int missed = 0;
 
 	for (int opcode = 0; opcode < 256; opcode++)
 		missed += sroce_opcodes[opcode].operation && !accepted[opcode];
-	printf("%d opcodes missed, %lu followers\n", missed, followers);
+	printf("%d opcodes missed, %lu followers, %lu SACKs\n", missed,
+	       followers, sacks);
 }
 
 int LLVMFuzzerInitialize(void)
@@ -129,6 +185,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	bool parsed;
 
 	memcpy(&in, data, size < sizeof(in) ? size : sizeof(in));
+	check_hello(&in);
+	check_poll(&in);
+	check_sack(&in);
+
 	/* These are differences from what would fit, so they often nearly do. */
 	in.len += header_len(in.head[0]) + SROCE_ICRC_LEN;
 	for (int i = 0; i < SROCE_BTH_LEN; i++)

@@ -219,12 +219,10 @@ static void rtt_is_smoothed(struct kunit *test)
 	sroce_rtt_sample(&rtt, 0, 800 * US, true);
 	KUNIT_EXPECT_EQ(test, rtt.srtt, 800 * US);
 	KUNIT_EXPECT_EQ(test, rtt.rttvar, 400 * US);
-	KUNIT_EXPECT_EQ(test, rtt.queue_samples, 0);
 
 	sroce_rtt_sample(&rtt, 0, 1600 * US, true);
 	KUNIT_EXPECT_EQ(test, rtt.srtt, 900 * US);
 	KUNIT_EXPECT_EQ(test, rtt.rttvar, 500 * US);
-	KUNIT_EXPECT_EQ(test, rtt.queue_samples, 1);
 	KUNIT_EXPECT_EQ(test, sroce_rtt_pto(&rtt), (1600 + 400 + 4 * 500) * US);
 
 	sroce_rtt_sample(&rtt, 0, 100 * US, false);
@@ -234,34 +232,52 @@ static void rtt_is_smoothed(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rtt.min_rtt, 100 * US);
 }
 
-static void window_follows_the_queue(struct kunit *test)
+/* At this RTT, a second is too few periods for the limit to end by itself. */
+static void idle_flow_forgets_its_rate(struct kunit *test)
 {
-	struct sroce_rtt empty = {}, queued = { .queue_samples = 1 };
-	struct sroce_cwnd_loss loss = {};
-	struct sroce_cwnd window;
-	int i;
+	struct fixture *f = test->priv;
 
-	sroce_cwnd_init(&window, PACKET, 0);
-	sroce_cwnd_grow(&window, &empty, 100000 - SROCE_INITIAL_CWND);
-	KUNIT_EXPECT_EQ(test, window.size, 100000);
-	sroce_cwnd_on_loss(&window, &queued, &loss);
-	KUNIT_EXPECT_EQ(test, window.size, 70000);
-	/* After slow start, one long RTT is no queue. */
-	sroce_cwnd_on_loss(&window, &queued, &loss);
-	KUNIT_EXPECT_EQ(test, window.size, 70000);
+	f->in.rtt = 20 * NSEC_PER_MSEC;
+	cnp(f);
+	f->in.now += 11 * NSEC_PER_SEC / 10;
+	sroce_dcqcn_sent(&f->rp, &f->in, PACKET);
+	KUNIT_EXPECT_EQ(test, f->rp.rate, 0);
+}
 
-	sroce_cwnd_grow(&window, &queued, 69999);
-	KUNIT_EXPECT_EQ(test, window.size, 70000);
-	sroce_cwnd_grow(&window, &queued, 1);
-	KUNIT_EXPECT_EQ(test, window.size, 71000);
-	sroce_cwnd_grow(&window, &empty, 16000);
-	KUNIT_EXPECT_EQ(test, window.size, 72000);
+/* 80 Mb/s for 10 ms is a BDP of 100 packets, and the window holds 300. */
+static struct sroce_cwnd window_after_loss(u32 rtt_ms, u32 packets)
+{
+	struct sroce_cwnd_loss loss = { .next_psn = 300, .packets = packets };
+	struct sroce_rtt rtt = {};
+	struct sroce_cwnd cwnd;
 
-	for (i = 0; i < 4; i++)
-		sroce_cwnd_on_timeout(&window);
-	KUNIT_EXPECT_EQ(test, window.size, 2 * PACKET);
-	sroce_cwnd_grow(&window, &empty, 100 * SROCE_MAX_CWND);
-	KUNIT_EXPECT_EQ(test, window.size, SROCE_MAX_CWND);
+	sroce_rtt_sample(&rtt, 0, 10 * NSEC_PER_MSEC, true);
+	sroce_rtt_sample(&rtt, 0, rtt_ms * NSEC_PER_MSEC, true);
+	sroce_cwnd_init(&cwnd, PACKET, 0);
+	cwnd.size = 300 * PACKET;
+	cwnd.rates[0] = 80000;
+	cwnd.slow_start = 0;
+	cwnd.gain = 0;
+	sroce_cwnd_on_loss(&cwnd, &rtt, &loss);
+	/* The second is of the same flight. */
+	sroce_cwnd_on_loss(&cwnd, &rtt, &loss);
+	return cwnd;
+}
+
+static void only_congestion_cuts_the_window(struct kunit *test)
+{
+	struct sroce_cwnd cwnd = window_after_loss(30, 1);
+
+	KUNIT_EXPECT_EQ(test, window_after_loss(10, 1).size, 300 * PACKET);
+	KUNIT_EXPECT_EQ(test, window_after_loss(10, 16).size, 210 * PACKET);
+	KUNIT_EXPECT_EQ(test, cwnd.size, 210 * PACKET);
+	/* RFC 9438: K is the cube root of 90,000 / 1,448 / 0.4 seconds. */
+	KUNIT_EXPECT_EQ(test, cwnd.past_plateau_us / 10000, -537);
+
+	sroce_cwnd_on_spurious(&cwnd, 1);
+	KUNIT_EXPECT_EQ(test, cwnd.size, 210 * PACKET);
+	sroce_cwnd_on_spurious(&cwnd, 1);
+	KUNIT_EXPECT_EQ(test, cwnd.size, 300 * PACKET);
 }
 
 static struct kunit_case cases[] = {
@@ -276,7 +292,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(limit_starts_from_what_is_sent_and_ends),
 	KUNIT_CASE(pacing_catches_up_only_a_little),
 	KUNIT_CASE(rtt_is_smoothed),
-	KUNIT_CASE(window_follows_the_queue),
+	KUNIT_CASE(idle_flow_forgets_its_rate),
+	KUNIT_CASE(only_congestion_cuts_the_window),
 	{},
 };
 

@@ -6,8 +6,6 @@
  * the transport gets better.
  */
 
-#include <linux/module.h>
-
 #include "seeds.h"
 #include "vnet/stream.h"
 
@@ -15,15 +13,11 @@
 #define SEEDS_FOR_A_MEAN 10
 #define MS NSEC_PER_MSEC
 #define WARM_UP_NS (500 * MS)
-#define MEASURED_NS (2000 * MS)
+#define MEASURED_SECONDS 2
 
 /* Headers leave 189 Mb/s of this. */
 #define PORT .mbps = 200, .queue_bytes = SZ_256K
 #define MARKING .red = { 20000, 100000, 200 }
-
-static int only_row;
-module_param_named(row, only_row, int, 0444);
-MODULE_PARM_DESC(row, "Of the goodput scenarios, run only this one, from 1");
 
 struct scenario {
 	const char *name;
@@ -38,6 +32,7 @@ struct scenario {
 	u32 least_mbps;
 	u32 least_jain; /* these two in thousandths */
 	u32 most_drops;
+	u32 seconds; /* that are measured, if not the usual */
 };
 
 static const struct vnet_shape nic = { .mbps = 10000, .delay_ns = 10000 };
@@ -49,13 +44,15 @@ static void add_stream(const struct scenario *scenario, struct streams *streams,
 	streams_add(streams, from, to, scenario->opcode, vnet_random(MS));
 }
 
-/* The path is the same in both directions. */
+/* The path is the same in both directions. Its faults come before its queue. */
 static struct vnet_link *two_hosts(const struct scenario *scenario,
 				   struct streams *streams)
 {
 	struct vnet_host *from = vnet_add_host(&nic, scenario->port);
 	struct vnet_host *to = vnet_add_host(&nic, scenario->port);
 
+	swap(from->uplink->shape.faults, to->downlink->shape.faults);
+	swap(to->uplink->shape.faults, from->downlink->shape.faults);
 	add_stream(scenario, streams, from, to);
 	return to->downlink;
 }
@@ -96,6 +93,34 @@ static struct vnet_link *unequal_rtts(const struct scenario *scenario,
 	return to->downlink;
 }
 
+/* Two flows, whose round trips take 2 and 10 ms. */
+static struct vnet_link *two_rtts(const struct scenario *scenario,
+				  struct streams *streams)
+{
+	struct vnet_host *to = vnet_add_host(&nic, scenario->port);
+	struct vnet_shape near = { .delay_ns = 2 * MS };
+	struct vnet_shape far = { .delay_ns = 10 * MS };
+
+	add_stream(scenario, streams, vnet_add_host(&nic, &near), to);
+	add_stream(scenario, streams, vnet_add_host(&nic, &far), to);
+	return to->downlink;
+}
+
+/* One QP that may use four such ports. */
+static struct vnet_link *four_paths(const struct scenario *scenario,
+				    struct streams *streams)
+{
+	struct vnet_shape back = { .delay_ns = MS };
+	struct vnet_host *from = vnet_add_host(&nic, &back);
+	struct vnet_host *to = vnet_add_host(&nic, NULL);
+
+	for (int i = 0; i < 4; i++)
+		vnet_route(from->uplink, vnet_add_link(scenario->port));
+	streams->settings.multipath = true;
+	add_stream(scenario, streams, from, to);
+	return from->uplink->routes[0];
+}
+
 /* ECMP spreads a host's QPs over the port, and one half as fast and longer. */
 static struct vnet_link *unequal_paths(const struct scenario *scenario,
 				       struct streams *streams)
@@ -119,6 +144,17 @@ static const struct vnet_shape loss1 = { PORT, .delay_ns = MS,
 					 .faults.loss = 10 };
 static const struct vnet_shape loss5 = { PORT, .delay_ns = MS,
 					 .faults.loss = 50 };
+static const struct vnet_shape loss10 = { PORT, .delay_ns = MS,
+					  .faults.loss = 100 };
+/* netem's "loss gemodel 1% 25%". */
+#define RUNS .faults.loss = 10, .faults.loss_run = 750
+static const struct vnet_shape runs = { PORT, RUNS, .delay_ns = MS };
+static const struct vnet_shape late5 = { PORT, .delay_ns = MS,
+					 .faults.reordering = 50 };
+static const struct vnet_shape far_loss01 = { PORT, .delay_ns = 20 * MS,
+					      .faults.loss = 1 };
+static const struct vnet_shape far_loss1 = { PORT, .delay_ns = 20 * MS,
+					     .faults.loss = 10 };
 static const struct vnet_shape far = { PORT, .delay_ns = 5 * MS };
 static const struct vnet_shape farther = { PORT, .delay_ns = 25 * MS };
 static const struct vnet_shape drops = { PORT };
@@ -133,24 +169,50 @@ static const struct vnet_shape local = { .mbps = 200, .delay_ns = MS };
 static const struct scenario scenarios[] = {
 	{ "clean SEND", two_hosts, &clean, OP_SEND, 1, 188, 188, 1000, 0 },
 	{ "clean WRITE", two_hosts, &clean, OP_WRITE, 1, 188, 188, 1000, 0 },
-	{ "clean READ", two_hosts, &clean, OP_READ, 1, 187, 187, 1000, 0 },
-	{ "1% loss SEND", two_hosts, &loss1, OP_SEND, 1, 162, 156, 1000, 2 },
-	{ "1% loss WRITE", two_hosts, &loss1, OP_WRITE, 1, 163, 156, 1000, 2 },
-	{ "1% loss READ", two_hosts, &loss1, OP_READ, 1, 164, 158, 1000, 7 },
-	{ "5% loss SEND", two_hosts, &loss5, OP_SEND, 1, 59, 57, 1000, 0 },
-	{ "5% loss WRITE", two_hosts, &loss5, OP_WRITE, 1, 60, 57, 1000, 0 },
-	{ "5% loss READ", two_hosts, &loss5, OP_READ, 1, 55, 52, 1000, 0 },
-	{ "10 ms WRITE", two_hosts, &far, OP_WRITE, 1, 167, 162, 1000, 20 },
-	{ "50 ms WRITE", two_hosts, &farther, OP_WRITE, 1, 22, 12, 1000, 140 },
-	{ "50 ms READ", two_hosts, &farther, OP_READ, 1, 24, 20, 1000, 42 },
-	{ "8:1 marking", incast, &marks, OP_WRITE, 8, 186, 185, 985, 0 },
-	{ "8:1 marking READ", incast, &marks, OP_READ, 8, 188, 187, 890, 0 },
-	{ "32:1 marking", incast, &marks, OP_WRITE, 32, 183, 182, 920, 0 },
-	{ "8:1 tail drop", incast, &drops, OP_WRITE, 8, 178, 171, 955, 105 },
-	{ "4 RTTs marking", unequal_rtts, &marks, OP_WRITE, 4, 187, 185, 785,
+	{ "clean READ", two_hosts, &clean, OP_READ, 1, 188, 188, 1000, 0 },
+	{ "1% loss SEND", two_hosts, &loss1, OP_SEND, 1, 188, 186, 1000, 0 },
+	{ "1% loss WRITE", two_hosts, &loss1, OP_WRITE, 1, 188, 186, 1000, 0 },
+	{ "1% loss READ", two_hosts, &loss1, OP_READ, 1, 188, 186, 1000, 0 },
+	{ "5% loss SEND", two_hosts, &loss5, OP_SEND, 1, 187, 185, 1000, 0 },
+	{ "5% loss WRITE", two_hosts, &loss5, OP_WRITE, 1, 187, 185, 1000, 0 },
+	{ "5% loss READ", two_hosts, &loss5, OP_READ, 1, 187, 185, 1000, 0 },
+	{ "10% loss WRITE", two_hosts, &loss10, OP_WRITE, 1, 187, 184, 1000,
 	  0 },
-	{ "4 RTTs tail drop", unequal_rtts, &drops, OP_WRITE, 4, 183, 177, 810,
-	  40 },
+	{ "10% loss READ", two_hosts, &loss10, OP_READ, 1, 187, 184, 1000, 0 },
+	{ "4% in runs WRITE", two_hosts, &runs, OP_WRITE, 1, 181, 175, 1000,
+	  0 },
+	{ "4% in runs READ", two_hosts, &runs, OP_READ, 1, 180, 172, 1000, 0 },
+	{ "5% late WRITE", two_hosts, &late5, OP_WRITE, 1, 188, 186, 1000, 2 },
+	{ "5% late READ", two_hosts, &late5, OP_READ, 1, 188, 186, 1000, 2 },
+	{ "40 ms 0.1% WRITE", two_hosts, &far_loss01, OP_WRITE, 1, 176, 165,
+	  1000, 30 },
+	{ "40 ms 0.1% READ", two_hosts, &far_loss01, OP_READ, 1, 180, 168, 1000,
+	  30 },
+	{ "40 ms 1% WRITE", two_hosts, &far_loss1, OP_WRITE, 1, 178, 165, 1000,
+	  30 },
+	{ "40 ms 1% READ", two_hosts, &far_loss1, OP_READ, 1, 178, 165, 1000,
+	  30 },
+	{ "10 ms WRITE", two_hosts, &far, OP_WRITE, 1, 188, 188, 1000, 2 },
+	{ "50 ms WRITE", two_hosts, &farther, OP_WRITE, 1, 160, 155, 1000, 15 },
+	{ "50 ms READ", two_hosts, &farther, OP_READ, 1, 160, 155, 1000, 15 },
+	{ "8:1 marking", incast, &marks, OP_WRITE, 8, 186, 185, 985, 0 },
+	{ "8:1 marking READ", incast, &marks, OP_READ, 8, 188, 187, 990, 0 },
+	{ "32:1 marking", incast, &marks, OP_WRITE, 32, 183, 182, 920, 0 },
+	{ "8:1 tail drop", incast, &drops, OP_WRITE, 8, 188, 187, 955, 10 },
+	{ "32:1 tail drop", incast, &drops, OP_WRITE, 32, 188, 187, 650, 180,
+	  4 },
+	{ "4 RTTs marking", unequal_rtts, &marks, OP_WRITE, 4, 186, 185, 840,
+	  0 },
+	{ "4 RTTs tail drop", unequal_rtts, &drops, OP_WRITE, 4, 188, 187, 850,
+	  3 },
+	{ "2 RTTs marking", two_rtts, &marks, OP_WRITE, 2, 180, 176, 900, 0 },
+	{ "2 RTTs tail drop", two_rtts, &drops, OP_WRITE, 2, 188, 188, 780, 3,
+	  10 },
+	{ "4 paths WRITE", four_paths, &clean, OP_WRITE, 1, 710, 680, 1000,
+	  20 },
+	{ "4 paths READ", four_paths, &clean, OP_READ, 1, 700, 670, 1000, 20 },
+	{ "4 paths marking", four_paths, &core, OP_WRITE, 1, 665, 620, 1000,
+	  0 },
 	{ "2 paths marking", unequal_paths, &core, OP_WRITE, 16, 275, 268, 385,
 	  0 },
 	{ "8 QPs on one NIC", slow_nic, &local, OP_WRITE, 8, 188, 188, 990, 0 },
@@ -168,9 +230,13 @@ static u32 try_scenario(struct kunit *test, const struct scenario *scenario,
 
 	vnet_open(test, seed);
 	streams = streams_create();
+	/* With 16, these short READs could not fill a long path. */
+	streams->settings.attr.max_rd_atomic = SROCE_MAX_RD_ATOMIC;
 	bottleneck = scenario->build(scenario, streams);
 	vnet_run(WARM_UP_NS);
-	got = streams_measure(streams, bottleneck, MEASURED_NS);
+	got = streams_measure(streams, bottleneck,
+			      (scenario->seconds ?: MEASURED_SECONDS) *
+				      NSEC_PER_SEC);
 	kunit_info(
 		test,
 		"figures: %s, seed=%u, goodput_kbps=%u, slowest_kbps=%u, jain=%u, drops=%u, mean_queue=%u\n",

@@ -17,6 +17,10 @@ uint only_seed;
 module_param_named(seed, only_seed, uint, 0444);
 MODULE_PARM_DESC(seed, "Try this seed alone");
 
+uint only_row;
+module_param_named(row, only_row, uint, 0444);
+MODULE_PARM_DESC(row, "Of a table of scenarios, run only this one, from 1");
+
 static int __init sroce_kunit_init(void)
 {
 	int err;

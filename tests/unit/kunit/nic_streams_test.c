@@ -55,12 +55,12 @@ static const struct scenario scenarios[] = {
 	{ "READ from it", NIC_SENDS, OP_READ, 1, &clean, NULL, 188 },
 	{ "WRITE to it with no checksums", NIC_RECEIVES, OP_WRITE, 1, &clean,
 	  NULL, 188, &no_checksums },
-	{ "1% loss WRITE to it", NIC_RECEIVES, OP_WRITE, 1, &lossy, NULL, 61 },
+	{ "1% loss WRITE to it", NIC_RECEIVES, OP_WRITE, 1, &lossy, NULL, 97 },
 	{ "1% loss WRITE from it", NIC_SENDS, OP_WRITE, 1, &lossy, NULL, 126 },
 	{ "1% loss READ by it", NIC_RECEIVES, OP_READ, 1, &lossy, NULL, 59 },
-	{ "1% loss READ from it", NIC_SENDS, OP_READ, 1, &lossy, NULL, 158 },
+	{ "1% loss READ from it", NIC_SENDS, OP_READ, 1, &lossy, NULL, 180 },
 	{ "1% loss READ from it with no partial repeats", NIC_SENDS, OP_READ, 1,
-	  &lossy, NULL, 55, &no_parts },
+	  &lossy, NULL, 136, &no_parts },
 	{ "4:1 marking to it", NIC_RECEIVES, OP_WRITE, 4, &fast, &marks, 5500 },
 	{ "4:1 marking from it", NIC_SENDS, OP_WRITE, 4, &fast, &marks, 8400 },
 };
@@ -123,6 +123,8 @@ static void goodput(struct kunit *test)
 {
 	u32 seed;
 
+	if (only_row && test->param_value != scenarios + only_row - 1)
+		kunit_skip(test, "another row was asked for");
 	for_each_seed(seed, SEED_SHARE)
 		try_scenario(test, test->param_value, seed);
 }

@@ -3,11 +3,17 @@
 
 #include <linux/vmalloc.h>
 
-#include "known_failures.h"
 #include "property.h"
 #include "seeds.h"
 
 #define MAX_REPORTS 50
+
+/* What the two sides of a property's traffic are. */
+enum pairing {
+	NO_NIC,
+	NIC_FIRST,
+	NIC_SECOND,
+};
 
 struct fixture {
 	enum pairing pairing;
@@ -22,6 +28,8 @@ static void choose_side(struct traffic *t, struct traffic_side *side)
 	settings->batching = ONE_OF(SROCE_BATCHING_AUTO, SROCE_BATCHING_AUTO,
 				    SROCE_BATCHING_ON, SROCE_BATCHING_OFF);
 	settings->attr.max_rd_atomic = ONE_OF(1, 2, 3, 16, 128);
+	settings->plain = vnet_chance(100);
+	settings->multipath = vnet_chance(100);
 	settings->attr.min_rnr_timer = ONE_OF(8, 12, 16);
 
 	side->plan.opcodes = ONE_OF(ANY_OPCODE, ANY_OPCODE, ANY_OPCODE,
@@ -77,29 +85,9 @@ void property_restart(struct traffic *t)
 		choose_nic(t, &t->sides[f->pairing == NIC_SECOND]);
 }
 
-static bool is_about(const struct known_failure *known, struct kunit *test)
-{
-	const struct fixture *f = test->priv;
-
-	return known->pairing == f->pairing &&
-	       !strcmp(known->property, test->name);
-}
-
-static const struct known_failure *find_known(struct kunit *test, u32 seed)
-{
-	const struct known_failure *known;
-
-	for (known = known_failures; known->property; known++)
-		for (const u32 *listed = known->seeds; *listed; listed++)
-			if (*listed == seed && is_about(known, test))
-				return known;
-	return NULL;
-}
-
 bool property_try_seed(struct kunit *test, void (*try)(struct traffic *t),
 		       u32 seed)
 {
-	const struct known_failure *known = find_known(test, seed);
 	struct fixture *f = test->priv;
 	struct traffic *t = &f->traffic;
 
@@ -108,19 +96,19 @@ bool property_try_seed(struct kunit *test, void (*try)(struct traffic *t),
 	t->failure[0] = '\0';
 	property_restart(t);
 	try(t);
-	if (known ? !!strstr(t->failure, known->expectation) : !t->failure[0])
+	if (!t->failure[0])
 		return true;
-	KUNIT_FAIL(test, "seed=%u%s%s: %s", seed,
+	KUNIT_FAIL(test, "seed=%u%s%s%s%s: %s", seed,
+		   traffic_is_plain(t) ? ", plain" : "",
+		   traffic_is_multipath(t) ? ", multipath" : "",
 		   NIC(t, refused_checksums) ? ", checksums refused" : "",
 		   NIC(t, refused_repeats) ? ", repeats refused" : "",
-		   t->failure[0] ? t->failure :
-				   "passes, so take it off known_failures.h");
+		   t->failure);
 	return false;
 }
 
 void property_try_seeds(struct kunit *test, void (*try)(struct traffic *t))
 {
-	const struct known_failure *known;
 	u32 seed, failures = 0;
 
 	for_each_seed(seed, 1) {
@@ -128,9 +116,6 @@ void property_try_seeds(struct kunit *test, void (*try)(struct traffic *t))
 		if (failures == MAX_REPORTS)
 			return;
 	}
-	for (known = known_failures; known->property && !only_seed; known++)
-		if (known->seeds[0] > seeds && is_about(known, test))
-			property_try_seed(test, try, known->seeds[0]);
 }
 
 static void free_fixture(void *fixture)

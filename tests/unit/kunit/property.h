@@ -25,7 +25,7 @@ int property_init(struct kunit *test);
 int property_init_nic_first(struct kunit *test);
 int property_init_nic_second(struct kunit *test);
 void property_try_seeds(struct kunit *test, void (*try)(struct traffic *t));
-/* Returns whether the seed did what is expected of it. */
+/* Returns whether the seed passed. */
 bool property_try_seed(struct kunit *test, void (*try)(struct traffic *t),
 		       u32 seed);
 /* Starts the seed afresh, with the same choices. */

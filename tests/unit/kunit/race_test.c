@@ -146,12 +146,12 @@ static void a_takes_input(void *context)
 static void post_during_a_pass(struct kunit *test)
 {
 	struct pair *p = open_pair(test, false, MESSAGE);
+	struct sroce_port *port = p->a->host->port;
 
 	for (u32 round = 1; round <= ROUNDS; round++) {
 		run_round(p, a_writes, a_writes);
-		KUNIT_ASSERT_EQ(test,
-				port_counter(p->a->host->port, sent_packets),
-				2 * round);
+		KUNIT_ASSERT_EQ(test, port_counter(port, sent_packets),
+				2 * round + port_counter(port, hellos_sent));
 		finish_round(test, p, 2, 0);
 	}
 }

@@ -6,7 +6,7 @@
 #include <linux/math.h>
 #include <linux/types.h>
 
-extern uint seeds, only_seed;
+extern uint seeds, only_seed, only_row;
 
 /* A costly case tries one seed for each @share that others try. */
 #define for_each_seed(seed, share)    \

@@ -38,6 +38,8 @@ static void expect_patience(struct kunit *test,
 		struct transfer transfer =
 			connect_from(test, add_requester, 7, i % 2 * 20);
 
+		/* A QP's very first READ is two requests, with a fault for each. */
+		transfer_run(&transfer, IB_WR_RDMA_WRITE, 0, 1);
 		endpoint_page_out(transfer.responder, 3000 * MS);
 		KUNIT_EXPECT_EQ(test,
 				transfer_run(&transfer, opcodes[i / 2],

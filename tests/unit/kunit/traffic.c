@@ -261,6 +261,7 @@ static void check_requester(struct traffic *t, const struct sroce_qp *qp)
 
 	traffic_expect(t, req->peer_epsn - req->una_psn <=
 				  req->next_psn - req->una_psn);
+	traffic_expect(t, req->arrived <= req->in_flight);
 	traffic_expect(t, req->rd_atomics.count <= qp->attr.max_rd_atomic);
 	traffic_expect(t, sroce_gbn_is_open(&req->gbn) ||
 				  !sroce_psn_before(req->next_psn,
@@ -312,6 +313,10 @@ static void check_sroce_end(struct traffic *t, struct traffic_side *side)
 
 	traffic_expect(t, !qp->req.ooo.gap.suspected &&
 				  !qp->resp.ooo.gap.suspected);
+	traffic_expect(t, !qp->req.scoreboard.open && !qp->req.arrived);
+	traffic_expect(t,
+		       !qp->req.ooo.held.ranges && !qp->resp.ooo.held.ranges);
+	traffic_expect(t, !qp->resp.resources.partial_count);
 	traffic_expect(t, !qp->req.in_flight && !qp->req.rd_atomics.count);
 	traffic_expect(t, qp->req.una_psn == side->next_psn);
 	traffic_expect(t, qp->resp.epsn == side->peer->next_psn);
@@ -368,6 +373,7 @@ static void watch_wire(struct vnet_link *link, const struct sroce_packet *pkt,
 	fate->lost &= !is_last_try(t);
 	fate->lost |= t->dies_after && t->packets >= t->dies_after;
 	t->packets++;
+	t->lost += fate->lost;
 	t->digest = jhash_3words(pkt->opcode << 24 | pkt->psn,
 				 pkt->syndrome << 24 | pkt->msn, vnet.now,
 				 t->digest);

@@ -75,12 +75,33 @@ struct traffic {
 
 	u64 started_at;
 	u32 packets; /* that have been put on the wire */
+	u32 lost; /* of those */
 	u32 digest; /* of those, and of when */
 	struct traffic_side sides[2];
 };
 
 #define for_each_side(side, t) \
 	for ((side) = (t)->sides; (side) < (t)->sides + 2; (side)++)
+
+static inline bool traffic_is_plain(const struct traffic *t)
+{
+	return t->sides[0].settings.plain || t->sides[1].settings.plain;
+}
+
+static inline bool traffic_is_multipath(const struct traffic *t)
+{
+	return t->sides[0].settings.multipath || t->sides[1].settings.multipath;
+}
+
+static inline bool traffic_has_nic(const struct traffic *t)
+{
+	return t->sides[0].is_nic || t->sides[1].is_nic;
+}
+
+static inline bool traffic_has_failed(const struct traffic *t)
+{
+	return t->sides[0].error || t->sides[1].error;
+}
 
 /* These two count only at sroce's ends. */
 #define AT(side, counter) \

@@ -7,8 +7,6 @@
 
 #include "property.h"
 
-/* It loses two packets close together; see known_failures.h. */
-#define FEW_PACKETS_SEED 126
 #define TIMEOUT 14
 #define TIMEOUT_NS (4096ULL << TIMEOUT)
 
@@ -70,7 +68,7 @@ PROPERTY(slow_wire_is_learnt)
 PROPERTY(light_loss_costs_little)
 {
 	struct traffic_plan *plan = &t->sides[0].plan;
-	u64 discarded;
+	u64 allowed, discarded;
 
 	t->wire.faults.loss = 10;
 	t->sides[0].settings.mtu_shift = 8;
@@ -83,27 +81,52 @@ PROPERTY(light_loss_costs_little)
 	/* A NIC that goes back decides for itself how much is sent again. */
 	if (t->sides[0].is_nic)
 		return;
+	/* Without SACKs, all after each gap is resent, though sroce has kept it. */
+	if (!t->sides[1].is_nic && traffic_is_plain(t))
+		return;
 	/* What a NIC has thrown away has to be sent again. */
 	discarded = NIC(t, out_of_sequence) + NIC(t, refused_checksums);
-	traffic_expect(t, BOTH(t, retransmitted_packets) * 100 <=
-				  t->sides[0].psns * 15 + discarded * 100);
+	/* Of a few short messages, chance may lose more than 15%. */
+	allowed = max(t->sides[0].psns * 15 / 100, 2 * t->lost);
+	traffic_expect(t,
+		       BOTH(t, retransmitted_packets) <= allowed + discarded);
 }
 
-static void try_few_packets(struct traffic *t)
+/* The first run only lets the two find each other. */
+PROPERTY(only_what_is_lost_is_resent)
 {
-	t->sides[0].plan.opcodes = BIT(IB_WR_ATOMIC_FETCH_AND_ADD);
-	try_light_loss_costs_little(t);
-}
+	struct traffic_plan *plan = &t->sides[0].plan;
+	bool atomics = vnet_chance(500);
+	struct traffic_side *side;
 
-/* Seeds almost never choose so few packets, which leave no room for waste. */
-static void light_loss_of_few_packets(struct kunit *test)
-{
-	property_try_seed(test, try_few_packets, FEW_PACKETS_SEED);
+	if (traffic_has_nic(t))
+		kunit_skip(t->test, "the NIC sends no SACKs");
+	t->wire.mbps = 0;
+	for_each_side(side, t) {
+		side->settings.plain = false;
+		side->settings.multipath = false;
+		side->settings.mtu_shift = 8;
+	}
+	t->sides[1].plan.count = 0;
+	plan->opcodes = atomics ? BIT(IB_WR_ATOMIC_FETCH_AND_ADD) :
+				  ANY_OPCODE & ~RD_ATOMIC;
+	run_to_success(t, NSEC_PER_SEC);
+
+	t->wire.faults.loss = ONE_OF(10, 50, 100);
+	plan->count = 32;
+	plan->packets = 600;
+	run_to_success(t, 2 * NSEC_PER_SEC);
+	/* An atomic's response has to be asked for again, and then sent again. */
+	traffic_expect(t, BOTH(t, retransmitted_packets) <=
+				  (1 + atomics) * (t->lost + BOTH(t, probes)));
 }
 
 PROPERTY(survives_loss)
 {
 	t->wire.faults.loss = ONE_OF(20, 50, 100, 200);
+	/* Going back N is not expected to cope with runs of loss in this time. */
+	if (!traffic_has_nic(t) && !traffic_is_plain(t))
+		t->wire.faults.loss_run = ONE_OF(0, 0, 500);
 	t->wire.faults.batch_loss = ONE_OF(0, 50);
 	t->wire.faults.outage = ONE_OF(0, 10);
 	run_to_success(t, 10 * NSEC_PER_SEC);
@@ -262,7 +285,7 @@ PROPERTY(refusal_follows_a_probe)
 		KUNIT_CASE_SLOW(queues_cause_only_probes),            \
 		KUNIT_CASE_SLOW(slow_wire_is_learnt),                 \
 		KUNIT_CASE_SLOW(light_loss_costs_little),             \
-		KUNIT_CASE(light_loss_of_few_packets),                \
+		KUNIT_CASE_SLOW(only_what_is_lost_is_resent),         \
 		KUNIT_CASE_SLOW(survives_loss),                       \
 		KUNIT_CASE_SLOW(survives_disorder),                   \
 		KUNIT_CASE_SLOW(survives_overlapping_copies),         \

@@ -35,6 +35,8 @@ PROPERTY(sends_cross_the_wraps)
 	u32 msn, sq, rq, cq;
 	u16 ip_id;
 
+	/* A SACK has no MSN, and may be the last acknowledgment. */
+	from->settings.plain = true;
 	plan_one_way(t, IB_WR_SEND);
 	qp = from->end->qp;
 	ip_id = qp->flow.ip_id;

@@ -37,6 +37,7 @@ struct nic_counters {
 	u64 rp_cnp_handled;
 	u64 refused_checksums;
 	u64 refused_repeats;
+	u64 qp0_packets;
 	u64 forbidden_packets;
 };
 

@@ -63,7 +63,7 @@ static const char *parse_bth(const struct nic_bth *bth, struct nic_packet *pkt)
 	pkt->ack_request = psn & BTH_ACKREQ;
 	pkt->psn = psn & NIC_24_BITS;
 
-	if (!nic_traits(bth->opcode))
+	if (!nic_traits(bth->opcode) && pkt->dest_qp)
 		return "the opcode is one of RC's";
 	if (bth->flags & BTH_TVER)
 		return "the transport version is 0";
@@ -177,6 +177,8 @@ const char *nic_packet_parse(const struct sk_buff *skb, struct nic_packet *pkt,
 	*pkt = (struct nic_packet){};
 	rule = parse_ip(skb, path) ?: check_datagram(skb);
 	rule = rule ?: parse_bth(nic_bth(skb), pkt);
+	if (!pkt->dest_qp)
+		return rule;
 	rule = rule ?: parse_body(skb, pkt);
 	return rule ?: check_fields(skb, pkt);
 }

@@ -161,6 +161,11 @@ static const char *receive_packet(struct nic *nic, const struct sk_buff *skb,
 	rule = nic_packet_parse(skb, pkt, &path);
 	if (rule)
 		return rule;
+	/* A RoCEv2 port has no QP 0, and drops its packets in silence (CA17-33). */
+	if (!pkt->dest_qp) {
+		nic->counters.qp0_packets++;
+		return NULL;
+	}
 	qp = find_qp(nic, pkt, &path);
 	if (!qp)
 		return "a packet is for a QP that is connected to its sender";

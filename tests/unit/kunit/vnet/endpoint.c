@@ -166,6 +166,8 @@ static void connect_to(struct endpoint *end, const struct endpoint *peer)
 		.rnr_retry = ours->attr.retry.rnr_retry,
 	};
 
+	end->host->port->link.extensions = !ours->plain;
+	end->host->port->link.multipath = ours->multipath;
 	vnet_host_address(end->host, ours->ipv6, &change.path.src);
 	vnet_host_address(peer->host, ours->ipv6, &change.path.dst);
 	move_qp(end->qp, change, &attr, IB_QPS_RESET, 0);

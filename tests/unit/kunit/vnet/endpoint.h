@@ -14,6 +14,8 @@
 
 struct endpoint_settings {
 	enum sroce_batching_mode batching;
+	bool plain; /* its link has the extensions off */
+	bool multipath;
 	bool ipv6;
 	u8 mtu_shift;
 	struct sroce_qp_attr attr;

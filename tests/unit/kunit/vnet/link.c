@@ -73,7 +73,10 @@ static struct vnet_fate draw_fate(struct vnet_link *link, u32 bytes)
 		link->outage_until = vnet.now + random_delay(link);
 	fate.dropped = shape->queue_bytes &&
 		       backlog + bytes > shape->queue_bytes;
-	fate.lost = vnet.now < link->outage_until || vnet_chance(faults->loss);
+	link->losing = vnet_chance(link->losing && faults->loss_run ?
+					   faults->loss_run :
+					   faults->loss);
+	fate.lost = vnet.now < link->outage_until || link->losing;
 	fate.duplicated = vnet_chance(faults->duplication);
 	fate.late = vnet_chance(faults->reordering);
 	fate.marked = vnet_chance(faults->marking) ||

@@ -17,6 +17,7 @@
 /* Chances, in thousandths. */
 struct vnet_faults {
 	u32 loss;
+	u32 loss_run; /* that the packet after a lost one is lost too */
 	u32 batch_loss;
 	u32 outage; /* of up to four delays, which a packet may start */
 	u32 duplication;
@@ -65,6 +66,7 @@ struct vnet_link {
 	struct vnet_event arrival;
 	u64 idle_at_ps; /* a packet takes 86.56 ns at 100 Gb/s */
 	u64 outage_until;
+	bool losing;
 
 	u64 packets; /* that have come to it */
 	u64 drops;

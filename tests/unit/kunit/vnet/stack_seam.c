@@ -22,9 +22,14 @@ void sroce_flow_destroy(struct sroce_flow *flow)
 {
 }
 
+void sroce_flow_set_port(struct sroce_flow *flow, u16 port)
+{
+	flow->path.udp_port = FIRST_SOURCE_PORT | port;
+}
+
 void sroce_flow_repath(struct sroce_flow *flow)
 {
-	flow->path.udp_port = FIRST_SOURCE_PORT | vnet_random(U16_MAX);
+	sroce_flow_set_port(flow, vnet_random(U16_MAX));
 }
 
 /* The real source port follows from the QP numbers, which no seed decides. */

@@ -15,14 +15,14 @@ static void poll_soon(struct ib_cq *cq, void *context)
 }
 
 /* Returns how many completions there were. */
-static u32 reap(struct endpoint *end)
+static u32 reap(struct endpoint *end, u32 message)
 {
 	struct sroce_cqe cqe;
 	u32 count;
 
 	for (count = 0; endpoint_poll(end, &cqe); count++) {
 		KUNIT_ASSERT_EQ(vnet.test, cqe.status, IB_WC_SUCCESS);
-		KUNIT_ASSERT_EQ(vnet.test, cqe.byte_len, STREAM_MESSAGE);
+		KUNIT_ASSERT_EQ(vnet.test, cqe.byte_len, message);
 	}
 	return count;
 }
@@ -32,19 +32,19 @@ static void refill(struct vnet_event *event)
 	struct stream *stream = container_of(event, struct stream, poll);
 	struct sroce_send_wqe wqe = {
 		.opcode = stream->opcode,
-		.rdma.addr = STREAM_MESSAGE,
+		.rdma.addr = stream->message,
 		.rdma.rkey = endpoint_rkey(stream->responder),
 	};
 
 	endpoint_arm(stream->requester);
-	stream->completed += reap(stream->requester);
-	reap(stream->responder);
+	stream->completed += reap(stream->requester, stream->message);
+	reap(stream->responder, stream->message);
 	for (; stream->posted - stream->completed < ENDPOINT_MAX_WR;
 	     stream->posted++) {
 		if (stream->opcode == IB_WR_SEND)
 			endpoint_post_receive(stream->responder, 0,
-					      STREAM_MESSAGE, STREAM_MESSAGE);
-		endpoint_post_send(stream->requester, &wqe, 0, STREAM_MESSAGE);
+					      stream->message, stream->message);
+		endpoint_post_send(stream->requester, &wqe, 0, stream->message);
 	}
 }
 
@@ -53,9 +53,10 @@ struct streams *streams_create(void)
 	struct streams *streams = vnet_alloc(sizeof(*streams), NULL);
 
 	streams->settings = endpoint_defaults;
+	streams->message = SZ_64K;
 	INIT_LIST_HEAD(&streams->list);
 	/* Nobody looks at the data, so all share it, and it stays in cache. */
-	streams->memory = vnet_alloc(2 * STREAM_MESSAGE, NULL);
+	streams->memory = vnet_alloc(2 * STREAM_MAX_MESSAGE, NULL);
 	return streams;
 }
 
@@ -68,10 +69,13 @@ struct stream *streams_add(struct streams *streams, struct vnet_host *from,
 	if (opcode == IB_WR_RDMA_READ)
 		swap(from, to);
 	stream->opcode = opcode;
+	stream->message = streams->message;
 	stream->requester = endpoint_open(from, &streams->settings,
-					  streams->memory, 2 * STREAM_MESSAGE);
+					  streams->memory,
+					  2 * STREAM_MAX_MESSAGE);
 	stream->responder = endpoint_open(to, &streams->settings,
-					  streams->memory, 2 * STREAM_MESSAGE);
+					  streams->memory,
+					  2 * STREAM_MAX_MESSAGE);
 	endpoints_connect(stream->requester, stream->responder);
 	stream->requester->cq.ibcq.comp_handler = poll_soon;
 	stream->requester->cq.ibcq.cq_context = stream;
@@ -125,8 +129,8 @@ static void sum_up(const struct streams *streams, u64 duration_ns,
 		squares += messages * messages;
 		least = min(least, messages);
 	}
-	figures->goodput_kbps = kbps(sum * STREAM_MESSAGE, duration_ns);
-	figures->slowest_kbps = kbps(least * STREAM_MESSAGE, duration_ns);
+	figures->goodput_kbps = kbps(sum * streams->message, duration_ns);
+	figures->slowest_kbps = kbps(least * streams->message, duration_ns);
 	figures->jain =
 		div64_u64(1000 * sum * sum, streams->count * squares ?: 1);
 }

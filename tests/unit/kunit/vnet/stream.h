@@ -5,12 +5,13 @@
 
 #include "endpoint.h"
 
-#define STREAM_MESSAGE SZ_64K
+#define STREAM_MAX_MESSAGE SZ_512K
 
 struct stream {
 	struct endpoint *requester;
 	struct endpoint *responder;
 	enum ib_wr_opcode opcode;
+	u32 message;
 	struct vnet_event poll;
 	u32 posted;
 	u32 completed;
@@ -21,6 +22,7 @@ struct stream {
 /* Streams that are measured together. */
 struct streams {
 	struct endpoint_settings settings; /* of those that are added next */
+	u32 message; /* the length of all their messages: at first 64 KiB */
 	struct list_head list;
 	u32 count;
 	void *memory;

@@ -38,6 +38,11 @@ void wrap_approach(struct endpoint *end)
 	qp->req.rd_atomics.oldest = last_indices();
 	qp->resp.resources.end = last_indices();
 	qp->resp.resources.unsent = qp->resp.resources.end;
+	qp->resp.sack.serial = U32_MAX - 1;
+	qp->req.scoreboard.serial = U32_MAX - 1;
+	qp->resp.sack.duplicates = U16_MAX - 1;
+	qp->req.scoreboard.duplicates = U16_MAX - 1;
+	qp->req.scoreboard.repairs_sent = last_indices();
 	qp->resp.msn = ONE_OF(BIT(24), 0);
 	qp->resp.msn += last_indices();
 	qp->flow.ip_id = U16_MAX - vnet_random(WRAP_MAX_PACKETS);
