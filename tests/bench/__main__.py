@@ -19,11 +19,11 @@ from lab.network import MODULES, Network
 from lab.shell import LabError
 
 from . import allreduce, bad_paths, nvme, plot, scale, two_guests, veth, wall
-from .report import (RDMA, RXE, SROCE, TCP, TIMED_RUNS, Figures, Report,
+from .report import (BBR, RDMA, RXE, SROCE, TCP, TIMED_RUNS, Figures, Report,
                      add_options, is_chosen)
 from .rig import Rig, Row, Table, counted
 
-COLUMNS = (*RDMA, TCP)
+COLUMNS = (*RDMA, TCP, BBR)
 
 
 def _paths_table(args: argparse.Namespace) -> Table:
@@ -36,8 +36,9 @@ def _paths_table(args: argparse.Namespace) -> Table:
 
     def through(row: bad_paths.Row) -> Row:
         return Row(row.name, lambda rig, driver: bad_paths.measure(
-            star(rig, driver), driver, row, args.seconds),
-            (SROCE, RXE, TCP) if row.with_tcp else (SROCE, RXE))
+            star(rig, TCP if driver == BBR else driver), driver, row,
+            args.seconds),
+            (SROCE, RXE, TCP, BBR) if row.with_tcp else (SROCE, RXE))
 
     def draw(rig: Rig, driver: str) -> Figures:
         plot.plot(star(rig, driver), args.seconds or 2)
@@ -45,8 +46,9 @@ def _paths_table(args: argparse.Namespace) -> Table:
 
     return Table(
         f"64 KiB messages at MTU 1024 through a switch, at {paths.MEGABITS} "
-        "Mb/s but for path-10ms, by instruction count", counted,
-        [*map(through, bad_paths.ROWS), Row(plot.NAME, draw, [SROCE])])
+        "Mb/s unless the row says otherwise, by instruction count", counted,
+        [*map(through, bad_paths.ROWS), Row(plot.NAME, draw, [SROCE])],
+        runs=TIMED_RUNS)
 
 
 def _chosen_tables(args: argparse.Namespace) -> List[Table]:
@@ -71,7 +73,8 @@ def _run_table(report: Report, rig: Rig, table: Table, columns: Sequence[str],
         report.add_row(
             row.name, lambda column: (
                 row.measure(rig, column) if column in row.columns else {}),
-            runs or (1 if table.rig is counted else TIMED_RUNS), row.point)
+            runs or table.runs or (1 if table.rig is counted else TIMED_RUNS),
+            row.point)
     if table.rig is not counted:
         print(f"This machine's load: {os.getloadavg()[0]:.1f} on "
               f"{os.cpu_count()} CPUs, the guests' two included")

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The benchmark's rows for lossy and congested paths, and their figures.
 
-Every figure covers a whole run, with its start.
+Every figure covers a whole run, with its start. Where one flow has a head
+start, it covers the time for which both run.
 """
 
 import math
@@ -14,9 +15,11 @@ from lab.paths import Path, Star
 
 from . import load
 from .load import Load, Outcome
-from .report import TCP, Figures, Value
+from .report import BBR, TCP, Figures, Value
 
 ECN_CAPABLE = 2
+# Enough messages to fill a long path, with some to spare behind a gap.
+DEEP = "--depth 128"
 
 
 @dataclass(frozen=True)
@@ -91,19 +94,38 @@ class Row:
     seconds: int = 2
     probe: bool = False
     rival: Optional[str] = None  # the algorithm of a TCP flow beside ours
+    head_start_ms: int = 0  # of ours over it, or of it over ours if negative
     with_tcp: bool = True  # whether iperf3 can do the same work
 
 
-def _each_operation(name: str, path: Path) -> Sequence[Row]:
-    return [Row(f"{name}-{operation}", path, options=f"--op {operation}",
+def _each_operation(name: str, path: Path, options: str = "",
+                    seconds: int = 2) -> Sequence[Row]:
+    return [Row(f"{name}-{operation}", path, seconds=seconds,
+                options=f"--op {operation} {options}",
                 with_tcp=operation == "send")
             for operation in ("send", "write", "read")]
+
+
+def _beside_cubic(name: str, path: Path) -> Sequence[Row]:
+    return [Row(f"share-cubic-{name}-{first}", path, SHARE, DEEP, seconds=8,
+                rival="cubic", head_start_ms=ms, with_tcp=False)
+            for first, ms in (("first", 1000), ("second", -1000))]
 
 
 ROWS = [
     Row("path-clean", paths.shaped()),
     *_each_operation("path-loss1", paths.shaped("loss 1%")),
     *_each_operation("path-loss5", paths.shaped("loss 5%")),
+    *_each_operation("path-loss10", paths.shaped("loss 10%")),
+    *_each_operation("path-runs4", paths.shaped("loss gemodel 1% 25%")),
+    *_each_operation("path-40ms-loss0.1", paths.shaped("loss 0.1%", 40), DEEP,
+                     seconds=3),
+    *_each_operation("path-40ms-loss1", paths.shaped("loss 1%", 40), DEEP,
+                     seconds=3),
+    Row("path-42ms-100mbit", paths.shaped("", 42, 100, "512k"), options=DEEP,
+        seconds=3),
+    *(Row(f"path-{rtt}ms-50mbit", paths.shaped("", rtt, 50, "2m"),
+          options=DEEP, seconds=10) for rtt in (80, 200)),
     *_each_operation("path-reorder5", paths.shaped("reorder 5%")),
     Row("path-10ms", paths.LONG, options="--depth 64", seconds=1),
     Row("path-own-queue", paths.SHORT_OWN_QUEUE),
@@ -117,12 +139,16 @@ ROWS = [
         seconds=3),
     Row("share-cubic", paths.INCAST_DROPPING, SHARE, rival="cubic",
         with_tcp=False),
+    *_beside_cubic("deep", paths.shaped("", 10, queue="512k")),
+    *_beside_cubic("shallow", paths.shaped("", 10, queue="64k")),
     Row("share-dctcp", paths.INCAST_MARKING, SHARE, rival="dctcp",
         with_tcp=False),
 ]
 
 
 def _load(row: Row, driver: str, seconds: int) -> Load:
+    if driver == BBR:
+        return Load(seconds * 1000, tcp_flows=row.flows, tcp_algorithm=BBR)
     if driver == TCP:
         return Load(seconds * 1000, tcp_flows=row.flows,
                     tcp_algorithm="dctcp" if row.path.marks else "cubic")
@@ -131,7 +157,7 @@ def _load(row: Row, driver: str, seconds: int) -> Load:
     if driver == "rxe" and row.path.marks:
         options += f" --traffic-class {ECN_CAPABLE}"
     return Load(seconds * 1000, row.flows, options, row.probe,
-                int(bool(row.rival)), row.rival or "cubic")
+                int(bool(row.rival)), row.rival or "cubic", row.head_start_ms)
 
 
 def _cell(figure: Figure, outcome: Outcome) -> Value:
@@ -144,7 +170,7 @@ def _cell(figure: Figure, outcome: Outcome) -> Value:
 def measure(star: Star, driver: str, row: Row,
             seconds: Optional[int] = None) -> Figures:
     """One column of the report, by the figures' names."""
-    if driver == TCP and not row.with_tcp:
+    if driver in (TCP, BBR) and not row.with_tcp:
         return {}
     outcome = load.run(star, row.path,
                        _load(row, driver, seconds or row.seconds))

@@ -36,6 +36,15 @@ class Load:
     probe: bool = False
     tcp_flows: int = 0
     tcp_algorithm: str = "cubic"
+    head_start_ms: int = 0  # of RDMA over TCP, in whole seconds
+
+    @property
+    def rdma_alone_ms(self) -> int:
+        return max(self.head_start_ms, 0)
+
+    @property
+    def tcp_alone_ms(self) -> int:
+        return max(-self.head_start_ms, 0)
 
 
 @dataclass
@@ -60,6 +69,9 @@ def _listen_for_tcp(star: Star, sender: Host, algorithm: str) -> str:
     for here, there in (sender, star.receiver), (star.receiver, sender):
         script += here.ip(f"route replace {there.address()} dev {here.netdev} "
                           f"congctl {algorithm}")
+        # TCP at its best: no window is limited by its buffers.
+        script += (f"{here.enter} sysctl -qw "
+                   "net.ipv4.tcp_{w,r}mem='4096 1048576 33554432'\n")
     return script + f"""
         {star.receiver.enter} iperf3 -s -1 -i 0 > /dev/null &
         until grep -qs ':{IPERF_PORT:04X} [0:]* 0A' /proc/$!/net/tcp6; do
@@ -77,13 +89,16 @@ def _commands(star: Star, load: Load,
         probe = (f"--probe {senders[load.rdma_flows].link}" if load.probe
                  else "")
         commands["rdma"] = (
-            f"sroce-load --duration {load.milliseconds} --interval "
+            f"sleep {load.tcp_alone_ms // 1000} && sroce-load --duration "
+            f"{load.milliseconds + load.rdma_alone_ms} --interval "
             f"{INTERVAL_MS} {load.rdma_options} {probe} {star.receiver.link} "
             f"{links}")
     # Only the switch limits a host, so one can stand for many.
     if load.tcp_flows:
         commands["tcp"] = (
-            f"{senders[-1].enter} iperf3 -c {star.receiver.address()} -J -i 0 "
+            f"sleep {load.rdma_alone_ms // 1000} && {senders[-1].enter} "
+            f"iperf3 -c {star.receiver.address()} -J -i 0 "
+            f"-O {load.tcp_alone_ms // 1000} "
             f"-t {load.milliseconds // 1000} -P {load.tcp_flows}")
     return commands
 
@@ -152,6 +167,8 @@ def run(star: Star, path: Path, load: Load) -> Outcome:
                       - _sent_bytes(reports["before"], senders))
     if load.rdma_flows:
         outcome.rdma = [Flow(**flow) for flow in reports["rdma"]["flows"]]
+    for flow in outcome.rdma:
+        del flow.interval_bytes[:load.rdma_alone_ms // INTERVAL_MS]
     if load.probe:
         outcome.probe = Flow(**reports["rdma"]["probes"][0])
     if load.tcp_flows:

@@ -17,6 +17,7 @@ PLOTS = ("sizes", "allreduce")
 
 # The columns.
 SROCE, UNBATCHED, RXE, TCP = "sroce", "unbatched", "rxe", "tcp"
+BBR = "bbr"
 RDMA = (SROCE, UNBATCHED, RXE)
 
 # The figures that are compared with rxe's.
@@ -39,7 +40,8 @@ def add_options(parser: argparse.ArgumentParser,
                         help="measure only this column; may be repeated")
     parser.add_argument("--runs", type=int, choices=range(1, 16),
                         metavar="1..15", help="of each row; the median counts "
-                        f"(default: {TIMED_RUNS} by wall clock, or else 1)")
+                        f"(default: {TIMED_RUNS} by wall clock or through "
+                        "the switch, or else 1)")
 
 
 def is_chosen(row: str, args: argparse.Namespace) -> bool:

@@ -107,6 +107,7 @@ class Table:
     method: str
     rig: Callable[[], ContextManager[Rig]]
     rows: Sequence[Row]
+    runs: int = 0  # of each row, if not the usual number for its rig
 
 
 def work_row(prefix: str, work: Work, columns: Sequence[str]) -> Row:

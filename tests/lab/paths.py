@@ -42,9 +42,10 @@ def _both_ways(netem: str, *more: str) -> Path:
     return Path(there, back)
 
 
-def shaped(faults: str = "") -> Path:
-    """A round trip takes 2 ms."""
-    return _both_ways(f"delay 1ms {faults}", f"{SHAPER} limit 256k")
+def shaped(faults: str = "", rtt_ms: int = 2, megabits: int = MEGABITS,
+           queue: str = "256k") -> Path:
+    return _both_ways(f"delay {rtt_ms * 500}us {faults}",
+                      f"tbf rate {megabits}mbit burst 8k limit {queue}")
 
 
 def _incast(queue: str) -> Path:
