@@ -20,6 +20,8 @@
 
 /* After so many attempts in vain, each takes another path. */
 #define ATTEMPTS_PER_PATH 3
+/* See on_spurious_retransmit(). */
+#define MAX_LATE_RTTS 3
 
 static const char *const cause_names[] = {
 	[SROCE_CAUSE_NAK] = "nak",     [SROCE_CAUSE_RESPONSE] = "response",
@@ -124,10 +126,30 @@ static void send_probe(struct sroce_qp *qp)
 }
 
 /*
+ * The ACK has come sooner than min_rtt allows, so it is for the copy before.
+ * Dropping that sample would leave only the ACKs that beat a probe, and the RTT
+ * would seem too short.
+ *
+ * If that copy left long ago, it is more likely min_rtt that is wrong. The sample
+ * would then include our own wait, and lengthen the next wait without end.
+ */
+static void on_spurious_retransmit(struct sroce_requester *req, u64 now)
+{
+	const struct sroce_gbn *gbn = &req->gbn;
+	u64 limit = MAX_LATE_RTTS * (u64)sroce_rtt_empty(&req->rtt);
+
+	if (gbn->cause != SROCE_CAUSE_PROBE)
+		sroce_cwnd_on_spurious(&req->cwnd, gbn->length);
+	if (gbn->prior_sent_at && now - gbn->prior_sent_at < limit)
+		sroce_progress_sample_rtt(req, gbn->prior_sent_at, false);
+	else if (gbn->sent_at &&
+		 (gbn->prior_sent_at || gbn->cause == SROCE_CAUSE_TIMEOUT))
+		sroce_rtt_forget_min(&req->rtt);
+}
+
+/*
  * No new packet is timed during a recovery, so under steady loss the samples
- * come from retransmissions. After a spurious probe, the ACK is for the
- * retransmission before it. Dropping that sample would leave only the ACKs that
- * beat a probe, and the RTT would seem too short.
+ * come from retransmissions.
  */
 static void on_retransmit_acked(struct sroce_requester *req)
 {
@@ -140,16 +162,11 @@ static void on_retransmit_acked(struct sroce_requester *req)
 	if (gbn->cause == SROCE_CAUSE_PROBE && gbn->sent_at)
 		sroce_timers_on_probe_ack(&req->timers, now - gbn->sent_at,
 					  sroce_rtt_pto(&req->rtt));
-	if (sroce_gbn_on_first_ack(gbn, req->rtt.min_rtt, now)) {
-		if (gbn->cause != SROCE_CAUSE_PROBE)
-			sroce_cwnd_on_spurious(&req->cwnd, gbn->length);
-		if (gbn->prior_sent_at)
-			sroce_progress_sample_rtt(req, gbn->prior_sent_at,
-						  false);
-	} else if ((sroce_cause_is_loss(gbn->cause) || !req->rtt.srtt) &&
-		   req->timers.attempts == 1) {
+	if (sroce_gbn_on_first_ack(gbn, req->rtt.min_rtt, now))
+		on_spurious_retransmit(req, now);
+	else if ((sroce_cause_is_loss(gbn->cause) || !req->rtt.srtt) &&
+		 req->timers.attempts == 1)
 		sroce_progress_sample_rtt(req, gbn->sent_at, false);
-	}
 }
 
 void sroce_recovery_on_ack(struct sroce_qp *qp, u32 bytes)

@@ -132,6 +132,18 @@ PROPERTY(survives_loss)
 	run_to_success(t, 10 * NSEC_PER_SEC);
 }
 
+/* Answers to retransmissions then beat min_rtt, as if they were for the originals. */
+PROPERTY(path_may_get_shorter)
+{
+	t->wire.delay_ns = 4 * NSEC_PER_MSEC;
+	run_to_success(t, 2 * NSEC_PER_SEC);
+	/* The NIC's rules go by the delay, so they need a pause at the change. */
+	vnet_run(2 * t->wire.delay_ns);
+	t->wire.delay_ns /= 4;
+	t->wire.faults.loss = 200;
+	run_to_success(t, 10 * NSEC_PER_SEC);
+}
+
 PROPERTY(survives_disorder)
 {
 	t->wire.faults.duplication = ONE_OF(0, 50, 500);
@@ -287,6 +299,7 @@ PROPERTY(refusal_follows_a_probe)
 		KUNIT_CASE_SLOW(light_loss_costs_little),             \
 		KUNIT_CASE_SLOW(only_what_is_lost_is_resent),         \
 		KUNIT_CASE_SLOW(survives_loss),                       \
+		KUNIT_CASE_SLOW(path_may_get_shorter),                \
 		KUNIT_CASE_SLOW(survives_disorder),                   \
 		KUNIT_CASE_SLOW(survives_overlapping_copies),         \
 		KUNIT_CASE_SLOW(survives_everything_at_once),         \
