@@ -138,8 +138,10 @@ int sroce_qp_change_apply(struct sroce_qp *qp, struct sroce_qp_change *change)
 		    !ipv6_addr_equal(&change->path.dst, &qp->flow.path.dst));
 	apply_values(qp, attr, mask);
 	apply_prepared(qp, change);
-	if (new_peer)
+	if (new_peer) {
+		sroce_qp_discard_recovery(qp);
 		sroce_hello_start(qp);
+	}
 	/* What was posted before leaving the SQE state still fails. */
 	sroce_qp_flush(qp);
 	if (to == IB_QPS_RESET)

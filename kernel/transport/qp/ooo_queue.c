@@ -8,12 +8,14 @@
 /* A peer that has gone quiet must not hold the device's share for ever. */
 #define KEEP_NS (2 * NSEC_PER_SEC)
 
+/* No QP takes more than it leaves, so a few that are stuck starve no other. */
 static bool charge_ooo_bytes(struct sroce_ooo_queue *ooo,
 			     struct sroce_port *port, u32 bytes)
 {
 	if (ooo->bytes + bytes > SROCE_MAX_OOO_BYTES_PER_QP)
 		return false;
-	if (atomic_add_return(bytes, &port->ooo_bytes) > SROCE_MAX_OOO_BYTES) {
+	if (atomic_add_return(bytes, &port->ooo_bytes) + ooo->bytes + bytes >
+	    SROCE_MAX_OOO_BYTES) {
 		atomic_sub(bytes, &port->ooo_bytes);
 		return false;
 	}

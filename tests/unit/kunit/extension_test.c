@@ -243,6 +243,56 @@ static void failing_request_grants_the_read_before_it(struct kunit *test)
 	expect_completion(test, &transfer, IB_WC_REM_ACCESS_ERR);
 }
 
+static void lose_one_in_16(struct vnet_link *link,
+			   const struct sroce_packet *pkt,
+			   struct vnet_fate *fate)
+{
+	fate->lost = !(link->packets % 16);
+}
+
+static void multipath_ends_with_its_peer(struct kunit *test)
+{
+	struct transfer transfer = connect_peers(test);
+	struct endpoint *from = transfer.requester, *to = transfer.responder;
+	u16 port;
+
+	from->host->uplink->watch = lose_one_in_16;
+	for (int on = 1; on >= 0; on--) {
+		from->settings.multipath = on;
+		endpoint_readdress(from, to);
+		endpoint_readdress(to, from);
+		port = from->qp->flow.path.udp_port;
+		KUNIT_EXPECT_EQ(test,
+				transfer_run(&transfer, IB_WR_RDMA_WRITE,
+					     SZ_256K, 1),
+				IB_WC_SUCCESS);
+		KUNIT_EXPECT_EQ(test, from->qp->flow.path.udp_port != port, on);
+	}
+}
+
+static void lose_first_packets(struct vnet_link *link,
+			       const struct sroce_packet *pkt,
+			       struct vnet_fate *fate)
+{
+	fate->lost = pkt->opcode == (SROCE_SERVICE_RC | SROCE_WRITE_FIRST);
+}
+
+static void stuck_qp_leaves_room_for_others(struct kunit *test)
+{
+	struct transfer transfer = connect_peers(test);
+	atomic_t *held = &transfer.responder->host->port->ooo_bytes;
+	u32 others = SROCE_MAX_OOO_BYTES - SZ_64K;
+	struct sroce_send_wqe write = { .opcode = IB_WR_RDMA_WRITE };
+
+	atomic_set(held, others);
+	transfer.requester->host->uplink->watch = lose_first_packets;
+	endpoint_post_send(transfer.requester, &write, 0, SZ_1M);
+	vnet_run(20 * MS);
+	atomic_sub(others, held);
+	KUNIT_EXPECT_GT(test, atomic_read(held), SZ_16K);
+	KUNIT_EXPECT_LE(test, atomic_read(held), SZ_32K);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(plain_link_sends_none),
 	KUNIT_CASE_SLOW(clean_path_to_a_nic_takes_three_hellos),
@@ -251,6 +301,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(path_back_may_drop_checksums),
 	KUNIT_CASE_SLOW(grants_change_no_path),
 	KUNIT_CASE_SLOW(failing_request_grants_the_read_before_it),
+	KUNIT_CASE_SLOW(multipath_ends_with_its_peer),
+	KUNIT_CASE_SLOW(stuck_qp_leaves_room_for_others),
 	{},
 };
 

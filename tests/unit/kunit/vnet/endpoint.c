@@ -148,10 +148,23 @@ static void move_qp(struct sroce_qp *qp, struct sroce_qp_change change,
 	KUNIT_ASSERT_EQ(vnet.test, err, 0);
 }
 
-static void connect_to(struct endpoint *end, const struct endpoint *peer)
+static struct sroce_qp_change prepare_path(struct endpoint *end,
+					   const struct endpoint *peer)
 {
 	const struct endpoint_settings *ours = &end->settings;
 	struct sroce_qp_change change = { .loopback = end->host == peer->host };
+
+	end->host->port->link.extensions = !ours->plain;
+	end->host->port->link.multipath = ours->multipath;
+	vnet_host_address(end->host, ours->ipv6, &change.path.src);
+	vnet_host_address(peer->host, ours->ipv6, &change.path.dst);
+	return change;
+}
+
+static void connect_to(struct endpoint *end, const struct endpoint *peer)
+{
+	const struct endpoint_settings *ours = &end->settings;
+	struct sroce_qp_change change = prepare_path(end, peer);
 	struct ib_qp_attr attr = {
 		.qp_access_flags = ACCESS,
 		.path_mtu = ib_mtu_int_to_enum(1 << ours->mtu_shift),
@@ -166,10 +179,6 @@ static void connect_to(struct endpoint *end, const struct endpoint *peer)
 		.rnr_retry = ours->attr.retry.rnr_retry,
 	};
 
-	end->host->port->link.extensions = !ours->plain;
-	end->host->port->link.multipath = ours->multipath;
-	vnet_host_address(end->host, ours->ipv6, &change.path.src);
-	vnet_host_address(peer->host, ours->ipv6, &change.path.dst);
 	move_qp(end->qp, change, &attr, IB_QPS_RESET, 0);
 	move_qp(end->qp, change, &attr, IB_QPS_INIT, TO_INIT);
 	move_qp(end->qp, change, &attr, IB_QPS_RTR, TO_RTR);
@@ -188,6 +197,18 @@ void endpoints_connect(struct endpoint *a, struct endpoint *b)
 		nic_end_connect(a, b);
 	if (b->nic_qp)
 		nic_end_connect(b, a);
+}
+
+void endpoint_readdress(struct endpoint *end, const struct endpoint *peer)
+{
+	struct sroce_qp_change change;
+	struct ib_qp_attr attr = {};
+
+	end->settings.ipv6 ^= true;
+	change = prepare_path(end, peer);
+	move_qp(end->qp, change, &attr, IB_QPS_SQD, 0);
+	move_qp(end->qp, change, &attr, IB_QPS_SQD, IB_QP_AV);
+	move_qp(end->qp, change, &attr, IB_QPS_RTS, 0);
 }
 
 static void publish(struct endpoint *end, struct sroce_ring *ring)

@@ -67,6 +67,8 @@ struct endpoint *endpoint_open(struct vnet_host *host,
 			       void *memory, u32 size);
 /* Two on one host use loopback. All counters start just before they wrap. */
 void endpoints_connect(struct endpoint *a, struct endpoint *b);
+/* Gives a drained QP the other family's address of its peer, and end->settings. */
+void endpoint_readdress(struct endpoint *end, const struct endpoint *peer);
 void endpoint_revoke(struct endpoint *end);
 void endpoint_destroy_qp(struct endpoint *end);
 
