@@ -40,6 +40,11 @@ static inline u32 sroce_psn_max(u32 a, u32 b)
 	return sroce_psn_before(a, b) ? b : a;
 }
 
+static inline bool sroce_psn_in_range(u32 psn, struct sroce_psn_range range)
+{
+	return psn - range.first < range.end - range.first;
+}
+
 /* The PSNs that a message takes. An empty one still needs a packet. */
 static inline u32 sroce_psn_count(u32 length, unsigned int mtu_shift)
 {

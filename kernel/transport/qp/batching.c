@@ -34,8 +34,7 @@ void sroce_batching_repaired(struct sroce_batching *b,
 
 	for_each_trial(trial, b)
 		trial->resent |= trial->watching &&
-				 trial->psn - range.first <
-					 range.end - range.first;
+				 sroce_psn_in_range(trial->psn, range);
 }
 
 /* A replay has no checksum, so these are the originals, and were not lost. */

@@ -22,7 +22,7 @@
 /* A repair that fails so often is left to the probes, which back off. */
 #define MAX_POLLED_TRIES 4
 
-enum remedy {
+enum repair_action {
 	NOTHING,
 	WAIT,
 	RESEND_PACKETS,
@@ -30,9 +30,9 @@ enum remedy {
 	REPEAT_PART,
 };
 
-struct diagnosis {
+struct gap {
 	struct sroce_swqe *swqe;
-	struct sroce_psn_range range; /* all of which need the same remedy */
+	struct sroce_psn_range range; /* all of which need the same action */
 	struct sroce_psn_range request; /* of a READ or an atomic */
 };
 
@@ -46,146 +46,144 @@ static bool must_wait(const struct sroce_requester *req, u32 psn)
 							req->peer_epsn + 1));
 }
 
-static enum remedy diagnose_message(const struct sroce_requester *req,
-				    struct diagnosis *d)
+static enum repair_action classify_message(const struct sroce_requester *req,
+					   struct gap *gap)
 {
-	d->range.first = sroce_psn_min(
-		sroce_psn_max(d->range.first, req->peer_epsn), d->range.end);
-	sroce_psn_set_first_gap(&req->scoreboard.held, &d->range);
-	if (d->range.first == d->range.end)
+	gap->range.first =
+		sroce_psn_min(sroce_psn_max(gap->range.first, req->peer_epsn),
+			      gap->range.end);
+	sroce_psn_set_first_gap(&req->scoreboard.held, &gap->range);
+	if (gap->range.first == gap->range.end)
 		return NOTHING;
-	if (must_wait(req, d->range.first) || d->swqe->status != IB_WC_SUCCESS)
+	if (must_wait(req, gap->range.first) ||
+	    gap->swqe->status != IB_WC_SUCCESS)
 		return WAIT;
 	return RESEND_PACKETS;
 }
 
-static enum remedy diagnose_rd_atomic(const struct sroce_requester *req,
-				      struct diagnosis *d)
+static enum repair_action classify_rd_atomic(const struct sroce_requester *req,
+					     struct gap *gap)
 {
 	const struct sroce_rd_atomics *ring = &req->rd_atomics;
 	const struct sroce_scoreboard *sb = &req->scoreboard;
-	u32 nth = sroce_rd_atomic_find(ring, d->range.first);
+	u32 nth = sroce_rd_atomic_find(ring, gap->range.first);
 
-	d->request.first = sroce_rd_atomic_first(req, d->swqe, nth);
-	d->request.end = sroce_rd_atomic_end(ring, nth);
-	d->range.end = sroce_psn_min(d->range.end, d->request.end);
-	sroce_psn_set_first_gap(&req->ooo.held, &d->range);
-	if (d->range.first == d->range.end)
+	gap->request.first = sroce_rd_atomic_first(req, gap->swqe, nth);
+	gap->request.end = sroce_rd_atomic_end(ring, nth);
+	gap->range.end = sroce_psn_min(gap->range.end, gap->request.end);
+	sroce_psn_set_first_gap(&req->ooo.held, &gap->range);
+	if (gap->range.first == gap->range.end)
 		return NOTHING;
-	if (!sroce_psn_before(d->request.first, req->peer_epsn) &&
+	if (!sroce_psn_before(gap->request.first, req->peer_epsn) &&
 	    (nth || !ring->oldest_begun))
-		return sroce_psn_set_has(&sb->held, d->request.first) ||
-				       must_wait(req, d->request.first) ?
+		return sroce_psn_set_has(&sb->held, gap->request.first) ||
+				       must_wait(req, gap->request.first) ?
 			       WAIT :
 			       RESEND_REQUEST;
-	if (!sroce_psn_before(d->range.first, sb->answered_psn))
+	if (!sroce_psn_before(gap->range.first, sb->answered_psn))
 		return WAIT;
-	d->range.end = sroce_psn_min(d->range.end, sb->answered_psn);
+	gap->range.end = sroce_psn_min(gap->range.end, sb->answered_psn);
 	return REPEAT_PART;
 }
 
-/* Shortens d->range, which is in flight, to the first part that is alike. */
-static enum remedy diagnose(struct sroce_qp *qp, struct diagnosis *d)
+/* Shortens gap->range, which is in flight, to the first part that is alike. */
+static enum repair_action classify_gap(struct sroce_qp *qp, struct gap *gap)
 {
-	d->swqe = sroce_sq_find(&qp->sq, d->range.first);
-	d->range.end = sroce_psn_min(d->range.end, d->swqe->end_psn);
-	return sroce_swqe_is_rd_atomic(d->swqe) ?
-		       diagnose_rd_atomic(&qp->req, d) :
-		       diagnose_message(&qp->req, d);
+	gap->swqe = sroce_sq_find(&qp->sq, gap->range.first);
+	gap->range.end = sroce_psn_min(gap->range.end, gap->swqe->end_psn);
+	return sroce_swqe_is_rd_atomic(gap->swqe) ?
+		       classify_rd_atomic(&qp->req, gap) :
+		       classify_message(&qp->req, gap);
 }
 
-static bool resend_request(struct sroce_pass *pass, const struct diagnosis *d,
+static bool resend_request(struct sroce_pass *pass, const struct gap *gap,
 			   enum sroce_tx_style style)
 {
 	struct sroce_psn_range granted = {
-		d->request.first,
-		sroce_psn_min(d->request.end, pass->qp->req.next_psn),
+		gap->request.first,
+		sroce_psn_min(gap->request.end, pass->qp->req.next_psn),
 	};
 
 	/* Should the peer have had it after all, this form repeats no response. */
-	if (d->request.end - d->request.first > 1)
-		return sroce_request_metered(pass, d->swqe, d->request, granted,
-					     style);
-	return sroce_request_rd_atomic(pass, d->swqe, d->request.first,
-				       d->request.end, style);
+	if (gap->request.end - gap->request.first > 1)
+		return sroce_request_metered(pass, gap->swqe, gap->request,
+					     granted, style);
+	return sroce_request_rd_atomic(pass, gap->swqe, gap->request.first,
+				       gap->request.end, style);
 }
 
-/* Shortens d->range to what has been made good. Returns the packets sent. */
-static u32 apply_remedy(struct sroce_pass *pass, struct diagnosis *d,
-			enum remedy remedy, u8 tries)
+/* Shortens gap->range to what has been made good. Returns the packets sent. */
+static u32 send_action(struct sroce_pass *pass, struct gap *gap,
+		       enum repair_action action, u8 tries)
 {
 	struct sroce_qp *qp = pass->qp;
-	struct sroce_psn_range *range = &d->range;
+	struct sroce_psn_range *range = &gap->range;
 	enum sroce_batch_kind kind =
-		remedy == RESEND_PACKETS ? sroce_message_kind(d->swqe->length) :
-					   SROCE_SHORT_PACKETS;
+		action == RESEND_PACKETS ?
+			sroce_message_kind(gap->swqe->length) :
+			SROCE_SHORT_PACKETS;
 	enum sroce_tx_style style =
 		tries ? SROCE_TX_PLAIN :
 			sroce_batching_repair_style(&qp->batching, kind);
 	u32 burst = DIV_ROUND_UP(qp->req.pacer.burst, qp->req.cwnd.packet);
 
-	if (remedy == RESEND_REQUEST)
-		return resend_request(pass, d, style);
+	if (action == RESEND_REQUEST)
+		return resend_request(pass, gap, style);
 	range->end = range->first + min(range->end - range->first, burst);
-	if (remedy == REPEAT_PART)
-		return sroce_request_rd_atomic(pass, d->swqe, range->first,
+	if (action == REPEAT_PART)
+		return sroce_request_rd_atomic(pass, gap->swqe, range->first,
 					       range->end, style);
-	range->end = sroce_request_message(pass, d->swqe, range->first,
+	range->end = sroce_request_message(pass, gap->swqe, range->first,
 					   range->end, style);
 	return range->end - range->first;
 }
 
 static void count_loss(struct sroce_qp *qp, const struct sroce_repair *overdue,
-		       const struct diagnosis *d, enum remedy remedy)
+		       const struct gap *gap, enum repair_action action)
 {
 	struct sroce_requester *req = &qp->req;
 
-	if (remedy == REPEAT_PART)
+	if (action == REPEAT_PART)
 		sroce_qp_count(qp, implied_nak_seq_err);
 	else
 		sroce_qp_count(qp, packet_seq_err);
 	sroce_scoreboard_on_repair(&req->scoreboard);
 	sroce_progress_on_loss(
-		req, overdue->tries ? overdue->sent.psn : d->range.first,
-		remedy == RESEND_REQUEST ? 1 : d->range.end - d->range.first);
+		req, overdue->tries ? overdue->sent.psn : gap->range.first,
+		action == RESEND_REQUEST ? 1 :
+					   gap->range.end - gap->range.first);
 	/* The timeout leaves room for one repair, and not for repairs without end. */
-	if (!overdue->tries && d->range.first == req->una_psn &&
+	if (!overdue->tries && gap->range.first == req->una_psn &&
 	    !req->timers.attempts)
 		sroce_timers_restart(&req->timers);
 	sroce_timers_restart_probe(&req->timers);
 	trace_sroce_retransmit(qp->port->link.ifindex, qp->id.value,
-			       d->range.first & SROCE_PSN_MASK,
-			       d->range.end - d->range.first, req->cwnd.size,
-			       remedy == REPEAT_PART ? "response" : "sack");
+			       gap->range.first & SROCE_PSN_MASK,
+			       gap->range.end - gap->range.first,
+			       req->cwnd.size,
+			       action == REPEAT_PART ? "response" : "sack");
 }
 
-/* Returns whether any of d->range has been made good. */
-static bool send_repair(struct sroce_pass *pass, struct diagnosis *d,
-			enum remedy remedy, u8 tries)
+/* Returns whether any of gap->range has been made good. */
+static bool send_repair(struct sroce_pass *pass, struct gap *gap,
+			enum repair_action action, u8 tries)
 {
 	struct sroce_qp *qp = pass->qp;
 	u32 packets;
 
-	sroce_multipath_before_repair(pass, d->range);
-	sroce_batching_repaired(&qp->batching, d->range);
-	packets = apply_remedy(pass, d, remedy, tries);
-	if (d->swqe->status != IB_WC_SUCCESS &&
-	    d->swqe == sroce_sq_oldest(&qp->sq))
-		sroce_qp_fail_oldest(qp, d->swqe->status);
+	sroce_multipath_before_repair(pass, gap->range);
+	sroce_batching_repaired(&qp->batching, gap->range);
+	packets = send_action(pass, gap, action, tries);
+	if (gap->swqe->status != IB_WC_SUCCESS &&
+	    gap->swqe == sroce_sq_oldest(&qp->sq))
+		sroce_qp_fail_oldest(qp, gap->swqe->status);
 	if (!packets)
 		return false;
 	sroce_qp_count_retransmissions(qp, packets);
-	pass->burst -= sroce_swqe_bytes(d->swqe, d->range.first, d->range.end,
-					qp->mtu_shift);
+	pass->burst -= sroce_swqe_bytes(gap->swqe, gap->range.first,
+					gap->range.end, qp->mtu_shift);
 	qp->req.poll_due |= tries < MAX_POLLED_TRIES;
 	return true;
-}
-
-/* The timed packet's answer would seem to have taken all that time. */
-static void stop_timing_in(struct sroce_rtt *rtt, struct sroce_psn_range range)
-{
-	if (rtt->timed_psn - range.first < range.end - range.first)
-		sroce_rtt_stop_timing(rtt);
 }
 
 /* Deals with the first part of what is overdue. Returns whether it could. */
@@ -194,25 +192,27 @@ static bool repair_overdue(struct sroce_pass *pass,
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
-	struct diagnosis d = { .range = overdue->range };
-	enum remedy remedy = NOTHING;
+	struct gap gap = { .range = overdue->range };
+	enum repair_action action = NOTHING;
 
-	d.range.first = sroce_psn_max(d.range.first, req->una_psn);
-	if (sroce_psn_before(d.range.first, d.range.end))
-		remedy = diagnose(qp, &d);
-	if (remedy > WAIT) {
+	gap.range.first = sroce_psn_max(gap.range.first, req->una_psn);
+	if (sroce_psn_before(gap.range.first, gap.range.end))
+		action = classify_gap(qp, &gap);
+	if (action > WAIT) {
 		pass->burst_spent = pass->burst <= 0;
 		if (pass->burst_spent ||
-		    !send_repair(pass, &d, remedy, overdue->tries))
+		    !send_repair(pass, &gap, action, overdue->tries))
 			return false;
-		count_loss(qp, overdue, &d, remedy);
+		count_loss(qp, overdue, &gap, action);
 	}
-	sroce_scoreboard_judged(&req->scoreboard, d.range.end);
-	if (remedy == NOTHING)
+	sroce_scoreboard_judged(&req->scoreboard, gap.range.end);
+	if (action == NOTHING)
 		return true;
-	stop_timing_in(&req->rtt, d.range);
-	sroce_scoreboard_watch(&req->scoreboard, d.range, req->next_psn,
-			       min(overdue->tries + (remedy != WAIT),
+	/* The timed packet's answer would seem to have taken all that time. */
+	if (sroce_psn_in_range(req->rtt.timed_psn, gap.range))
+		sroce_rtt_stop_timing(&req->rtt);
+	sroce_scoreboard_watch(&req->scoreboard, gap.range, req->next_psn,
+			       min(overdue->tries + (action != WAIT),
 				   MAX_POLLED_TRIES));
 	return true;
 }
@@ -221,19 +221,19 @@ static bool repair_overdue(struct sroce_pass *pass,
 static bool send_probe(struct sroce_pass *pass)
 {
 	struct sroce_requester *req = &pass->qp->req;
-	struct diagnosis d = { .range = { req->una_psn, req->una_psn + 1 } };
-	enum remedy remedy;
+	struct gap gap = { .range = { req->una_psn, req->una_psn + 1 } };
+	enum repair_action action;
 
 	if (req->una_psn != req->next_psn) {
 		sroce_scoreboard_on_probe(&req->scoreboard, req->una_psn,
 					  req->next_psn);
-		remedy = diagnose(pass->qp, &d);
-		if (d.swqe->status != IB_WC_SUCCESS) {
-			sroce_qp_fail_oldest(pass->qp, d.swqe->status);
+		action = classify_gap(pass->qp, &gap);
+		if (gap.swqe->status != IB_WC_SUCCESS) {
+			sroce_qp_fail_oldest(pass->qp, gap.swqe->status);
 			return false;
 		}
-		if (!send_repair(pass, &d,
-				 remedy == WAIT ? REPEAT_PART : remedy, 1))
+		if (!send_repair(pass, &gap,
+				 action == WAIT ? REPEAT_PART : action, 1))
 			return false;
 		sroce_repair_send_poll(pass);
 	}
