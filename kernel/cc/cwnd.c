@@ -15,15 +15,20 @@
 #define MAX_BDPS 4
 /* A path this long holds the restart window at 36 Mb/s. */
 #define LONG_PATH_NS (16 * NSEC_PER_MSEC)
+#define MAX_TRIPLED_CWND (4 * SROCE_RESTART_CWND)
 
 /* A queue may pass, so slow start first only slows down (RFC 9406). */
 #define CAUTIOUS_ROUNDS 5
 #define CAUTIOUS_GAIN (ONE / 4)
+/* A path with no queue may have room. This much does not overflow a short one. */
+#define PROBING_GAIN (ONE / 16)
 /* On a short path, eight batches keep the CPUs at both ends busy. */
 #define AMPLE_CWND (512 * 1024U)
+/* They take up to this long to get through them. */
+#define HARMLESS_RTT_NS 1000000U
 
 #define AFTER_LOSS_PERCENT 70
-/* Slow start has doubled it since the lost packet left. */
+/* Slow start has at least doubled it since the lost packet left. */
 #define AFTER_SLOW_START_PERCENT 50
 #define AFTER_MARK_PERCENT 80
 #define AFTER_TIMEOUT_PERCENT 25
@@ -31,6 +36,10 @@
 /* CUBIC's C of 0.4 and alpha of 0.53, for TCP's segments of 1,448 bytes. */
 #define CUBIC_BYTES_PER_S3 579
 #define RENO_BYTES_PER_ROUND 767
+/* See reno_growth(). */
+#define NEAR_RTT_MS 11
+#define RENO_RTT_MS 12
+#define FAR_RTT_MS 16
 /* Enough for the largest window, and its cube fits 63 bits with C. */
 #define MAX_CUBIC_MS 65536
 
@@ -38,9 +47,9 @@
 #define RATE_ROUNDS 4
 
 #define LEAST_LOSSY_ROUNDS 8
-#define MAX_TRUST 4
-/* The trust is gone if no loss has confirmed it within so many rounds. */
-#define DOUBTING_ROUNDS 32
+#define MAX_LOSSY_STREAK 4
+/* A streak ends if no loss has confirmed it within so many rounds. */
+#define MAX_UNCONFIRMED_ROUNDS 32
 /* Lost ACKs and repairs leave gaps in a short flight, which this much fills. */
 #define SPARE_PACKETS 32
 
@@ -48,7 +57,7 @@
 #define BURST_LOSS_PACKETS 16
 #define HEAVY_LOSS_RATE (ONE / 6)
 #define LOSS_RATE_PACKETS 256
-#define WARY_ROUNDS 4
+#define BACKOFF_ROUNDS 4
 
 static u32 best_rate(const struct sroce_cwnd *cwnd)
 {
@@ -63,6 +72,11 @@ static u32 bytes_in_path(const struct sroce_cwnd *cwnd, u32 rtt)
 static u32 path_bdp(const struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt)
 {
 	return bytes_in_path(cwnd, sroce_rtt_min(rtt));
+}
+
+static bool is_long_path(const struct sroce_rtt *rtt)
+{
+	return sroce_rtt_min(rtt) >= LONG_PATH_NS;
 }
 
 /* Enough to keep a lossy path full. */
@@ -129,13 +143,48 @@ static u32 time_to_regain(u32 bytes)
 	return ms;
 }
 
-static u32 cubic_gain(const struct sroce_cwnd *cwnd)
+/*
+ * With the same growth in each round, the nearer of two flows would gain rate
+ * faster by the square of their RTTs. Undoing all of that would be unfair to TCP.
+ */
+static u32 reno_growth(const struct sroce_rtt *rtt)
+{
+	u32 ms = clamp_t(u32, rtt->latest / NSEC_PER_MSEC, NEAR_RTT_MS,
+			 FAR_RTT_MS);
+
+	return RENO_BYTES_PER_ROUND * ms * ms / (RENO_RTT_MS * RENO_RTT_MS);
+}
+
+static u32 cubic_gain(const struct sroce_cwnd *cwnd,
+		      const struct sroce_rtt *rtt)
 {
 	s64 target = cwnd->plateau +
 		     cubic_bytes(cwnd->past_plateau_us / (s32)USEC_PER_MSEC);
-	u64 growth = max_t(s64, target - cwnd->size, RENO_BYTES_PER_ROUND);
+	u64 growth = max_t(s64, target - cwnd->size, reno_growth(rtt));
 
 	return clamp_t(u64, div_u64(growth * ONE, cwnd->size), 1, ONE / 2);
+}
+
+/* Where a queue is too short to show, the delivery rate stops rising. */
+static bool outgrows_lossy_path(const struct sroce_cwnd *cwnd,
+				const struct sroce_rtt *rtt)
+{
+	u32 first = is_long_path(rtt) ? SROCE_RESTART_CWND : SROCE_INITIAL_CWND;
+	u32 bdp = bytes_in_path(cwnd, sroce_rtt_empty(rtt));
+
+	if (!cwnd->slow_start)
+		return cwnd->size > 2 * bdp + SROCE_INITIAL_CWND;
+	return cwnd->size > MAX_BDPS * bdp + first;
+}
+
+/* Each round of a long path is dear, so the first few triple the window. */
+static u32 slow_start_gain(const struct sroce_cwnd *cwnd,
+			   const struct sroce_rtt *rtt)
+{
+	if (is_long_path(rtt) && !cwnd->plateau &&
+	    cwnd->size < MAX_TRIPLED_CWND)
+		return 2 * ONE;
+	return ONE;
 }
 
 static u32 choose_gain(struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt)
@@ -143,21 +192,19 @@ static u32 choose_gain(struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt)
 	u32 empty = sroce_rtt_empty(rtt);
 	bool queue = rtt->latest > empty;
 
-	/* Where a queue is too short to show, the delivery rate stops rising. */
-	if (cwnd->lossy_rounds &&
-	    cwnd->size > (cwnd->slow_start ? MAX_BDPS : 2) *
-					 bytes_in_path(cwnd, empty) +
-				 SROCE_INITIAL_CWND)
+	if (cwnd->lossy_rounds && outgrows_lossy_path(cwnd, rtt))
 		return 0;
 	if (cwnd->slow_start) {
 		cwnd->slow_start -= queue;
-		return queue ? CAUTIOUS_GAIN : ONE;
+		return queue ? CAUTIOUS_GAIN : slow_start_gain(cwnd, rtt);
 	}
 	if (!queue && cwnd->lossy_rounds)
-		return CAUTIOUS_GAIN;
-	if (!queue && rtt->previous <= empty && cwnd->size >= cwnd->plateau)
-		return max(cubic_gain(cwnd), ONE / 16);
-	return cubic_gain(cwnd);
+		return cwnd->size > path_bdp(cwnd, rtt) / 8 * 7 ? PROBING_GAIN :
+								  CAUTIOUS_GAIN;
+	if (cwnd->left_to_dcqcn ||
+	    (!queue && rtt->previous <= empty && cwnd->size >= cwnd->plateau))
+		return max(cubic_gain(cwnd, rtt), PROBING_GAIN);
+	return cubic_gain(cwnd, rtt);
 }
 
 static void measure_path(struct sroce_cwnd *cwnd, u64 elapsed)
@@ -197,7 +244,7 @@ static void review_slow_start(struct sroce_cwnd *cwnd,
 	}
 	/* A larger window has made only a longer queue, so the path is full. */
 	if (rtt->previous > sroce_rtt_empty(rtt) &&
-	    rtt->latest > rtt->previous &&
+	    rtt->latest > max(rtt->previous, HARMLESS_RTT_NS) &&
 	    best_rate(cwnd) <= old_rate + old_rate / 16)
 		cwnd->slow_start = 0;
 }
@@ -209,23 +256,23 @@ static void end_busy_round(struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt)
 	measure_path(cwnd, rtt->sampled_at - cwnd->round_at);
 	if (cwnd->slow_start && rtt->latest > sroce_rtt_empty(rtt))
 		review_slow_start(cwnd, rtt, rate);
-	cwnd->wary_rounds -= !!cwnd->wary_rounds;
+	cwnd->backoff_rounds -= !!cwnd->backoff_rounds;
 	if (cwnd->loss_rate > HEAVY_LOSS_RATE &&
 	    !met_a_queue(rtt, rtt->sampled_at)) {
-		cwnd->wary_rounds = WARY_ROUNDS;
+		cwnd->backoff_rounds = BACKOFF_ROUNDS;
 		cwnd->lossy_rounds = 0;
-		cwnd->trust = 0;
+		cwnd->lossy_streak = 0;
 	}
 	if (cwnd->lossy_rounds)
 		cwnd->lossy_rounds--;
-	else if (++cwnd->doubting_rounds == DOUBTING_ROUNDS)
-		cwnd->trust = 0;
+	else if (++cwnd->unconfirmed_rounds == MAX_UNCONFIRMED_ROUNDS)
+		cwnd->lossy_streak = 0;
 	if (!cwnd->slow_start)
 		cwnd->past_plateau_us = min_t(
 			s32,
 			cwnd->past_plateau_us + rtt->latest / NSEC_PER_USEC,
 			MAX_CUBIC_MS * USEC_PER_MSEC);
-	else if (!cwnd->plateau && sroce_rtt_min(rtt) >= LONG_PATH_NS)
+	else if (!cwnd->plateau && is_long_path(rtt))
 		cwnd->size = max(cwnd->size, SROCE_RESTART_CWND);
 	cwnd->gain = choose_gain(cwnd, rtt);
 }
@@ -251,9 +298,10 @@ bool sroce_cwnd_on_rtt(struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt)
 	return ended;
 }
 
-bool sroce_cwnd_doubts_min_rtt(const struct sroce_cwnd *cwnd)
+bool sroce_cwnd_wants_min_rtt(const struct sroce_cwnd *cwnd)
 {
-	return cwnd->trust > 1 && cwnd->doubting_rounds == DOUBTING_ROUNDS / 2;
+	return cwnd->lossy_streak > 1 &&
+	       cwnd->unconfirmed_rounds == MAX_UNCONFIRMED_ROUNDS / 2;
 }
 
 static void cut_cwnd(struct sroce_cwnd *cwnd, u32 next_psn, u32 to_percent,
@@ -273,14 +321,16 @@ static void cut_cwnd(struct sroce_cwnd *cwnd, u32 next_psn, u32 to_percent,
 	cwnd->prior_size = size;
 	cwnd->losses = 0;
 	cwnd->slow_start = 0;
+	cwnd->left_to_dcqcn = false;
 	cwnd->gain = 0;
 }
 
 static void on_random_loss(struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt)
 {
-	cwnd->trust += !cwnd->lossy_rounds && cwnd->trust < MAX_TRUST;
-	cwnd->lossy_rounds = LEAST_LOSSY_ROUNDS << 2 * (cwnd->trust - 1);
-	cwnd->doubting_rounds = 0;
+	cwnd->lossy_streak += !cwnd->lossy_rounds &&
+			      cwnd->lossy_streak < MAX_LOSSY_STREAK;
+	cwnd->lossy_rounds = LEAST_LOSSY_ROUNDS << 2 * (cwnd->lossy_streak - 1);
+	cwnd->unconfirmed_rounds = 0;
 	cwnd->size = max(cwnd->size,
 			 min(lossy_path_size(cwnd, rtt), cwnd->prior_size));
 }
@@ -293,19 +343,20 @@ bool sroce_cwnd_on_loss(struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt,
 	cwnd->lost += loss->packets * cwnd->packet;
 	if (cwnd->lossy_rounds)
 		least = lossy_path_size(cwnd, rtt);
-	else if (cwnd->slow_start)
+	else if (cwnd->lossy_streak || cwnd->slow_start)
 		least = path_bdp(cwnd, rtt);
 
-	if (!cwnd->wary_rounds && loss->packets < BURST_LOSS_PACKETS &&
+	if (!cwnd->backoff_rounds && loss->packets < BURST_LOSS_PACKETS &&
 	    !met_a_queue(rtt, loss->now))
 		on_random_loss(cwnd, rtt);
 	else if (!sroce_psn_before(loss->sent_at_psn, cwnd->recover_psn))
 		cut_cwnd(cwnd, loss->next_psn,
-			 cwnd->gain == ONE ? AFTER_SLOW_START_PERCENT :
+			 cwnd->gain >= ONE ? AFTER_SLOW_START_PERCENT :
+
 					     AFTER_LOSS_PERCENT,
 			 least);
 	cwnd->losses = min_t(u32, cwnd->losses + loss->packets, U16_MAX);
-	return !cwnd->trust;
+	return !cwnd->lossy_streak;
 }
 
 /* Slow start takes it back up, until the path shows a queue. */

@@ -3,7 +3,7 @@
  * The congestion window: how many bytes a requester may have in flight. It
  * grows only while it is what holds the sender back.
  *
- *               a cut, or a queue that only grows
+ *               a cut, a CNP, or a growing queue
  *   SLOW_START ------------------------------------> AVOIDANCE
  *        ^------ idle, a timeout, or a longer path ------+
  *
@@ -14,8 +14,9 @@
  * A loss with no queue shows that the path is lossy. For some rounds after it,
  * no loss takes the window much below what the path is seen to hold: its
  * delivery rate times min_rtt, the bandwidth-delay product (BDP). When those
- * rounds are over, losses cut it again until the queue has gone. If they still
- * come then, the path is trusted to be lossy for four times as long.
+ * rounds are over, losses cut it as far as the BDP, which drains the flow's
+ * own queue. If they still come then, the path counts as lossy for four times as
+ * long.
  *
  * A flow that joins a full queue never sees it empty, and takes it for a lossy
  * path. Many such flows make the loss heavy. All then back off for some rounds,
@@ -45,6 +46,7 @@ struct sroce_cwnd {
 	u32 gain; /* the growth for each byte delivered, in fixed point */
 	u16 credit; /* the fraction of a byte that it has grown */
 	u8 slow_start; /* the rounds with a queue that it may still take */
+	bool left_to_dcqcn; /* a CNP ended that, and it has not been cut since */
 	bool limiting; /* it is what holds the sender back */
 	bool was_limiting; /* at some time in this round */
 
@@ -62,9 +64,9 @@ struct sroce_cwnd {
 	u32 rates[2]; /* the best of these few rounds, and of the few before */
 	u16 loss_rate; /* smoothed, in fixed point */
 	u16 lossy_rounds; /* that are left */
-	u8 wary_rounds; /* left after heavy loss, in which no loss is random */
-	u8 doubting_rounds; /* since they ran out */
-	u8 trust; /* how often in a row the path has proved lossy */
+	u8 backoff_rounds; /* left after heavy loss, in which no loss is random */
+	u8 unconfirmed_rounds; /* since lossy_rounds ran out */
+	u8 lossy_streak; /* how often in a row the path has proved lossy */
 	u8 rounds;
 };
 
@@ -88,7 +90,7 @@ static inline u32 sroce_cwnd_limit(const struct sroce_cwnd *cwnd)
 static inline u32 sroce_cwnd_part(const struct sroce_cwnd *cwnd, u32 parts)
 {
 	return sroce_cwnd_limit(cwnd) /
-	       (cwnd->trust ? SROCE_LOSSY_PARTS : parts);
+	       (cwnd->lossy_streak ? SROCE_LOSSY_PARTS : parts);
 }
 
 /* Returns the bytes that may still be sent, and notes whether that is none. */
@@ -102,6 +104,16 @@ static inline u32 sroce_cwnd_validate(struct sroce_cwnd *cwnd, u32 in_flight)
 static inline void sroce_cwnd_held_back(struct sroce_cwnd *cwnd)
 {
 	cwnd->limiting = true;
+}
+
+/* DCQCN has taken over, and more doubling would only overflow the queue. */
+static inline void sroce_cwnd_on_cnp(struct sroce_cwnd *cwnd)
+{
+	if (!cwnd->slow_start)
+		return;
+	cwnd->slow_start = 0;
+	cwnd->gain = 0;
+	cwnd->left_to_dcqcn = true;
 }
 
 void sroce_cwnd_init(struct sroce_cwnd *cwnd, u32 packet, u32 first_psn);
@@ -124,7 +136,7 @@ static inline void sroce_cwnd_on_delivery(struct sroce_cwnd *cwnd, u32 una_psn,
 bool sroce_cwnd_on_rtt(struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt);
 
 /* At a round's end: a lossy path has ceased to look so, and may have got longer. */
-bool sroce_cwnd_doubts_min_rtt(const struct sroce_cwnd *cwnd);
+bool sroce_cwnd_wants_min_rtt(const struct sroce_cwnd *cwnd);
 
 /* Returns false if the path is known to be lossy. */
 bool sroce_cwnd_on_loss(struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt,

@@ -4,6 +4,7 @@
 #include <linux/math.h>
 
 #include "dcqcn.h"
+#include "rtt.h"
 
 #define KBPS(mbps) ((mbps) * 1000U)
 #define NS(us) ((us) * 1000ULL)
@@ -23,11 +24,15 @@
 #define ROOT_DIVISOR 96
 #define MAX_STRETCH 1024
 
-/* See make_up_for_distance(). */
+/* See make_up_for_distance() and shorten_periods(). */
 #define FAR_NS 2000000
 #define FAR_DIVISOR 8
+#define SELDOM_DIVISOR 5
+#define FEEDBACK_DECAY 16
 
-/* An empty queue must not shorten it, or flows would rush to fill the queue. */
+/* See alpha_period(). */
+#define ALPHA_PACKETS 4
+
 static u64 stretch_period(const struct sroce_dcqcn *rp,
 			  const struct sroce_dcqcn_input *in, u32 us)
 {
@@ -38,6 +43,34 @@ static u64 step_period(const struct sroce_dcqcn *rp,
 		       const struct sroce_dcqcn_input *in)
 {
 	return stretch_period(rp, in, in->params->rp_time_reset);
+}
+
+/*
+ * Alpha is the share of its periods that bring a CNP. A round trip of many
+ * packets nearly always brings one, so alpha would be high however few were
+ * marked, and DCTCP, which counts the marks, would take the port.
+ */
+static u64 alpha_period(const struct sroce_dcqcn *rp,
+			const struct sroce_dcqcn_input *in)
+{
+	u64 packets = sroce_time_to_send(ALPHA_PACKETS * in->packet, rp->rate);
+
+	return max(NS(in->params->rp_dce_tcp_rtt),
+		   min_t(u64, packets, rp->feedback));
+}
+
+/*
+ * Periods follow the RTT at the last CNPs. Once that queue has gone they
+ * shorten, but only slowly, or flows would rush to fill it again.
+ */
+static void shorten_periods(struct sroce_dcqcn *rp,
+			    const struct sroce_dcqcn_input *in)
+{
+	u32 least = max_t(u32, in->rtt, FAR_NS);
+
+	if (rp->feedback > least &&
+	    in->rtt <= sroce_rtt_with_burst(in->min_rtt))
+		rp->feedback -= (rp->feedback - least) / FEEDBACK_DECAY;
 }
 
 static u64 meter_interval(const struct sroce_dcqcn *rp,
@@ -83,7 +116,8 @@ static u64 largest_step(const struct sroce_dcqcn *rp,
 
 /*
  * A flow's steps shrink with its RTT, and come as much more seldom. Beyond this
- * RTT they are enlarged to undo both, or nearer flows would take the whole port.
+ * RTT they are enlarged, or nearer flows would take the whole port. That undoes
+ * the shrinking, but only a part of the rest, since its cuts come more seldom too.
  */
 static u64 make_up_for_distance(const struct sroce_dcqcn *rp,
 				const struct sroce_dcqcn_input *in, u64 step)
@@ -92,12 +126,15 @@ static u64 make_up_for_distance(const struct sroce_dcqcn *rp,
 
 	if (in->min_rtt <= FAR_NS)
 		return step;
-	fair = div_u64(div_u64(step * in->min_rtt, FAR_NS) * in->min_rtt,
-		       FAR_NS);
+	fair = div_u64(step * in->min_rtt, FAR_NS);
+	fair += div_u64(fair * (in->min_rtt - FAR_NS), SELDOM_DIVISOR * FAR_NS);
 	return max(step, min_t(u64, fair, rp->rate / FAR_DIVISOR));
 }
 
-/* Fast recovery, additive increase or hyper increase. */
+/*
+ * Fast recovery, additive increase or hyper increase. Fast recovery is not
+ * stretched: a flow that waited five round trips with no mark would never grow.
+ */
 static void increase_rate(struct sroce_dcqcn *rp,
 			  const struct sroce_dcqcn_input *in)
 {
@@ -109,7 +146,9 @@ static void increase_rate(struct sroce_dcqcn *rp,
 	if (fewer > threshold)
 		step = (u64)KBPS(params->rp_hai_rate) *
 		       min(fewer - threshold, 16U);
-	else if (max(rp->time_steps, rp->byte_steps) >= threshold)
+	else if (rp->byte_steps >= threshold ||
+		 rp->time_steps * step_period(rp, in) >=
+			 threshold * NS(params->rp_time_reset))
 		step = KBPS(params->rp_ai_rate);
 	if (step) {
 		step = div64_u64(step * NS(params->rp_time_reset),
@@ -145,8 +184,7 @@ static void run_due_periods(struct sroce_dcqcn *rp,
 		rp->rate = 0;
 		return;
 	}
-	n = elapsed_periods(&rp->alpha_at, in->now,
-			    stretch_period(rp, in, params->rp_dce_tcp_rtt));
+	n = elapsed_periods(&rp->alpha_at, in->now, alpha_period(rp, in));
 	while (n--)
 		rp->alpha = decay_alpha(rp->alpha, params);
 
@@ -154,6 +192,7 @@ static void run_due_periods(struct sroce_dcqcn *rp,
 	while (n--) {
 		rp->time_steps = min_t(u32, rp->time_steps + 1, QUIET_PERIODS);
 		increase_rate(rp, in);
+		shorten_periods(rp, in);
 	}
 	if (rp->time_steps == QUIET_PERIODS &&
 	    rp->rate / 2 > sroce_dcqcn_sending_rate(rp, in))
@@ -194,10 +233,30 @@ static u32 rate_to_cut(const struct sroce_dcqcn *rp,
 	return clamp_t(u64, sending + sending / 2, rp->rate / 4, rp->rate);
 }
 
+static void cut_rate(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
+{
+	const struct sroce_cc_params *params = in->params;
+	u64 rate = rate_to_cut(rp, in), cut;
+
+	if (!rp->rate || params->rp_clamp_tgt_rate || rp->time_steps ||
+	    rp->byte_steps)
+		rp->target = rate;
+	cut = (rate * rp->alpha / (SROCE_ALPHA_ONE / SROCE_CC_ONE)) >>
+	      params->rp_gd;
+	rate = max(rate - cut, div_u64(rate * params->rp_min_dec_fac, 100));
+	rp->rate = max_t(u64, rate, KBPS(params->rp_min_rate));
+	rp->target = max(rp->target, rp->rate);
+
+	rp->time_steps = 0;
+	rp->byte_steps = 0;
+	rp->bytes = 0;
+	rp->cut_at = in->now;
+	rp->increased_at = in->now;
+}
+
 void sroce_dcqcn_cnp(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 {
 	const struct sroce_cc_params *params = in->params;
-	u64 rate, cut;
 
 	if (rp->rate)
 		run_due_periods(rp, in);
@@ -208,26 +267,12 @@ void sroce_dcqcn_cnp(struct sroce_dcqcn *rp, const struct sroce_dcqcn_input *in)
 	if (!rp->rate)
 		rp->alpha = params->rp_initial_alpha_value *
 			    (SROCE_ALPHA_ONE / SROCE_CC_ONE);
-	else if (in->now - rp->cut_at <
-		 stretch_period(rp, in, params->rp_rate_reduce_monitor_period))
-		return;
-
-	rate = rate_to_cut(rp, in);
-	if (!rp->rate || params->rp_clamp_tgt_rate || rp->time_steps ||
-	    rp->byte_steps)
-		rp->target = rate;
-	cut = (rate * rp->alpha / (SROCE_ALPHA_ONE / SROCE_CC_ONE)) >>
-	      params->rp_gd;
-	rate = max(rate - cut, div_u64(rate * params->rp_min_dec_fac, 100));
-	rp->rate = max_t(u64, rate, KBPS(params->rp_min_rate));
-	rp->target = max(rp->target, rp->rate);
+	if (!rp->rate ||
+	    in->now - rp->cut_at >=
+		    stretch_period(rp, in,
+				   params->rp_rate_reduce_monitor_period))
+		cut_rate(rp, in);
 	rp->alpha = SROCE_ALPHA_ONE -
 		    decay_alpha(SROCE_ALPHA_ONE - rp->alpha, params);
-
-	rp->time_steps = 0;
-	rp->byte_steps = 0;
-	rp->bytes = 0;
-	rp->cut_at = in->now;
-	rp->increased_at = in->now;
 	rp->alpha_at = in->now;
 }

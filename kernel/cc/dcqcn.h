@@ -4,7 +4,7 @@
  * worked out when the flow next sends.
  *
  * The paper's constants suit 40 Gb/s and a round trip under 55 us, and it
- * knows the line rate. Here every period is stretched to the round trip, the
+ * knows the line rate. Here the periods are stretched to the round trip, the
  * steps shrink to add the same bytes for each period and to suit the flow's
  * rate, and a flow starts from the rate at which it was seen to send.
  */

@@ -78,12 +78,15 @@ static inline u32 sroce_rtt_min(const struct sroce_rtt *rtt)
 }
 
 /* A longer RTT than this shows more of a queue than one burst makes. */
+static inline u32 sroce_rtt_with_burst(u32 min_rtt)
+{
+	return min_rtt + SROCE_JITTER_NS +
+	       max(min_rtt / 16, min(min_rtt / 8, SROCE_BURST_NS));
+}
+
 static inline u32 sroce_rtt_empty(const struct sroce_rtt *rtt)
 {
-	u32 least = sroce_rtt_min(rtt);
-
-	return least + SROCE_JITTER_NS +
-	       max(least / 16, min(least / 8, SROCE_BURST_NS));
+	return sroce_rtt_with_burst(sroce_rtt_min(rtt));
 }
 
 /* No ACK timeout is shorter: a loss is found, repaired and acknowledged in it. */

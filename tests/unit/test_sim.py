@@ -19,3 +19,11 @@ def test_sim(guest, suite, case, seeds):
     assert kunit.FIGURES.search(result.log)
     kunit.print_table(suite, result.log)
     assert result.outcome == "passed", result.log
+
+
+@pytest.mark.parametrize("seeds", [300, pytest.param(3000, marks=LONG)])
+@pytest.mark.guests("uml")
+def test_bursts_take_alike(guest, seeds):
+    result, = kunit.run_suite(guest, "sroce_incast", f"seeds={seeds}",
+                              "bursts_take_alike").values()
+    assert result.outcome == "passed", result.log

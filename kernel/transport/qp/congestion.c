@@ -100,6 +100,7 @@ void sroce_congestion_receive_cnp(struct sroce_qp *qp)
 	}
 	sroce_qp_count(qp, rp_cnp_handled);
 	c->cnps_received++;
+	sroce_cwnd_on_cnp(&qp->req.cwnd);
 	sroce_dcqcn_cnp(&c->rp, &in);
 	trace_rate_change(qp, old_rate);
 }

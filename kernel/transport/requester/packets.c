@@ -85,7 +85,8 @@ static void describe_rd_atomic(struct sroce_packet *pkt,
 }
 
 /* It asks for the responses from @psn to @end. */
-static void finish_rd_atomic(struct sroce_pass *pass, u32 psn, u32 end)
+static __always_inline void finish_rd_atomic(struct sroce_pass *pass, u32 psn,
+					     u32 end)
 {
 	finish_request(pass, psn, end);
 	if (pass->tx.style & SROCE_TX_CHECKSUM)

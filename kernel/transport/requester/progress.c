@@ -21,12 +21,12 @@ void sroce_progress_sample_rtt(struct sroce_requester *req, u64 sent_at,
 	sroce_timers_on_rtt_sample(&req->timers);
 	if (!sroce_cwnd_on_rtt(&req->cwnd, &req->rtt))
 		return;
-	if (sroce_cwnd_doubts_min_rtt(&req->cwnd) && !req->rtt.draining)
+	if (sroce_cwnd_wants_min_rtt(&req->cwnd) && !req->rtt.draining)
 		sroce_rtt_measure_min(&req->rtt);
 	sroce_scoreboard_on_round(&req->scoreboard, req->rtt.srtt);
 }
 
-static void sample_timed_packet(struct sroce_requester *req)
+void sroce_progress_sample_timed(struct sroce_requester *req)
 {
 	bool draining = req->rtt.draining;
 
@@ -34,18 +34,6 @@ static void sample_timed_packet(struct sroce_requester *req)
 	/* The packets since the last AckReq may fill so small a window. */
 	req->poll_due |= req->rtt.draining && !draining;
 	sroce_rtt_stop_timing(&req->rtt);
-}
-
-void sroce_progress_on_ack(struct sroce_requester *req, u32 bytes)
-{
-	/* If these are other bytes, the review counts the difference again. */
-	u32 counted = min(bytes, req->arrived);
-
-	req->arrived -= counted;
-	sroce_cwnd_on_delivery(&req->cwnd, req->una_psn, bytes - counted);
-	if (req->rtt.timed_at &&
-	    sroce_psn_before(req->rtt.timed_psn, req->una_psn))
-		sample_timed_packet(req);
 }
 
 void sroce_progress_on_duplicates(struct sroce_qp *qp, u32 packets)
@@ -111,5 +99,5 @@ void sroce_progress_review(struct sroce_requester *req)
 	if (req->rtt.timed_at &&
 	    sroce_progress_has_arrived(req, req->rtt.timed_psn,
 				       req->rtt.timing_response))
-		sample_timed_packet(req);
+		sroce_progress_sample_timed(req);
 }

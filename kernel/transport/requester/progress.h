@@ -20,8 +20,22 @@ bool sroce_progress_has_arrived(const struct sroce_requester *req, u32 psn,
 
 void sroce_progress_sample_rtt(struct sroce_requester *req, u64 sent_at,
 			       bool exact);
+/* The packet that was being timed has arrived. */
+void sroce_progress_sample_timed(struct sroce_requester *req);
+
 /* una_psn has moved, past so many bytes. */
-void sroce_progress_on_ack(struct sroce_requester *req, u32 bytes);
+static inline void sroce_progress_on_ack(struct sroce_requester *req, u32 bytes)
+{
+	/* If these are other bytes, the review counts the difference again. */
+	u32 counted = min(bytes, req->arrived);
+
+	req->arrived -= counted;
+	sroce_cwnd_on_delivery(&req->cwnd, req->una_psn, bytes - counted);
+	if (req->rtt.timed_at &&
+	    sroce_psn_before(req->rtt.timed_psn, req->una_psn))
+		sroce_progress_sample_timed(req);
+}
+
 /* Its ePSN and its ranges have been taken in. */
 void sroce_progress_on_sack(struct sroce_qp *qp, const struct sroce_sack *sack);
 /* So many packets, in either direction, have arrived twice. */

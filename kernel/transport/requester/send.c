@@ -52,8 +52,8 @@ static struct sroce_swqe *next_swqe(struct sroce_pass *pass)
 	return swqe;
 }
 
-static enum sroce_tx_style new_packet_style(const struct sroce_qp *qp,
-					    enum sroce_batch_kind kind)
+static __always_inline enum sroce_tx_style
+new_packet_style(const struct sroce_qp *qp, enum sroce_batch_kind kind)
 {
 	/* Were each batch to need a probe, no RTT would ever be sampled. */
 	return sroce_batching_style(&qp->batching, kind,

@@ -5,6 +5,7 @@
  */
 
 #include <kunit/test.h>
+#include <linux/sizes.h>
 
 #include "cc/dcqcn.h"
 #include "cc/cwnd.h"
@@ -178,9 +179,44 @@ static void periods_stretch_to_the_rtt(struct kunit *test)
 	cnp(f);
 	send(f, 9, PERIOD);
 	EXPECT_RATES(test, f, 20000000, 40000000);
-	f->in.now += 41 * PERIOD;
-	sroce_dcqcn_sent(&f->rp, &f->in, PACKET);
-	EXPECT_RATES(test, f, 39377000, 40004000);
+	/* Fast recovery is over by then, and the step is a tenth of Rai. */
+	f->params.rp_ai_rate = 4;
+	send(f, 1, PERIOD);
+	EXPECT_RATES(test, f, 30000200, 40000400);
+}
+
+/* At 8 Mb/s four packets take 4 ms, which is a fifth of this RTT. */
+static void alpha_counts_marks_by_packets(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	u32 alpha;
+
+	f->params.rp_rate_to_set_on_first_cnp = 16;
+	f->in.rtt = 20 * NSEC_PER_MSEC;
+	cnp(f);
+	send(f, 1, 4 * NSEC_PER_MSEC);
+	alpha = f->rp.alpha;
+	KUNIT_EXPECT_EQ(test, alpha, SROCE_ALPHA_ONE / 256 * 255);
+
+	/* It is too soon for another cut. */
+	cnp(f);
+	EXPECT_RATES(test, f, 8000, 16000);
+	KUNIT_EXPECT_GT(test, f->rp.alpha, alpha);
+}
+
+static void periods_shorten_once_the_queue_has_gone(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	f->in.min_rtt = 2 * NSEC_PER_MSEC;
+	f->in.rtt = 18 * NSEC_PER_MSEC;
+	cnp(f);
+	f->in.rtt = 4 * NSEC_PER_MSEC;
+	send(f, 1, 18 * NSEC_PER_MSEC);
+	KUNIT_EXPECT_EQ(test, f->rp.feedback, 18 * NSEC_PER_MSEC);
+	f->in.rtt = f->in.min_rtt;
+	send(f, 1, 18 * NSEC_PER_MSEC);
+	KUNIT_EXPECT_EQ(test, f->rp.feedback, 17 * NSEC_PER_MSEC);
 }
 
 static void limit_starts_from_what_is_sent_and_ends(struct kunit *test)
@@ -280,6 +316,34 @@ static void only_congestion_cuts_the_window(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cwnd.size, 300 * PACKET);
 }
 
+/* Rounds of 20 ms, in which a path with no queue delivers up to so many bytes. */
+static void run_rounds(struct sroce_cwnd *cwnd, struct sroce_rtt *rtt, u32 most)
+{
+	for (int round = 0; round < 20; round++) {
+		u64 now = rtt->sampled_at;
+
+		sroce_cwnd_held_back(cwnd);
+		sroce_cwnd_on_delivery(cwnd, 0, min(cwnd->size, most));
+		sroce_rtt_sample(rtt, now, now + 20 * NSEC_PER_MSEC, true);
+		sroce_cwnd_on_rtt(cwnd, rtt);
+	}
+}
+
+static void window_keeps_its_bounds(struct kunit *test)
+{
+	struct sroce_rtt rtt = {};
+	struct sroce_cwnd cwnd;
+
+	sroce_cwnd_init(&cwnd, PACKET, 0);
+	run_rounds(&cwnd, &rtt, SZ_512K);
+	KUNIT_EXPECT_EQ(test, sroce_cwnd_limit(&cwnd), SZ_4M);
+	run_rounds(&cwnd, &rtt, U32_MAX);
+	KUNIT_EXPECT_EQ(test, sroce_cwnd_limit(&cwnd), SZ_32M);
+	for (int i = 0; i < 10; i++)
+		sroce_cwnd_on_timeout(&cwnd, &rtt, 0);
+	KUNIT_EXPECT_EQ(test, sroce_cwnd_limit(&cwnd), 2 * PACKET);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(cut_follows_alpha),
 	KUNIT_CASE(cuts_keep_their_distance_and_floor),
@@ -289,11 +353,14 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(hyper_increase_needs_both_counters),
 	KUNIT_CASE(steps_suit_the_rate),
 	KUNIT_CASE(periods_stretch_to_the_rtt),
+	KUNIT_CASE(alpha_counts_marks_by_packets),
+	KUNIT_CASE(periods_shorten_once_the_queue_has_gone),
 	KUNIT_CASE(limit_starts_from_what_is_sent_and_ends),
 	KUNIT_CASE(pacing_catches_up_only_a_little),
 	KUNIT_CASE(rtt_is_smoothed),
 	KUNIT_CASE(idle_flow_forgets_its_rate),
 	KUNIT_CASE(only_congestion_cuts_the_window),
+	KUNIT_CASE(window_keeps_its_bounds),
 	{},
 };
 

@@ -12,6 +12,8 @@
 #define SLOW_MARKING { 20000, 100000, 200 }
 /* A lone sender's rate is measured over the time that the link takes for this. */
 #define REGAIN_BYTES SZ_512K
+#define BURSTS 30
+#define BURST_SEED_SHARE 150
 
 struct fabric {
 	u32 mbps; /* of every link */
@@ -145,7 +147,35 @@ static void long_incasts(struct kunit *test)
 	incasts(test);
 }
 
+/* Eight senders post 256 KiB each, 10 ms after the last burst has ended. */
+static void bursts_take_alike(struct kunit *test)
+{
+	static const struct fabric fabric = { 200, 40, SLOW_MARKING };
+	static const struct incast row = { &fabric, 8 };
+	u32 us[BURSTS], seed, median, worst;
+
+	for_each_seed(seed, BURST_SEED_SHARE) {
+		struct streams *streams;
+
+		vnet_open(test, seed);
+		streams = streams_create();
+		add_senders(&row, streams);
+		for (int i = 0; i < BURSTS; i++) {
+			us[i] = div_u64(streams_burst(streams, 4),
+					NSEC_PER_USEC);
+			vnet_run(10 * NSEC_PER_MSEC);
+		}
+		median = percentile(us, BURSTS, 50);
+		worst = percentile(us, BURSTS, 99);
+		kunit_info(test, "bursts: seed=%u, median_us=%u, p99_us=%u\n",
+			   seed, median, worst);
+		KUNIT_EXPECT_LE_MSG(test, worst, median * 3 / 2, "seed=%u",
+				    seed);
+	}
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE_SLOW(bursts_take_alike),
 	KUNIT_CASE_PARAM_ATTR(incasts, short_rows_gen_params,
 			      { .speed = KUNIT_SPEED_SLOW }),
 	KUNIT_CASE_PARAM_ATTR(long_incasts, long_rows_gen_params,

@@ -6,6 +6,7 @@
 
 #define MS NSEC_PER_MSEC
 #define PATHS 4
+#define LOSSY_SEEDS 4
 
 static const u8 opcodes[] = { IB_WR_RDMA_WRITE, IB_WR_RDMA_READ };
 static const struct vnet_shape nic = { .mbps = 40000 };
@@ -16,9 +17,9 @@ struct test_path {
 	struct streams *streams;
 };
 
-static struct test_path lay_path(struct kunit *test, u32 mbps, u32 rtt_ms,
-				 u32 queue_bytes,
-				 typeof(vnet_add_host) *add_peer)
+static struct test_path lay_seeded_path(struct kunit *test, u32 seed, u32 mbps,
+					u32 rtt_ms, u32 queue_bytes,
+					typeof(vnet_add_host) *add_peer)
 {
 	struct vnet_shape port = {
 		.mbps = mbps,
@@ -27,13 +28,20 @@ static struct test_path lay_path(struct kunit *test, u32 mbps, u32 rtt_ms,
 	};
 	struct test_path path;
 
-	vnet_open(test, 1);
+	vnet_open(test, seed);
 	path.from = vnet_add_host(&nic, &port);
 	path.to = add_peer(&nic, &port);
 	path.streams = streams_create();
 	path.streams->settings.attr.max_rd_atomic =
 		path.to->rnic ? NIC_MAX_RD_ATOMIC : SROCE_MAX_RD_ATOMIC;
 	return path;
+}
+
+static struct test_path lay_path(struct kunit *test, u32 mbps, u32 rtt_ms,
+				 u32 queue_bytes,
+				 typeof(vnet_add_host) *add_peer)
+{
+	return lay_seeded_path(test, 1, mbps, rtt_ms, queue_bytes, add_peer);
 }
 
 static struct stream *start(struct test_path *path, u8 opcode)
@@ -58,6 +66,28 @@ static void new_qp_starts_quickly(struct kunit *test)
 
 		start(&path, opcodes[i]);
 		KUNIT_EXPECT_GE(test, goodput_mbps(test, &path, 3000), 80);
+	}
+}
+
+/* The benchmark's 40 ms rows. In three seconds the start weighs heavily. */
+static void lossy_long_path_is_filled_quickly(struct kunit *test)
+{
+	for (int i = 0; i < 2 * ARRAY_SIZE(opcodes); i++) {
+		u32 sum = 0;
+
+		for (u32 seed = 1; seed <= LOSSY_SEEDS; seed++) {
+			struct test_path path = lay_seeded_path(
+				test, seed, 200, 40, SZ_256K, vnet_add_host);
+
+			path.from->uplink->shape.faults.loss = i / 2 ? 10 : 1;
+			path.to->uplink->shape.faults.loss = i / 2 ? 10 : 1;
+			start(&path, opcodes[i % 2]);
+			sum += streams_measure(path.streams, path.to->downlink,
+					       3000 * MS)
+				       .goodput_kbps;
+		}
+		KUNIT_EXPECT_GE(test, sum / LOSSY_SEEDS,
+				i / 2 ? 165000 : 172000);
 	}
 }
 
@@ -152,6 +182,7 @@ static void qp_leaves_a_bad_path(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(new_qp_starts_quickly),
+	KUNIT_CASE_SLOW(lossy_long_path_is_filled_quickly),
 	KUNIT_CASE_SLOW(longer_path_is_filled_again),
 	KUNIT_CASE_SLOW(rtt_may_exceed_the_timeout),
 	KUNIT_CASE_SLOW(window_fills_10_gbit_at_20_ms),

@@ -39,7 +39,8 @@ static void refill(struct vnet_event *event)
 	endpoint_arm(stream->requester);
 	stream->completed += reap(stream->requester, stream->message);
 	reap(stream->responder, stream->message);
-	for (; stream->posted - stream->completed < ENDPOINT_MAX_WR;
+	for (; stream->posted - stream->completed < ENDPOINT_MAX_WR &&
+	       stream->posted != stream->to_post;
 	     stream->posted++) {
 		if (stream->opcode == IB_WR_SEND)
 			endpoint_post_receive(stream->responder, 0,
@@ -69,6 +70,7 @@ struct stream *streams_add(struct streams *streams, struct vnet_host *from,
 	if (opcode == IB_WR_RDMA_READ)
 		swap(from, to);
 	stream->opcode = opcode;
+	stream->to_post = U32_MAX;
 	stream->message = streams->message;
 	stream->requester = endpoint_open(from, &streams->settings,
 					  streams->memory,
@@ -93,11 +95,32 @@ void stream_stop(struct stream *stream)
 	vnet_event_cancel(&stream->poll);
 }
 
+u64 streams_burst(struct streams *streams, u32 messages)
+{
+	struct stream *stream;
+	u64 began = vnet.now;
+
+	list_for_each_entry(stream, &streams->list, list) {
+		stream->to_post = stream->posted + messages;
+		vnet_event_queue(&stream->poll, 0);
+	}
+	list_for_each_entry(stream, &streams->list, list)
+		while (stream->completed != stream->to_post)
+			KUNIT_ASSERT_TRUE(vnet.test, vnet_step(0));
+	return vnet.now - began;
+}
+
 static int compare_samples(const void *a, const void *b)
 {
 	u32 x = *(const u32 *)a, y = *(const u32 *)b;
 
 	return (x > y) - (x < y);
+}
+
+u32 percentile(u32 *samples, u32 count, u32 percent)
+{
+	sort(samples, count, sizeof(u32), compare_samples, NULL);
+	return samples[count * percent / 100];
 }
 
 static void run_and_sample(const struct vnet_link *link, u64 duration_ns,
@@ -111,9 +134,8 @@ static void run_and_sample(const struct vnet_link *link, u64 duration_ns,
 		samples[i] = vnet_link_backlog(link);
 		sum += samples[i];
 	}
-	sort(samples, QUEUE_SAMPLES, sizeof(u32), compare_samples, NULL);
 	figures->mean_queue = div_u64(sum, QUEUE_SAMPLES);
-	figures->p99_queue = samples[QUEUE_SAMPLES * 99 / 100];
+	figures->p99_queue = percentile(samples, QUEUE_SAMPLES, 99);
 }
 
 static void sum_up(const struct streams *streams, u64 duration_ns,

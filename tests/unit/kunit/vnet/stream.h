@@ -14,6 +14,7 @@ struct stream {
 	u32 message;
 	struct vnet_event poll;
 	u32 posted;
+	u32 to_post; /* in all */
 	u32 completed;
 	u32 completed_before; /* the measurement */
 	struct list_head list;
@@ -49,10 +50,18 @@ struct stream *streams_add(struct streams *streams, struct vnet_host *from,
 			   u64 delay_ns);
 void stream_stop(struct stream *stream);
 
+/*
+ * Each stream sends so many more messages, and then pauses. Returns how long the
+ * slowest takes.
+ */
+u64 streams_burst(struct streams *streams, u32 messages);
 /* Runs the network for so long. */
 struct stream_figures streams_measure(struct streams *streams,
 				      const struct vnet_link *bottleneck,
 				      u64 duration_ns);
+
+/* Sorts them too. */
+u32 percentile(u32 *samples, u32 count, u32 percent);
 
 static inline u32 kbps(u64 bytes, u64 duration_ns)
 {
