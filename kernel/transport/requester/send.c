@@ -62,7 +62,8 @@ new_packet_style(const struct sroce_qp *qp, enum sroce_batch_kind kind)
 }
 
 /* A checksum on the request invites the responder to batch (qp/batching.c). */
-static enum sroce_tx_style rd_atomic_style(const struct sroce_qp *qp, u32 psns)
+static __always_inline enum sroce_tx_style
+rd_atomic_style(const struct sroce_qp *qp, u32 psns)
 {
 	enum sroce_tx_style style = new_packet_style(qp, SROCE_SHORT_PACKETS);
 
@@ -74,22 +75,16 @@ static enum sroce_tx_style rd_atomic_style(const struct sroce_qp *qp, u32 psns)
 		       SROCE_TX_PLAIN;
 }
 
-/* Nothing slows other peers' responses, so a READ is asked for a cwnd at a time. */
-static u32 send_new_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe)
+/* Asks for the responses from next_psn to @end. Returns the new next_psn. */
+static __always_inline u32 request_responses(struct sroce_pass *pass,
+					     struct sroce_swqe *swqe, u32 end)
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
-	u32 piece = rounddown_pow_of_two(sroce_cwnd_limit(&req->cwnd) >>
-					 qp->mtu_shift);
-	u32 psn = req->next_psn, end = psn + min(swqe->end_psn - psn, piece);
+	u32 psn = req->next_psn;
 
-	if (req->rd_atomics.count >= qp->attr.max_rd_atomic) {
-		/* With a larger window, it would have been asked for by now. */
-		if (psn != swqe->first_psn || end != swqe->end_psn)
-			sroce_cwnd_held_back(&req->cwnd);
-		return psn;
-	}
-	if (!sroce_request_rd_atomic(pass, swqe, psn, end,
+	if (req->rd_atomics.count >= qp->attr.max_rd_atomic ||
+	    !sroce_request_rd_atomic(pass, swqe, psn, end,
 				     rd_atomic_style(qp, end - psn)))
 		return psn;
 	sroce_rd_atomic_add(&req->rd_atomics, end);
@@ -97,9 +92,26 @@ static u32 send_new_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe)
 	return end;
 }
 
+/* Nothing slows other peers' responses, so a READ is asked for a cwnd at a time. */
+static noinline u32 request_read_piece(struct sroce_pass *pass,
+				       struct sroce_swqe *swqe)
+{
+	struct sroce_qp *qp = pass->qp;
+	struct sroce_requester *req = &qp->req;
+	u32 piece = rounddown_pow_of_two(sroce_cwnd_limit(&req->cwnd) >>
+					 qp->mtu_shift);
+	u32 psn = req->next_psn, end = psn + min(swqe->end_psn - psn, piece);
+
+	/* With a larger window, it would have been asked for by now. */
+	if (req->rd_atomics.count >= qp->attr.max_rd_atomic &&
+	    (psn != swqe->first_psn || end != swqe->end_psn))
+		sroce_cwnd_held_back(&req->cwnd);
+	return request_responses(pass, swqe, end);
+}
+
 /* A peer that sends SACKs takes all of a READ at once, and is told how far to go. */
-static u32 grant_read(struct sroce_pass *pass, struct sroce_swqe *swqe,
-		      u32 quota)
+static noinline u32 grant_read(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			       u32 quota)
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_requester *req = &qp->req;
@@ -164,8 +176,12 @@ static bool send_new_packets(struct sroce_pass *pass, struct sroce_swqe *swqe,
 	if (sroce_multipath_is_on(qp))
 		quota = min(quota, sroce_multipath_begin(pass));
 	if (sroce_swqe_is_rd_atomic(swqe)) {
-		end = qp->peer.sacks ? grant_read(pass, swqe, quota) :
-				       send_new_rd_atomic(pass, swqe);
+		if (swqe->end_psn - swqe->first_psn == 1)
+			end = request_responses(pass, swqe, from + 1);
+		else if (qp->peer.sacks)
+			end = grant_read(pass, swqe, quota);
+		else
+			end = request_read_piece(pass, swqe);
 	} else {
 		enum sroce_tx_style style =
 			new_packet_style(qp, sroce_message_kind(swqe->length));
