@@ -68,8 +68,11 @@ PROPERTY(reads_cross_the_wraps)
 	resource = responder->resp.resources.end;
 	traffic_run(t);
 	traffic_expect(t, !t->sides[0].error);
-	traffic_expect(t, requester->req.rd_atomics.oldest < request);
 	traffic_expect(t, responder->resp.resources.end < resource);
+	/* READs in many pieces may take this 8-bit index all the way round. */
+	request += responder->resp.resources.end - resource;
+	traffic_expect(t, request > U8_MAX);
+	traffic_expect(t, requester->req.rd_atomics.oldest == (u8)request);
 }
 
 static void run_with_faults(struct traffic *t)
