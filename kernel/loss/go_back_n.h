@@ -55,6 +55,9 @@ struct sroce_flight {
 };
 
 struct sroce_gbn {
+	bool peer_repeats_parts; /* it has answered a repeat of part of a READ */
+	u8 whole_reads; /* repeats still to be whole, as parts were ignored */
+
 	/* The retransmission in progress, or the last one. */
 	u8 state;
 	u8 cause;
@@ -66,9 +69,6 @@ struct sroce_gbn {
 	u32 prior_next_psn; /* next_psn when it began */
 	u64 sent_at; /* 0 until its first packet has left */
 	u64 prior_sent_at; /* of the one that this probe repeats, or 0 */
-
-	bool peer_repeats_parts; /* it has answered a repeat of part of a READ */
-	u8 whole_reads; /* repeats still to be whole, as parts were ignored */
 };
 
 static inline bool sroce_gbn_is_open(const struct sroce_gbn *gbn)

@@ -44,13 +44,13 @@ struct sroce_scoreboard {
 	/* From the latest SACK. */
 	bool truncated; /* nothing is known beyond the PSNs held */
 	bool not_ready; /* the peer is in an RNR wait */
-	u16 duplicates;
 	u32 serial;
 	struct sroce_psn_set held;
+	u16 duplicates;
 
-	struct list_head repairs; /* the oldest first */
-	u32 repairs_sent;
 	u16 repair_count;
+	u32 repairs_sent;
+	struct list_head repairs; /* the oldest first */
 	u32 judged_psn; /* what is missing before it has a record */
 	u32 answered_psn; /* the peer has sent all responses before it */
 

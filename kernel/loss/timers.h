@@ -35,8 +35,8 @@ struct sroce_timers {
 	u8 stretch; /* timeouts that an ACK has outlasted since then */
 	u8 timeouts; /* since the last ACK */
 	bool rnr_waiting;
-	bool restart_timeout;
-	bool restart_probe;
+	bool restart_timeout : 1;
+	bool restart_probe : 1;
 	u64 timeout_at; /* or the end of the RNR wait; 0 for none */
 	u64 probe_at;
 	u64 paused_at; /* 0 while they run */

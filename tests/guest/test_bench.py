@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The benchmark for real machines works between two hosts of a guest."""
+"""The benchmark works between two machines, and finds an idle QP small."""
 
 import json
 
@@ -62,3 +62,12 @@ def test_bench_over_ssh(machines):
     refused = bench(machines, rows[0])
     assert refused.status and "port 4791 is taken" in refused.output
     assert machines.server.link in guest.run("rdma link")
+
+
+def test_idle_qp_stays_small(flavour):
+    count = 10000
+    with Guest(flavour) as guest:
+        client, server = Network(guest).veth_pair().add_links()
+        total = json.loads(guest.run(
+            f"sroce-objects qps {count} {client.link} {server.link}", 600))
+    assert total["kernel_bytes"] - total["ring_bytes"] <= count * 4.25 * 1024

@@ -8,14 +8,17 @@
 #include "qp_create.h"
 #include "runner.h"
 
-/* kmalloc() would round a QP up by half its size. */
+/*
+ * kmalloc() would round a QP up by a quarter. Its ends are seldom written, so it
+ * may share cache lines with its neighbours.
+ */
 static struct kmem_cache *qp_cache;
 
 int sroce_qps_init(void)
 {
 	qp_cache = kmem_cache_create(KBUILD_MODNAME "_qp",
-				     sizeof(struct sroce_qp), 0,
-				     SLAB_ACCOUNT | SLAB_HWCACHE_ALIGN, NULL);
+				     sizeof(struct sroce_qp), 0, SLAB_ACCOUNT,
+				     NULL);
 	return qp_cache ? 0 : -ENOMEM;
 }
 

@@ -26,16 +26,16 @@ enum sroce_batch_kind {
 
 struct sroce_batch_trial {
 	/* Requests, and the READ responses that they ask to have batched. */
+	u32 psn; /* of the packet that is watched */
 	bool proven; /* a batch has got through */
 	bool refused;
 	u8 losses; /* since one last did */
-	bool watching; /* the packet with this PSN */
-	bool resent;
-	u32 psn;
+	bool watching;
+	bool resent; /* that packet */
 
 	/* Responses to the peer's READs. */
-	u32 plain_reads; /* to go unbatched, because of these: */
 	u8 replays; /* of batched responses, since some needed none */
+	u32 plain_reads; /* to go unbatched, because of those */
 };
 
 struct sroce_batching {

@@ -21,8 +21,8 @@ struct sroce_db_coalesce {
 	u8 misses; /* pauses in a row in which nothing gathered */
 	bool worthwhile; /* the last pause gathered a batch */
 
-	u64 until; /* the end of the pause; 0 if there is none */
-	u32 fetched; /* the send queue's index at its start */
+	u32 fetched; /* the send queue's index at the start of the pause */
+	u64 until; /* its end; 0 if there is none */
 };
 
 /* A doorbell has been served. Returns whether to pause now. */

@@ -32,9 +32,9 @@ struct sroce_qp_attr {
 struct sroce_congestion {
 	struct sroce_dcqcn rp;
 	u32 rate_limit; /* the program's, in kb/s; 0 for none */
-	u64 due; /* when the next quantum may leave, if there is a limit */
-	u64 cnp_at; /* when the last was sent */
 	bool cnp_due;
+	u64 cnp_at; /* when the last was sent */
+	u64 due; /* when the next quantum may leave, if there is a limit */
 
 	u64 sent_bytes;
 	u64 cnps_sent;
@@ -68,18 +68,20 @@ struct sroce_qp {
 	struct sroce_backlog backlog;
 	struct sroce_schedule schedule;
 
+	u32 index; /* in the port's list */
+
 	/* Whoever holds this is the runner. It guards all below. */
 	spinlock_t lock;
 	enum ib_qp_state state;
 	bool dead;
 	bool announce_drain; /* when the SQD state has done its work */
+	u8 mtu_shift;
+	u8 reviews_missed;
 	struct {
 		bool enabled; /* the peer is on this device */
 		bool refused; /* until a packet has been sent */
 		u32 max_len; /* of a copy, in this WQE; 0 for no limit */
 	} loopback;
-	u8 mtu_shift;
-	u8 reviews_missed;
 	const struct ib_pd *pd; /* an XRC target borrows that of an SRQ */
 	struct sroce_fault fault;
 	/* The last byte that this pass wrote to a device, and by which key. */
@@ -89,6 +91,7 @@ struct sroce_qp {
 	} posted;
 	u64 timer_expiry; /* 0 if the timer is not started */
 	struct sroce_qp_attr attr;
+	struct sroce_batching batching;
 	struct sroce_peer peer;
 	struct sroce_send_queue sq;
 	struct sroce_recv_queue rq;
@@ -96,12 +99,10 @@ struct sroce_qp {
 	struct sroce_requester req;
 	struct sroce_responder resp;
 	struct sroce_congestion congestion;
-	struct sroce_batching batching;
 	struct sroce_db_coalesce db_coalesce;
 	struct sroce_flow flow;
 	u64 retransmissions; /* of requests and responses */
 
-	u32 index; /* in the port's list */
 	struct rcu_head rcu;
 };
 

@@ -37,27 +37,27 @@ struct sroce_requester {
 	/* ../engine/runner.c */
 	u32 queue_mark; /* of the last request in the local queue */
 
+	/* progress.c */
+	u32 arrived; /* the part of in_flight that waits behind a gap */
+
 	/* completer.c */
+	struct sroce_ooo_queue ooo; /* responses */
 	u32 una_psn; /* the oldest that lacks its ACK or its response */
 	u32 peer_epsn; /* the peer has executed everything before this */
 	u32 fatal_nak_psn;
 	u8 fatal_nak; /* its status, until una_psn gets there; 0 for none */
-	struct sroce_ooo_queue ooo; /* responses */
-
-	/* send.c adds to these two, and completer.c takes away. */
-	u32 in_flight; /* the bytes from una_psn to next_psn, with headers */
-	struct sroce_rd_atomics rd_atomics;
-
-	/* completer.c sets it, and whoever retransmits for it clears it. */
-	bool sequence_nak; /* has named peer_epsn */
-
-	/* progress.c */
-	u32 arrived; /* the part of in_flight that waits behind a gap */
 
 	/* Whoever finds one needed sets it, and whoever sends it clears it. */
 	bool stalled; /* the newest request is to be resent: see go_back_n.h */
 	bool probe_due;
 	bool poll_due;
+
+	/* send.c adds to these two, and completer.c takes away. */
+	struct sroce_rd_atomics rd_atomics;
+	u32 in_flight; /* the bytes from una_psn to next_psn, with headers */
+
+	/* completer.c sets it, and whoever retransmits for it clears it. */
+	bool sequence_nak; /* has named peer_epsn */
 
 	/* retransmit.c */
 	u32 resend_psn;

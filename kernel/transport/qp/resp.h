@@ -61,9 +61,9 @@ struct sroce_resp_resources {
 	u32 count;
 	u32 end;
 	u32 unsent; /* none before this one has packets left to send */
-	bool replaying; /* the last READ request was a duplicate */
-	u8 partial_count;
 	struct list_head partials; /* the oldest first */
+	u8 partial_count;
+	bool replaying; /* the last READ request was a duplicate */
 
 	/* The latest request is a READ, and only so many responses may leave. */
 	bool metered;
@@ -101,16 +101,16 @@ struct sroce_sack_state {
 
 struct sroce_responder {
 	/* sequence.c, and ack.c where it fails a request after the fact */
+	struct sroce_ooo_queue ooo; /* requests */
 	u32 epsn; /* the expected PSN */
 	u32 msn;
 	bool established; /* a request has come */
 	bool rnr_nak_sent; /* for the ePSN */
 	__be16 peer_port; /* the UDP source port of its requests */
-	struct sroce_ooo_queue ooo; /* requests */
 
 	/* The message that is arriving: execute.c, until sequence.c ends it */
-	struct sroce_sge target; /* of a WRITE */
 	u32 offset;
+	struct sroce_sge target; /* of a WRITE */
 	u32 srqn;
 	u8 operation; /* SROCE_OP_UNSUPPORTED between two */
 
