@@ -47,8 +47,6 @@ static const struct fabric at_100g = { 100000, 4, PAPER_MARKING, 400 };
 #define LIMITS_1G { 950, 70, 180, 980, 500 }
 #define LIMITS_40G { 975, 110, 210, 980, 30 }
 #define LIMITS_100G { 900, 150, 350, 980, 50 }
-/* With so many senders, the Jain index is only 0.970. */
-#define LIMITS_1000 { 900, 150, 350, 965, 50 }
 
 static const struct incast short_rows[] = {
 	{ &at_100m, 8, LIMITS_100M }, { &at_200m, 2, LIMITS_200M },
@@ -61,7 +59,7 @@ static const struct incast long_rows[] = {
 	{ &at_40g, 8, LIMITS_40G },	{ &at_40g, 12, LIMITS_40G },
 	{ &at_40g, 16, LIMITS_40G },	{ &at_40g, 19, LIMITS_40G },
 	{ &at_100g, 2, LIMITS_100G },	{ &at_100g, 19, LIMITS_100G },
-	{ &at_100g, 100, LIMITS_100G }, { &at_100g, 1000, LIMITS_1000 },
+	{ &at_100g, 100, LIMITS_100G }, { &at_100g, 1000, LIMITS_100G },
 };
 
 static void describe(const struct incast *row, char *text)
