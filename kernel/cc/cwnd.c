@@ -15,16 +15,17 @@
 #define MAX_BDPS 4
 /* A path this long holds the restart window at 36 Mb/s. */
 #define LONG_PATH_NS (16 * NSEC_PER_MSEC)
+/* See slow_start_gain(). */
 #define MAX_TRIPLED_CWND (4 * SROCE_RESTART_CWND)
 
 /* A queue may pass, so slow start first only slows down (RFC 9406). */
 #define CAUTIOUS_ROUNDS 5
 #define CAUTIOUS_GAIN (ONE / 4)
-/* A path with no queue may have room. This much does not overflow a short one. */
+/* Looks for spare bandwidth, gently enough not to overflow a shallow buffer. */
 #define PROBING_GAIN (ONE / 16)
 /* On a short path, eight batches keep the CPUs at both ends busy. */
 #define AMPLE_CWND (512 * 1024U)
-/* They take up to this long to get through them. */
+/* Waiting for those CPUs may add this much, so a shorter RTT shows no full path. */
 #define HARMLESS_RTT_NS 1000000U
 
 #define AFTER_LOSS_PERCENT 70
@@ -352,7 +353,6 @@ bool sroce_cwnd_on_loss(struct sroce_cwnd *cwnd, const struct sroce_rtt *rtt,
 	else if (!sroce_psn_before(loss->sent_at_psn, cwnd->recover_psn))
 		cut_cwnd(cwnd, loss->next_psn,
 			 cwnd->gain >= ONE ? AFTER_SLOW_START_PERCENT :
-
 					     AFTER_LOSS_PERCENT,
 			 least);
 	cwnd->losses = min_t(u32, cwnd->losses + loss->packets, U16_MAX);

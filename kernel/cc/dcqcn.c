@@ -116,8 +116,9 @@ static u64 largest_step(const struct sroce_dcqcn *rp,
 
 /*
  * A flow's steps shrink with its RTT, and come as much more seldom. Beyond this
- * RTT they are enlarged, or nearer flows would take the whole port. That undoes
- * the shrinking, but only a part of the rest, since its cuts come more seldom too.
+ * RTT they are enlarged, or nearer flows would take the whole port. The shrinking
+ * is undone in full. The longer wait is made up for only in part, because a far
+ * flow is also cut less often.
  */
 static u64 make_up_for_distance(const struct sroce_dcqcn *rp,
 				const struct sroce_dcqcn_input *in, u64 step)
