@@ -96,6 +96,11 @@ static const struct sroce_verbs sroce_verbs = {
 	.post_recv = sroce_rq_post,
 };
 
+/* An older module lacks this feature, and the library then answers "no". */
+static const struct sroce_verbs sroce_ascending_verbs = {
+	.query_qp_data_in_order = sroce_qp_query_order,
+};
+
 static struct verbs_context *sroce_context_open(struct ibv_device *device,
 						int cmd_fd, void *private_data)
 {
@@ -113,6 +118,8 @@ static struct verbs_context *sroce_context_open(struct ibv_device *device,
 		errno = err;
 		return NULL;
 	}
+	if (resp.module.features & SROCE_FEATURE_ASCENDING_WRITES)
+		sroce_lib_context_set_verbs(context, &sroce_ascending_verbs);
 	return context;
 }
 

@@ -151,6 +151,24 @@ int sroce_qp_query(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask,
 	return ibv_cmd_query_qp(ibv, attr, mask, init, &cmd, sizeof(cmd));
 }
 
+/* The headers of rdma-core 44 and 45 lack these. */
+#define DATA_IN_ORDER_RETURN_CAPS BIT(0)
+#define DATA_IN_ORDER_ALIGNED_128_BYTES BIT(1)
+
+/* A caller that asks for no capabilities asks about the whole message. */
+int sroce_qp_query_order(struct ibv_qp *ibv, enum ibv_wr_opcode op,
+			 uint32_t flags)
+{
+	bool takes_writes = ibv->qp_type == IBV_QPT_RC ||
+			    ibv->qp_type == IBV_QPT_UC ||
+			    ibv->qp_type == IBV_QPT_XRC_RECV;
+
+	if (!takes_writes || !(flags & DATA_IN_ORDER_RETURN_CAPS) ||
+	    (op != IBV_WR_RDMA_WRITE && op != IBV_WR_RDMA_WRITE_WITH_IMM))
+		return 0;
+	return DATA_IN_ORDER_ALIGNED_128_BYTES;
+}
+
 /* Only once the module has stopped completing this QP's work. */
 static void sroce_qp_purge_completions(struct ibv_qp *ibv)
 {

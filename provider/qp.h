@@ -15,6 +15,8 @@ int sroce_qp_limit_rate(struct ibv_qp *ibv,
 			struct ibv_qp_rate_limit_attr *limit);
 int sroce_qp_query(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask,
 		   struct ibv_qp_init_attr *init);
+int sroce_qp_query_order(struct ibv_qp *ibv, enum ibv_wr_opcode op,
+			 uint32_t flags);
 int sroce_qp_modify(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask);
 int sroce_qp_destroy(struct ibv_qp *ibv);
 

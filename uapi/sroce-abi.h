@@ -169,8 +169,13 @@ enum sroce_cqe_flags {
 	SROCE_CQE_WITH_INV = 1 << 3,
 };
 
+enum sroce_features {
+	/* Each aligned 128 bytes of a WRITE become visible in ascending order. */
+	SROCE_FEATURE_ASCENDING_WRITES = 1 << 0,
+};
+
 struct sroce_alloc_ucontext_resp {
-	__aligned_u64 features; /* none is defined; ignore unknown bits */
+	__aligned_u64 features; /* SROCE_FEATURE_*; ignore unknown bits */
 };
 
 /* The CQ holds ibv_cq.cqe completions, which is at most ring.slots. */

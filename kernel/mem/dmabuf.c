@@ -116,14 +116,61 @@ static struct device *get_importer(const struct dma_buf *buffer,
 	return pdev ? &pdev->dev : NULL;
 }
 
+/* Returns 1 if it has moved the import to @dev, which ends the search. */
+static int try_importer(struct device *dev, void *data)
+{
+	struct dma_buf_attachment *attachment;
+	struct import *import = data;
+
+	attachment = dma_buf_dynamic_attach(import->buffer, dev, &importer_ops,
+					    import);
+	if (IS_ERR(attachment))
+		return 0;
+	if (!attachment->peer2peer) {
+		dma_buf_detach(import->buffer, attachment);
+		return 0;
+	}
+	dma_buf_detach(import->buffer, import->attachment);
+	put_device(import->dev);
+	import->attachment = attachment;
+	import->dev = get_device(dev);
+	return 1;
+}
+
+static int try_drivers_devices(struct device_driver *driver, void *data)
+{
+	struct import *import = data;
+
+	if (!driver->owner || driver->owner != import->buffer->owner)
+		return 0;
+	return driver_for_each_device(driver, NULL, import, try_importer);
+}
+
+/*
+ * amdgpu moves a buffer to RAM if the chipset has no peer-to-peer route to the
+ * importer. The CPU needs no such route, so we import as the GPU itself.
+ */
+static void insist_on_peer2peer(struct import *import)
+{
+	if (import->attachment->peer2peer ||
+	    bus_for_each_drv(import->dev->bus, NULL, import,
+			     try_drivers_devices) > 0)
+		return;
+	pr_info_ratelimited(
+		"%s refuses peer-to-peer access, so its buffer must be in RAM\n",
+		import->buffer->exp_name);
+}
+
 static int dmabuf_attach(struct import *import)
 {
 	if (!import->dev)
 		return -ENODEV;
 	import->attachment = dma_buf_dynamic_attach(import->buffer, import->dev,
 						    &importer_ops, import);
-	return PTR_ERR_OR_ZERO(import->attachment) ?:
-		       dmabuf_fetch(&import->peer.pager, 0, 0, false);
+	if (IS_ERR(import->attachment))
+		return PTR_ERR(import->attachment);
+	insist_on_peer2peer(import);
+	return dmabuf_fetch(&import->peer.pager, 0, 0, false);
 }
 
 struct sroce_pager *sroce_dmabuf_create(struct dma_buf *buffer, u64 offset,

@@ -15,6 +15,8 @@ struct sroce_extent {
 struct sroce_piece {
 	void *addr;
 	bool io;
+	bool streams; /* a device's, which streaming loads may read */
+	bool ascending; /* it is to be filled in the order of ascending.h */
 };
 
 static inline struct sroce_piece sroce_ram(const void *addr)

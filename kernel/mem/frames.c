@@ -8,6 +8,7 @@
 #include <linux/pci.h>
 
 #include "frames.h"
+#include "io.h"
 
 #define FIRST_CAPACITY 16
 
@@ -16,10 +17,12 @@ struct sroce_frames *sroce_frames_alloc(void)
 	struct sroce_frames *frames =
 		kzalloc(sizeof(*frames), GFP_KERNEL_ACCOUNT);
 
-	if (frames && !sroce_extents_init(&frames->extents, FIRST_CAPACITY))
-		return frames;
-	kfree(frames);
-	return NULL;
+	if (!frames || sroce_extents_init(&frames->extents, FIRST_CAPACITY)) {
+		kfree(frames);
+		return NULL;
+	}
+	frames->streams = true;
+	return frames;
 }
 
 void sroce_frames_free(struct sroce_frames *frames)
@@ -60,6 +63,7 @@ static bool find_bar(struct sroce_frames *frames, phys_addr_t phys, u64 length)
 
 		if (bar) {
 			frames->bar = *bar;
+			frames->streams &= sroce_io_can_stream(pdev, bar);
 			pci_dev_put(pdev);
 			return true;
 		}
@@ -138,36 +142,52 @@ static bool is_bus_address(struct sroce_frames *frames, struct device *dev,
 	return false;
 }
 
-static int add_dma_range(struct sroce_frames *frames, struct device *dev,
-			 dma_addr_t addr, u64 length)
+static int add_iova_range(struct sroce_frames *frames,
+			  struct iommu_domain *domain, dma_addr_t iova,
+			  u64 length)
 {
-	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
-	phys_addr_t phys;
 	int err = 0;
 
-	if (is_bus_address(frames, dev, addr, length, &phys))
-		return sroce_frames_add(frames, phys, length);
-	/* A bounce buffer is a copy, which nobody would bring up to date. */
-	if (dma_need_sync(dev, addr))
-		return -EOPNOTSUPP;
-	/* With a platform's own DMA ops, the physical address cannot be found. */
-	if (get_dma_ops(dev))
-		return -EOPNOTSUPP;
-	if (!domain || domain->type == IOMMU_DOMAIN_IDENTITY)
-		return sroce_frames_add(frames, dma_to_phys(dev, addr), length);
-	/* Any other domain, such as vfio's, is not where it was mapped. */
-	if (!iommu_is_dma_domain(domain))
-		return -EOPNOTSUPP;
-
 	while (length && !err) {
-		u64 part = min_t(u64, length, PAGE_SIZE - offset_in_page(addr));
+		u64 part = min_t(u64, length, PAGE_SIZE - offset_in_page(iova));
+		phys_addr_t phys = iommu_iova_to_phys(domain, iova);
 
-		phys = iommu_iova_to_phys(domain, addr);
 		err = phys ? sroce_frames_add(frames, phys, part) : -EFAULT;
-		addr += part;
+		iova += part;
 		length -= part;
 	}
 	return err;
+}
+
+/* Behind an IOMMU, only parts of pages are bounced, for untrusted devices. */
+static bool iommu_may_bounce(struct device *dev, struct scatterlist *entry)
+{
+	return dev_is_pci(dev) && to_pci_dev(dev)->untrusted &&
+	       !PAGE_ALIGNED(sg_dma_address(entry) | sg_dma_len(entry));
+}
+
+/* Refuses a bounce buffer: it is a copy, which nobody would bring up to date. */
+static int add_dma_range(struct sroce_frames *frames, struct device *dev,
+			 struct scatterlist *entry, u64 skip, u64 length)
+{
+	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
+	dma_addr_t addr = sg_dma_address(entry) + skip;
+	phys_addr_t phys;
+
+	if (is_bus_address(frames, dev, addr, length, &phys))
+		return sroce_frames_add(frames, phys, length);
+	/* First, since before Linux 6.12 it would fail the tests below. */
+	if (domain && iommu_is_dma_domain(domain))
+		return iommu_may_bounce(dev, entry) ?
+			       -EOPNOTSUPP :
+			       add_iova_range(frames, domain, addr, length);
+	/* Any other domain, such as vfio's, is not where it was mapped. */
+	if (domain && domain->type != IOMMU_DOMAIN_IDENTITY)
+		return -EOPNOTSUPP;
+	/* With a platform's own DMA ops, the physical address cannot be found. */
+	if (get_dma_ops(dev) || dma_need_sync(dev, addr))
+		return -EOPNOTSUPP;
+	return sroce_frames_add(frames, dma_to_phys(dev, addr), length);
 }
 
 struct sroce_frames *sroce_frames_from_dma(struct device *dev,
@@ -182,9 +202,7 @@ struct sroce_frames *sroce_frames_from_dma(struct device *dev,
 		u64 part = min(sg_dma_len(list) - skipped, length);
 
 		if (part)
-			err = add_dma_range(frames, dev,
-					    sg_dma_address(list) + skipped,
-					    part);
+			err = add_dma_range(frames, dev, list, skipped, part);
 		skip -= skipped;
 		length -= part;
 	}

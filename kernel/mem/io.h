@@ -4,11 +4,26 @@
 #define SROCE_MEM_IO_H
 
 #include "../wire/crc.h"
+#include "../wire/opcode.h"
 #include "extents.h"
+
+struct pci_dev;
+struct resource;
 
 /* What is written to a device has left the CPU when this returns. */
 void sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
 		      struct sroce_piece from, u32 len);
+
+/*
+ * Returns what the word held. It is atomic with respect to every other such
+ * call on this host, but not to what the device itself does.
+ */
+u64 sroce_io_atomic(void __iomem *word, enum sroce_operation operation,
+		    u64 compare, u64 operand);
+
+/* Whether streaming loads are safe on this BAR. */
+bool sroce_io_can_stream(const struct pci_dev *pdev,
+			 const struct resource *bar);
 
 /* For x86 with SSE4.1, with the vector unit claimed. */
 void sroce_io_stream(void *dst, const void __iomem *src, u32 len);

@@ -60,8 +60,11 @@ u32 sroce_peer_find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
 	if (!frames)
 		return 0;
 	extent = sroce_extents_find(&frames->extents, offset);
-	piece->addr = extent->addr + (offset - extent->offset);
-	piece->io = frames->io;
+	*piece = (struct sroce_piece){
+		.addr = extent->addr + (offset - extent->offset),
+		.io = frames->io,
+		.streams = frames->streams,
+	};
 	return min_t(u64, want, extent[1].offset - offset);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Peer memory: another driver's, which that driver may take back. Each of the
- * three kinds is a pager around frames that are either all there or all gone.
+ * Peer memory: another driver's, which that driver may take back. Each of its
+ * kinds is a pager around frames that are either all there or all gone.
  */
 #ifndef SROCE_MEM_PEER_H
 #define SROCE_MEM_PEER_H

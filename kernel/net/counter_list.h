@@ -69,3 +69,7 @@ COUNTER(hellos_sent),
 COUNTER(hellos_ignored),
 COUNTER(polls_sent),
 COUNTER(sacks_sent),
+
+/* A device's memory */
+COUNTER(io_bytes_streamed),
+COUNTER(io_atomics),

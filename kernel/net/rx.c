@@ -31,8 +31,9 @@ void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 	rx->link = link;
 	rx->skb = skb;
 	rx->kept_in = NULL;
-	rx->engine = sroce_skb_cb(skb)->stride >= SZ_1K ? sroce_copy_begin() :
-							  SROCE_CRC_KERNEL;
+	rx->engine = sroce_skb_cb(skb)->stride > SROCE_ASCENDING_LEN ?
+			     sroce_crc_begin() :
+			     SROCE_CRC_KERNEL;
 	rx->next_offset = sroce_skb_cb(skb)->offset;
 	rx->left = sroce_skb_cb(skb)->packets;
 	sroce_reader_open(&rx->reader, skb, rx->next_offset);

@@ -6,7 +6,7 @@
 #include <linux/ip.h>
 #include <linux/ipv6.h>
 
-#include "../wire/crc.h"
+#include "../mem/ascending.h"
 #include "../wire/packet.h"
 #include "link.h"
 #include "reader.h"
@@ -103,6 +103,21 @@ static inline void sroce_rx_copy(struct sroce_rx *rx, void *dst, u32 len)
 	sroce_copy(rx->engine, dst, piece, n);
 	if (unlikely(n < len))
 		sroce_reader_copy(&rx->reader, dst + n, len - n);
+}
+
+/* The same, in the order of sroce_copy_ascending(). */
+static inline void sroce_rx_copy_ascending(struct sroce_rx *rx, void *dst,
+					   u32 len)
+{
+	const u8 *piece;
+	u32 n;
+
+	do {
+		n = sroce_reader_next(&rx->reader, len, &piece);
+		sroce_copy_ascending(rx->engine, dst, piece, n);
+		dst += n;
+		len -= n;
+	} while (unlikely(len) && n);
 }
 
 /* Copies the payload's first @len bytes, or all of a shorter one. */

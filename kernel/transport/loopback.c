@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Runs a request on the peer's responder, as one packet of any length. */
 
+#include "../mem/ascending.h"
 #include "loopback.h"
 #include "qp/congestion.h"
 #include "qp/copy.h"
@@ -89,7 +90,8 @@ static bool execute_on_peer(struct sroce_pass *pass, struct sroce_qp *peer,
 	/* Whichever side's memory is absent, it is we who wait for it. */
 	sroce_cursor_init(&responder.cursor, &qp->port->keys, peer->id.value,
 			  &qp->fault);
-	requester.engine = len >= SZ_1K ? sroce_copy_begin() : SROCE_CRC_KERNEL;
+	requester.engine = len > SROCE_ASCENDING_LEN ? sroce_crc_begin() :
+						       SROCE_CRC_KERNEL;
 	done = sroce_responder_loopback(&responder, &pkt,
 					sroce_psn_count(len, qp->mtu_shift));
 	sroce_crc_end(requester.engine);

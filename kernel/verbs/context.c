@@ -46,7 +46,9 @@ struct ib_ucontext *sroce_udata_context(struct ib_udata *udata)
 
 static int alloc_ucontext(struct ib_ucontext *ucontext, struct ib_udata *udata)
 {
-	struct sroce_alloc_ucontext_resp resp = {};
+	struct sroce_alloc_ucontext_resp resp = {
+		.features = SROCE_FEATURE_ASCENDING_WRITES,
+	};
 
 	return sroce_udata_check(udata, sizeof(resp)) ?:
 		       sroce_udata_respond(udata, &resp, sizeof(resp));

@@ -148,6 +148,9 @@ static void remove_orphan(struct sroce_device *dev)
 	ib_unregister_device_queued(&dev->ibdev);
 }
 
+/* /sys/devices/sroce stands in for a NIC: NCCL crashes on a link with none. */
+static struct device *no_nic;
+
 /* The PCI function under a netdev, or under the first that it is stacked on. */
 static struct pci_dev *find_nic(struct net_device *netdev)
 {
@@ -174,11 +177,12 @@ static struct pci_dev *find_nic(struct net_device *netdev)
 static void link_to_nic(struct sroce_device *dev)
 {
 	struct pci_dev *nic = dev->nic;
+	struct device *target = no_nic;
 
-	if (!nic || nic->vendor == PCI_VENDOR_ID_MELLANOX ||
-	    nic->vendor == PCI_VENDOR_ID_HUAWEI)
-		return;
-	if (sysfs_create_link(&dev->ibdev.dev.kobj, &nic->dev.kobj, "device"))
+	if (nic && nic->vendor != PCI_VENDOR_ID_MELLANOX &&
+	    nic->vendor != PCI_VENDOR_ID_HUAWEI)
+		target = &nic->dev;
+	if (sysfs_create_link(&dev->ibdev.dev.kobj, &target->kobj, "device"))
 		dev_info(&dev->ibdev.dev, "no link to its NIC in sysfs\n");
 }
 
@@ -245,10 +249,19 @@ static struct notifier_block netdev_notifier = {
 
 int sroce_netdev_watch(void)
 {
-	return register_netdevice_notifier(&netdev_notifier);
+	int err;
+
+	no_nic = root_device_register("sroce");
+	if (IS_ERR(no_nic))
+		return PTR_ERR(no_nic);
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err)
+		root_device_unregister(no_nic);
+	return err;
 }
 
 void sroce_netdev_unwatch(void)
 {
 	unregister_netdevice_notifier(&netdev_notifier);
+	root_device_unregister(no_nic);
 }

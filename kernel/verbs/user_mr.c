@@ -6,6 +6,7 @@
 #include "../compat/compat.h"
 #include "../mem/dmabuf.h"
 #include "../mem/mapped_bar.h"
+#include "../mem/nvidia.h"
 #include "../mem/on_demand.h"
 #include "../mem/peer_client.h"
 #include "context.h"
@@ -70,6 +71,8 @@ static int find_memory(struct sroce_mr *mr, u64 length, int access)
 	if (IS_ENABLED(CONFIG_MMU_NOTIFIER) && err == -EFAULT)
 		err = use_pager(mr, sroce_mapped_bar_create(mr->start, length,
 							    write));
+	if (err == -EFAULT)
+		err = use_pager(mr, sroce_nvidia_create(mr->start, length));
 	return err;
 }
 

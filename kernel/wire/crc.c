@@ -8,6 +8,9 @@
 #include "crc.h"
 #include "crc_x86.h"
 
+/* With no fast "rep movsb", memcpy() moves eight bytes at a time. */
+static bool memcpy_is_fast __ro_after_init;
+
 #ifdef CONFIG_X86_64
 #include "../compat/fpu.h"
 
@@ -15,6 +18,7 @@ static enum sroce_crc_engine best_engine __ro_after_init;
 
 void sroce_crc_init(void)
 {
+	memcpy_is_fast = boot_cpu_has(X86_FEATURE_FSRM);
 	if (!boot_cpu_has(X86_FEATURE_PCLMULQDQ))
 		return;
 	best_engine = SROCE_CRC_SSE;
@@ -45,14 +49,6 @@ void sroce_crc_end(enum sroce_crc_engine engine)
 	if (engine != SROCE_CRC_KERNEL)
 		kernel_fpu_end();
 }
-
-/* With no fast "rep movsb", memcpy() moves eight bytes at a time. */
-enum sroce_crc_engine sroce_copy_begin(void)
-{
-	if (best_engine < SROCE_CRC_AVX || boot_cpu_has(X86_FEATURE_FSRM))
-		return SROCE_CRC_KERNEL;
-	return sroce_crc_begin();
-}
 #else
 void sroce_crc_init(void)
 {
@@ -66,18 +62,13 @@ enum sroce_crc_engine sroce_crc_begin(void)
 void sroce_crc_end(enum sroce_crc_engine engine)
 {
 }
-
-enum sroce_crc_engine sroce_copy_begin(void)
-{
-	return SROCE_CRC_KERNEL;
-}
 #endif
 
 void sroce_copy(enum sroce_crc_engine engine, void *dst, const void *src,
 		size_t len)
 {
 	if (IS_ENABLED(CONFIG_X86_64) && engine >= SROCE_CRC_AVX &&
-	    len >= SROCE_COPY_X86_MIN_LEN)
+	    len >= SROCE_COPY_X86_MIN_LEN && !memcpy_is_fast)
 		sroce_copy_avx(dst, src, len);
 	else
 		memcpy(dst, src, len);

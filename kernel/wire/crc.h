@@ -24,8 +24,7 @@ void sroce_crc_init(void);
 enum sroce_crc_engine sroce_crc_begin(void);
 void sroce_crc_end(enum sroce_crc_engine engine);
 
-/* The same for sroce_copy(), which needs no engine where memcpy() is fast. */
-enum sroce_crc_engine sroce_copy_begin(void);
+/* The fastest copy, in no particular order. */
 void sroce_copy(enum sroce_crc_engine engine, void *dst, const void *src,
 		size_t len);
 

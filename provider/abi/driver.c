@@ -40,9 +40,8 @@ static unsigned int slot_index(unsigned int oldest)
 	return moved;
 }
 
-/* The library copies the slots that are set. */
-static void sroce_lib_context_set_verbs(struct verbs_context *context,
-					const struct sroce_verbs *verbs)
+void sroce_lib_context_set_verbs(struct verbs_context *context,
+				 const struct sroce_verbs *verbs)
 {
 	void *slots[SROCE_LIB_SLOTS] = {};
 
@@ -81,6 +80,7 @@ static void sroce_lib_context_set_verbs(struct verbs_context *context,
 	slots[slot_index(58)] = verbs->query_device_ex;
 	slots[slot_index(60)] = verbs->query_port;
 	slots[slot_index(61)] = verbs->query_qp;
+	slots[slot_index(62)] = verbs->query_qp_data_in_order;
 	slots[slot_index(63)] = verbs->query_rt_values;
 	slots[slot_index(64)] = verbs->query_srq;
 	slots[slot_index(67)] = verbs->reg_dmabuf_mr;

@@ -79,6 +79,8 @@ struct sroce_verbs {
 				    struct ibv_qp_init_attr *init);
 	int (*query_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
 			struct ibv_qp_init_attr *init);
+	int (*query_qp_data_in_order)(struct ibv_qp *qp, enum ibv_wr_opcode op,
+				      uint32_t flags);
 	int (*modify_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask);
 	int (*destroy_qp)(struct ibv_qp *qp);
 	int (*post_send)(struct ibv_qp *qp, struct ibv_send_wr *wr,
@@ -103,6 +105,9 @@ void sroce_lib_register(sroce_lib_open_fn *open_context);
 struct verbs_context *sroce_lib_context_alloc(struct ibv_device *device,
 					      int cmd_fd,
 					      const struct sroce_verbs *verbs);
+/* Adds the verbs that are set, and leaves the others as they are. */
+void sroce_lib_context_set_verbs(struct verbs_context *context,
+				 const struct sroce_verbs *verbs);
 struct verbs_context *sroce_lib_context_of(struct ibv_context *ibv);
 void sroce_lib_context_free(struct verbs_context *context);
 

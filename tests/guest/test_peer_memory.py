@@ -12,7 +12,7 @@ import re
 import pytest
 
 from lab.network import Network, Pair
-from lab.peer import CHUNK, NIC, TEST_DEVICE, PeerGuest
+from lab.peer import CHUNK, NIC, RADEON, TEST_DEVICE, PeerGuest
 from lab.programs import perftest, perftest_row, run_verbs, start_verbs
 
 pytestmark = [pytest.mark.guests("7.3", "6.12", "debug"),
@@ -84,7 +84,7 @@ def test_transfers(machine, kinds):
 @pytest.mark.guests("7.3")
 @pytest.mark.parametrize("kind", ROUTES)
 def test_ordinary_cases(machine, kind):
-    machine.run(f"{kind},{kind}", "--mtu 1024 data protection uc ud")
+    machine.run(f"{kind},{kind}", "--mtu 1024 data protection uc ud atomics")
 
 
 @pytest.mark.parametrize("kind", ["claimed", "mapped"])
@@ -140,7 +140,7 @@ def test_same_host(machine, kinds):
 
 
 @pytest.mark.parametrize("kind, cases", [
-    ("dmabuf", "libraries bad_dmabuf_ranges short_scatterlist"),
+    ("dmabuf", "libraries bad_dmabuf_ranges short_scatterlist isolated_gpu"),
     ("claimed", "short_scatterlist revoked_meanwhile"),
     ("mapped", ""),
 ], ids=ROUTES)
@@ -190,6 +190,42 @@ def test_older_client(machine):
     machine.guest.run(reload)
 
 
+def test_nvidia_driver_with_no_client(machine):
+    """So it is where the RDMA core keeps nvidia-peermem to itself."""
+    guest = machine.guest
+    version = "/sys/module/sroce_mock_nvidia/parameters/table_version"
+    guest.run("rmmod sroce_mock_client")
+    machine.run("ram,claimed", "probes.refused")
+    guest.run("modprobe sroce_mock_nvidia")
+    guest.name_peer_device("")
+    machine.run("ram,claimed", "peer.across_chunks peer.inner_regions "
+                "probes.past_the_end probes.accounting "
+                "probes.short_scatterlist")
+    guest.run(f"echo {2 << 16} > {version}")
+    machine.run("claimed,ram", "fresh.read")
+    guest.run(f"echo {3 << 16} > {version}")
+    machine.run("ram,claimed", "probes.refused")
+    guest.name_peer_device(NIC)
+    guest.run("rmmod sroce_mock_nvidia; modprobe sroce_mock_client")
+
+
+@pytest.mark.guests("7.3")
+def test_streaming_loads_in_a_virtual_machine(machine):
+    """They are safe on a GPU's memory alone, which no hypervisor traps."""
+    guest, host = machine.guest, machine.pair.client
+    before = machine.pair.counters()
+    machine.run("dmabuf,ram", "fresh.write")
+    counted = machine.pair.counters() - before
+    assert counted["io_bytes_read"] and not counted["io_bytes_streamed"]
+
+    bar = f"/sys/bus/pci/devices/{guest.find_device(RADEON)}/resource0_wc"
+    for pair in machine.pair, Pair(host, host):
+        before = pair.counters()
+        perftest(pair, "ib_read_bw", f"-s 65536 -n 5 --mmap {bar}").run()
+        counted = pair.counters() - before
+        assert counted["io_bytes_streamed"] == counted["io_bytes_read"] > 0
+
+
 def test_killed(machine):
     for kinds in ("dmabuf,claimed", "claimed,mapped", "mapped,dmabuf"):
         job = start_verbs(machine.pair,
@@ -221,9 +257,13 @@ def test_perftest_on_a_mapped_bar(machine, program):
     guest.load_mock_gpu()
 
 
-def test_exporters_of_ram(machine):
+def need_exporters_of_ram(machine):
     if machine.guest.flavour == "6.1":
         pytest.skip("Debian's Linux 6.1 has no udmabuf and no dma-buf heaps")
+
+
+def test_exporters_of_ram(machine):
+    need_exporters_of_ram(machine)
     machine.guest.name_peer_device("")
     machine.run("udmabuf,heap", "peer.across_chunks peer.inner_regions "
                 "peer.atomics peer.copied_once probes.accounting")
@@ -241,14 +281,21 @@ def test_which_pci_device(machine, network):
     machine.guest.name_peer_device(NIC)
 
 
-@pytest.mark.long
+@pytest.mark.long_on("7.3")
 @pytest.mark.guests("7.3", "6.12")
-@pytest.mark.parametrize("kinds", ["dmabuf,claimed", "udmabuf,static",
-                                   "mapped,heap"])
+@pytest.mark.parametrize("kinds", [
+    "dmabuf,claimed", *(pytest.param(kinds, marks=pytest.mark.long)
+                        for kinds in ("udmabuf,static", "mapped,heap"))])
 def test_behind_iommu(machine, kinds):
+    if kinds != "dmabuf,claimed":
+        need_exporters_of_ram(machine)
     assert machine.guest.run(
         f"cat /sys/bus/pci/devices/{NIC}/iommu_group/type").startswith("DMA")
+    before = machine.pair.counters()
     machine.run(kinds, TRANSFERS)
+    # This machine shows no hypervisor, so every BAR is safe to stream from.
+    counted = machine.pair.counters() - before
+    assert counted["io_bytes_streamed"] == counted["io_bytes_read"] > 0
 
 
 @pytest.mark.long

@@ -20,7 +20,12 @@ POISON = b"\x6b"
 NIC = "0000:00:10.0"
 PEER_DEVICE = "/sys/module/sroce/parameters/peer_device"
 
-IVSHMEM, TEST_DEVICE = "1af4:1110", "1b36:0005"
+IVSHMEM, TEST_DEVICE, RADEON = "1af4:1110", "1b36:0005", "1002:5046"
+
+# The second device has a GPU's vendor and BAR, and no driver here.
+WITHOUT_IOMMU = """
+    -device ivshmem-plain,memdev=bar
+    -device ati-vga,vgamem_mb=128,romfile="""
 
 # The BAR's device shares a PCIe switch with an idle one. Linux allows
 # peer-to-peer transfers through the host bridge on AMD's family 23. With no
@@ -49,7 +54,7 @@ class PeerGuest(Guest):
         devices = f"""
             -object memory-backend-file,id=bar,share=on,size={BAR_BYTES},\
 mem-path={self._backing.name}
-            {BEHIND_IOMMU if iommu else "-device ivshmem-plain,memdev=bar"}
+            {BEHIND_IOMMU if iommu else WITHOUT_IOMMU}
             -device virtio-net-pci,addr=0x10,romfile=,disable-legacy=on,\
 iommu_platform=on"""
         super().__init__(

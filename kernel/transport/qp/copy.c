@@ -20,6 +20,20 @@ void sroce_copy_read_back(struct sroce_qp *qp)
 	qp->posted.last = NULL;
 }
 
+static void begin_device_time(struct sroce_pass *runner)
+{
+	if (!runner->deadline)
+		runner->deadline = sroce_now() + DEVICE_TIME_NS;
+}
+
+static void end_device_time(struct sroce_pass *runner)
+{
+	if (sroce_now() >= runner->deadline) {
+		runner->overdue = true;
+		runner->budget = 0;
+	}
+}
+
 static void copy_device_piece(struct sroce_pass *pass,
 			      enum sroce_crc_engine engine,
 			      struct sroce_piece to, struct sroce_piece from,
@@ -28,13 +42,24 @@ static void copy_device_piece(struct sroce_pass *pass,
 	/* In loopback, it is the requester's pass that goes on. */
 	struct sroce_pass *runner = pass->peer ? pass->peer->runner : pass;
 
-	if (!runner->deadline)
-		runner->deadline = sroce_now() + DEVICE_TIME_NS;
+	begin_device_time(runner);
 	sroce_piece_copy(engine, to, from, len);
-	if (sroce_now() >= runner->deadline) {
-		runner->overdue = true;
-		runner->budget = 0;
-	}
+	end_device_time(runner);
+}
+
+/* Only a WRITE's receiver has no completion to wait for, and polls on bytes. */
+static bool is_placing_write(const struct sroce_pass *pass)
+{
+	return pass->cursor.access == IB_ACCESS_REMOTE_WRITE;
+}
+
+static __always_inline void
+place_in_ram(struct sroce_pass *pass, struct sroce_rx *rx, void *dst, u32 len)
+{
+	if (is_placing_write(pass))
+		sroce_rx_copy_ascending(rx, dst, len);
+	else
+		sroce_rx_copy(rx, dst, len);
 }
 
 static void copy_piece(struct sroce_pass *pass, enum sroce_crc_engine engine,
@@ -43,12 +68,17 @@ static void copy_piece(struct sroce_pass *pass, enum sroce_crc_engine engine,
 	struct sroce_qp *qp = pass->qp;
 
 	if (!from.io && !to.io) {
-		sroce_copy(engine, to.addr, from.addr, len);
+		if (to.ascending)
+			sroce_copy_ascending(engine, to.addr, from.addr, len);
+		else
+			sroce_copy(engine, to.addr, from.addr, len);
 		return;
 	}
 	copy_device_piece(pass, engine, to, from, len);
 	if (from.io)
 		sroce_count_add(&qp->port->link, io_bytes_read, len);
+	if (from.io && from.streams)
+		sroce_count_add(&qp->port->link, io_bytes_streamed, len);
 	if (!to.io)
 		return;
 	sroce_count_add(&qp->port->link, io_bytes_written, len);
@@ -139,6 +169,7 @@ static noinline bool fill_piecewise(struct sroce_pass *pass,
 				    struct sroce_rx *rx, struct sroce_piece to,
 				    u32 len)
 {
+	to.ascending = is_placing_write(pass);
 	while (len) {
 		struct sroce_piece from;
 		u32 n = next_of_payload(pass, rx, len, &from);
@@ -159,7 +190,7 @@ static __always_inline bool fill_piece(struct sroce_pass *pass,
 {
 	if (unlikely(!rx || to.io))
 		return fill_piecewise(pass, rx, to, len);
-	sroce_rx_copy(rx, to.addr, len);
+	place_in_ram(pass, rx, to.addr, len);
 	return true;
 }
 
@@ -238,7 +269,7 @@ u32 sroce_copy_middle_packets(struct sroce_pass *pass, struct sroce_rx *rx,
 			struct sroce_piece to;
 
 			n = sroce_cursor_step(cursor, len, &to);
-			sroce_rx_copy(rx, to.addr, n);
+			place_in_ram(pass, rx, to.addr, n);
 		}
 	}
 	return placed;
@@ -264,6 +295,22 @@ bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len)
 		len -= n;
 	}
 	return true;
+}
+
+u64 sroce_copy_device_atomic(struct sroce_pass *pass, struct sroce_piece word,
+			     const struct sroce_packet *pkt, u64 operand)
+{
+	struct sroce_link *link = &pass->qp->port->link;
+	u64 original;
+
+	/* It may signal earlier WRITEs, which may be to another device. */
+	sroce_copy_flush_mmio(pass->qp);
+	begin_device_time(pass);
+	original = sroce_io_atomic((void __force __iomem *)word.addr,
+				   pkt->info.operation, pkt->compare, operand);
+	end_device_time(pass);
+	sroce_count(link, io_atomics);
+	return original;
 }
 
 /* The roles are swapped: the peer's list takes, and the pass's gives. */

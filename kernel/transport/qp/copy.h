@@ -36,6 +36,10 @@ bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len);
 
 bool sroce_copy_to_loopback_peer(struct sroce_pass *pass, u32 len);
 
+/* Runs @pkt's atomic on a word of a device, and returns what that held. */
+u64 sroce_copy_device_atomic(struct sroce_pass *pass, struct sroce_piece word,
+			     const struct sroce_packet *pkt, u64 operand);
+
 void sroce_copy_read_back(struct sroce_qp *qp);
 
 /* Before anybody is told of them, bytes written to a device have reached it. */

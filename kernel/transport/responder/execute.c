@@ -111,7 +111,7 @@ static enum sroce_verdict begin_read(struct sroce_pass *pass,
 		       SROCE_ACCESS_DENIED;
 }
 
-/* The CPU's own atomics, so they are atomic to programs and other links too. */
+/* In RAM these are the CPU's own, so they are atomic to programs too. */
 static enum sroce_verdict execute_atomic(struct sroce_pass *pass,
 					 struct sroce_rx *rx,
 					 const struct sroce_packet *pkt,
@@ -133,22 +133,22 @@ static enum sroce_verdict execute_atomic(struct sroce_pass *pass,
 	len = sroce_cursor_next(&pass->cursor, SROCE_ATOMIC_LEN, &word);
 	if (!len)
 		return SROCE_ACCESS_DENIED;
-	/* Nothing that a CPU does to a device's memory is atomic there. */
-	if (word.io)
-		return SROCE_ACCESS_DENIED;
 	if (len != SROCE_ATOMIC_LEN ||
 	    !IS_ALIGNED((uintptr_t)word.addr, SROCE_ATOMIC_LEN))
 		return SROCE_INVALID_REQUEST;
 
-	if (write) {
+	if (write)
 		sroce_reader_copy(&rx->reader, &value, sizeof(value));
+	else
+		value = pkt->swap_add;
+	if (word.io)
+		*original = sroce_copy_device_atomic(pass, word, pkt, value);
+	else if (write)
 		atomic64_set_release(word.addr, value);
-	} else if (pkt->info.operation == SROCE_OP_FETCH_ADD) {
-		*original = atomic64_fetch_add(pkt->swap_add, word.addr);
-	} else {
-		*original = atomic64_cmpxchg(word.addr, pkt->compare,
-					     pkt->swap_add);
-	}
+	else if (pkt->info.operation == SROCE_OP_FETCH_ADD)
+		*original = atomic64_fetch_add(value, word.addr);
+	else
+		*original = atomic64_cmpxchg(word.addr, pkt->compare, value);
 	return SROCE_DONE;
 }
 

@@ -166,6 +166,12 @@ void gpu_buffer_unmap(struct device *importer, struct sg_table *table)
 }
 EXPORT_SYMBOL_GPL(gpu_buffer_unmap);
 
+phys_addr_t gpu_buffer_address(const struct gpu_buffer *buffer, u32 index)
+{
+	return bar.start + buffer->layout.chunk[index] * GPU_CHUNK;
+}
+EXPORT_SYMBOL_GPL(gpu_buffer_address);
+
 int gpu_buffer_map(struct gpu_buffer *buffer, u32 first, u32 count,
 		   struct device *importer, struct sg_table *table)
 {
@@ -184,12 +190,10 @@ int gpu_buffer_map(struct gpu_buffer *buffer, u32 first, u32 count,
 		return err;
 
 	for_each_sgtable_sg(table, sg, i) {
-		u16 chunk = buffer->layout.chunk[first + i];
-
 		sg_dma_len(sg) = GPU_CHUNK;
 		sg_dma_address(sg) = dma_map_resource(
-			importer, bar.start + chunk * GPU_CHUNK, GPU_CHUNK,
-			DMA_BIDIRECTIONAL, 0);
+			importer, gpu_buffer_address(buffer, first + i),
+			GPU_CHUNK, DMA_BIDIRECTIONAL, 0);
 		if (dma_mapping_error(importer, sg_dma_address(sg))) {
 			table->nents = i;
 			gpu_buffer_unmap(importer, table);

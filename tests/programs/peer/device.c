@@ -7,8 +7,6 @@
 
 #include "gpu.h"
 
-#define PCI_DEVICE_ID_IVSHMEM 0x1110
-
 /* One call at a time, so that nothing else sees a move half done. */
 static DEFINE_MUTEX(ioctl_lock);
 
@@ -92,7 +90,9 @@ static int gpu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 
 	if (gpu_file.parent)
 		return -EBUSY;
-	err = pcim_enable_device(pdev) ?: gpu_memory_init(pdev);
+	err = dma_set_mask(&pdev->dev, DMA_BIT_MASK(64));
+	if (!err)
+		err = pcim_enable_device(pdev) ?: gpu_memory_init(pdev);
 	if (err)
 		return err;
 	gpu_file.parent = &pdev->dev;

@@ -17,9 +17,16 @@ SROCE_IMPORT_NS(DMA_BUF);
 
 static int attach(struct dma_buf *dmabuf, struct dma_buf_attachment *attachment)
 {
+	struct gpu_buffer *buffer = dmabuf->priv;
+
 	if (WARN_ON(!dev_is_pci(attachment->dev)))
 		return -EINVAL;
-	return attachment->peer2peer ? 0 : -EOPNOTSUPP;
+	if (!attachment->peer2peer)
+		return -EOPNOTSUPP;
+	if (buffer->allocation.flags & GPU_ISOLATED &&
+	    to_pci_dev(attachment->dev)->device != PCI_DEVICE_ID_IVSHMEM)
+		attachment->peer2peer = false;
+	return 0;
 }
 
 static void detach(struct dma_buf *dmabuf,
@@ -32,9 +39,13 @@ static struct sg_table *map(struct dma_buf_attachment *attachment,
 			    enum dma_data_direction direction)
 {
 	struct gpu_buffer *buffer = attachment->dmabuf->priv;
-	struct sg_table *table = kzalloc(sizeof(*table), GFP_KERNEL);
+	struct sg_table *table;
 	int err;
 
+	/* It cannot move to RAM. */
+	if (!attachment->peer2peer)
+		return ERR_PTR(-EBUSY);
+	table = kzalloc(sizeof(*table), GFP_KERNEL);
 	if (!table)
 		return ERR_PTR(-ENOMEM);
 	WARN(attachment->priv, "the last mapping was never given back");

@@ -13,6 +13,8 @@
 
 #include "ioctl.h"
 
+#define PCI_DEVICE_ID_IVSHMEM 0x1110
+
 struct gpu_buffer {
 	struct kref users;
 	struct list_head entry;
@@ -43,6 +45,7 @@ void gpu_memory_destroy(void);
 struct gpu_buffer *gpu_buffer_create(const struct gpu_allocation *allocation);
 struct gpu_buffer *gpu_buffer_find(u64 address, u64 length);
 void gpu_buffer_put(struct gpu_buffer *buffer);
+phys_addr_t gpu_buffer_address(const struct gpu_buffer *buffer, u32 index);
 int gpu_buffer_map(struct gpu_buffer *buffer, u32 first, u32 count,
 		   struct device *importer, struct sg_table *table);
 void gpu_buffer_unmap(struct device *importer, struct sg_table *table);

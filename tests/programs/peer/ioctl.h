@@ -8,6 +8,7 @@
 
 #define GPU_NAME "sroce-mock-gpu"
 #define GPU_BAR 2
+#define GPU_BAR_FILE "/sys/class/misc/" GPU_NAME "/device/resource2_wc"
 #define GPU_CHUNK 0x10000UL
 #define GPU_MAX_CHUNKS 128
 /* What the BAR holds wherever nobody may write. */
@@ -19,6 +20,8 @@
 #define GPU_FLEETING 2
 /* Its scatterlists lack their last entry. */
 #define GPU_SHORT 4
+/* Like amdgpu on a desktop, it allows peer-to-peer access to no other device. */
+#define GPU_ISOLATED 8
 
 struct gpu_allocation {
 	__u64 address; /* what the peer-memory client knows it by */

@@ -59,7 +59,8 @@ extern const struct test_case atomics_cases[], counts_cases[], cq_cases[],
 	regions_cases[], removal_cases[], srq_cases[], states_cases[],
 	uc_cases[], ud_cases[], windows_cases[], wr_cases[], xrc_cases[];
 extern const struct test_case allocations_cases[], blocked_cases[],
-	commands_cases[], isolation_cases[], quotas_cases[], rings_cases[];
+	commands_cases[], isolation_cases[], order_cases[], quotas_cases[],
+	rings_cases[];
 
 struct options {
 	bool ipv6;

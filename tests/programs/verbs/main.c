@@ -45,6 +45,7 @@ static const struct group {
 	{ "lossy", lossy_cases, true },
 	{ "huge", huge_cases, true },
 	{ "removal", removal_cases, true },
+	{ "order", order_cases, true },
 	{ "peer", peer_cases, true },
 	{ "probes", probes_cases, true },
 	{ "mappings", mappings_cases, true },

@@ -7,8 +7,6 @@
 
 #include "kinds.h"
 
-#define BAR_FILE "/sys/class/misc/" GPU_NAME "/device/resource2_wc"
-
 static size_t chunks_of(const struct memory *memory)
 {
 	return (memory->size + GPU_CHUNK - 1) / GPU_CHUNK;
@@ -44,7 +42,7 @@ struct gpu_layout gpu_layout(const struct memory *memory)
 void gpu_map(const struct memory *memory, __u8 *address)
 {
 	struct gpu_layout layout = gpu_layout(memory);
-	int bar = open_or_fail(BAR_FILE);
+	int bar = open_or_fail(GPU_BAR_FILE);
 
 	for (size_t i = 0; i < chunks_of(memory); i++)
 		check(mmap(address + i * GPU_CHUNK, GPU_CHUNK,

@@ -5,9 +5,10 @@
 #include <linux/crc32.h>
 #include <linux/prandom.h>
 
+#include "mem/ascending.h"
 #include "mem/io.h"
 
-#define ROOM 4200
+#define ROOM 4300
 #define GUARD 0xa5
 
 static bool engine_agrees(enum sroce_crc_engine engine, u32 seed, u8 *copy,
@@ -17,6 +18,10 @@ static bool engine_agrees(enum sroce_crc_engine engine, u32 seed, u8 *copy,
 
 	memset(copy - 1, GUARD, len + 2);
 	sroce_copy(engine, copy, data, len);
+	if (memcmp(copy, data, len))
+		return false;
+	memset(copy, GUARD, len);
+	sroce_copy_ascending(engine, copy, data, len);
 	if (memcmp(copy, data, len))
 		return false;
 	memset(copy, GUARD, len);
@@ -49,7 +54,7 @@ static void check_lengths(struct kunit *test, size_t from, size_t to)
 
 		/* The data ends with its allocation, where KASAN watches. */
 		for (engine = 0; engine <= best; engine++)
-			if (!engine_agrees(engine, seed, copy + 1 + seed % 32,
+			if (!engine_agrees(engine, seed, copy + 1 + seed % 128,
 					   data + ROOM - len, len))
 				wrong |= BIT(engine);
 		sroce_crc_end(best);

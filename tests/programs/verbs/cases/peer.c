@@ -139,7 +139,6 @@ static void mixed_list(void)
 	check_equal(ibv_dereg_mr(for_server), 0);
 }
 
-/* Their results may go anywhere, but their target has to be RAM. */
 static void atomics(void)
 {
 	static const enum ibv_wr_opcode opcodes[] = {
@@ -147,19 +146,20 @@ static void atomics(void)
 		IBV_WR_ATOMIC_CMP_AND_SWP,
 		IBV_WR_ATOMIC_WRITE,
 	};
+	long long before = host_counter(&server, "io_atomics");
 
 	setup.wr_api = true;
-	for (int i = 0; i < 3; i++) {
+	pair_connect();
+	for (int i = 0; i < 6; i++) {
 		struct transfer t;
 
-		pair_connect();
-		transfer_init(&t, opcodes[i], 8);
-		t.compare_add = *(__u64 *)pointer_to(t.remote[0].addr);
-		if (server.memory.kind->io)
-			transfer_refused(&t, IBV_WC_REM_ACCESS_ERR);
-		else
-			transfer_finish(&t);
+		transfer_init(&t, opcodes[i % 3], 8);
+		/* The first comparison matches, and the second does not. */
+		t.compare_add = *(__u64 *)pointer_to(t.remote[0].addr) + i / 3;
+		transfer_finish(&t);
 	}
+	check_equal(host_counter(&server, "io_atomics") - before,
+		    server.memory.kind->io ? 6 : 0);
 }
 
 static long long count_on_both(const char *name)

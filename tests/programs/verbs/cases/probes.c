@@ -132,12 +132,20 @@ static void refused_with(int gpu_flags)
 	destroy_only();
 }
 
+static void isolated_gpu(void)
+{
+	setup.gpu_flags = GPU_ISOLATED;
+	pair_connect();
+	transfer_run_each_opcode(GPU_CHUNK + 1);
+}
+
 const struct test_case probes_cases[] = {
 	CASE(libraries),
 	CASE(bad_dmabuf_ranges),
 	CASE(past_the_end),
 	CASE(accounting),
 	CASE(reregistration),
+	CASE(isolated_gpu),
 	CASE_WITH("short_scatterlist", refused_with, GPU_SHORT),
 	CASE_WITH("revoked_meanwhile", refused_with, GPU_FLEETING),
 	/* For a link that has no PCI device to offer the exporter. */

@@ -20,7 +20,7 @@ static u32 find_piece(struct sroce_pager *pager, u64 offset, u32 want,
 
 	if (!test_bit(PFN_DOWN(offset), memory->present))
 		return 0;
-	piece->addr = memory->bytes + offset;
+	*piece = sroce_ram(memory->bytes + offset);
 	piece->io = memory->io;
 	return memory->io ?
 		       want :
