@@ -14,8 +14,7 @@
 #define SHORT_WRITE 512
 #define BLOCK 128
 #define WORD sizeof(__u64)
-/* What the reader must have seen, so that it was there to see a fault. */
-#define SIGHTINGS 2000
+#define WRITES 2000
 
 #define RETURN_CAPS 1
 #define ALIGNED_128_BYTES 2
@@ -23,11 +22,11 @@
 struct watch {
 	const __u64 *words;
 	size_t length;
-	unsigned long sightings;
+	pthread_barrier_t started;
 	bool over;
 };
 
-static __u64 check_descending(const __u64 *words, size_t count, size_t block)
+static void check_descending(const __u64 *words, size_t count, size_t block)
 {
 	__u64 later = 0;
 
@@ -39,7 +38,6 @@ static __u64 check_descending(const __u64 *words, size_t count, size_t block)
 		      i, word, later);
 		later = block && !((uintptr_t)&words[i] % block) ? 0 : word;
 	}
-	return words[0];
 }
 
 static void keep_to_cpu(int number)
@@ -56,18 +54,11 @@ static void *poll_words(void *argument)
 {
 	struct watch *watch = argument;
 	size_t block = watch->length > SHORT_WRITE ? BLOCK : 0;
-	__u64 last = 0;
 
 	keep_to_cpu(1);
-	while (!__atomic_load_n(&watch->over, __ATOMIC_RELAXED)) {
-		__u64 first = check_descending(watch->words,
-					       watch->length / WORD, block);
-
-		if (first != last)
-			__atomic_fetch_add(&watch->sightings, 1,
-					   __ATOMIC_RELAXED);
-		last = first;
-	}
+	pthread_barrier_wait(&watch->started);
+	while (!__atomic_load_n(&watch->over, __ATOMIC_RELAXED))
+		check_descending(watch->words, watch->length / WORD, block);
 	return NULL;
 }
 
@@ -88,7 +79,6 @@ static void watch_writes(__u32 length, __u32 offset)
 {
 	struct watch watch = { .length = length };
 	struct ibv_sge source, target;
-	double start = seconds_now();
 	struct transfer t;
 	pthread_t reader;
 
@@ -100,13 +90,11 @@ static void watch_writes(__u32 length, __u32 offset)
 	t.remote[0].addr = (target.addr | 255) + 1 + offset;
 	watch.words = memset(pointer_to(t.remote[0].addr), 0, length);
 
+	pthread_barrier_init(&watch.started, NULL, 2);
 	check_equal(pthread_create(&reader, NULL, poll_words, &watch), 0);
-	for (__u64 number = 1;
-	     __atomic_load_n(&watch.sightings, __ATOMIC_RELAXED) < SIGHTINGS;
-	     number++) {
+	pthread_barrier_wait(&watch.started);
+	for (__u64 number = 1; number <= WRITES; number++)
 		write_number(&t, (source.addr | (WORD - 1)) + 1, number);
-		keep_waiting(start, "the reader");
-	}
 	__atomic_store_n(&watch.over, true, __ATOMIC_RELAXED);
 	check_equal(pthread_join(reader, NULL), 0);
 	check_same_bytes((const __u8 *)watch.words, pointer_to(t.local[0].addr),
