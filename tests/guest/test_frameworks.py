@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from lab.mpi import OVER_UCX, mpirun
 from lab.programs import Session
 
 pytestmark = pytest.mark.guests("7.3")
@@ -24,14 +25,10 @@ ALLREDUCE_BYTES = 8 << 18
     pytest.param("ud", "ucp_get", marks=long)])
 def test_ucx(pair, transport, test):
     size, count = 8 if test == "ucp_fadd" else 65536, 50
-    # These end with a fence. UCX has the default kind over RC only in its mlx5
-    # code; on any other device it logs an error and goes on.
-    fences = transport == "rc" and test in ("ucp_put_bw", "ucp_fadd")
-    env = "env UCX_FENCE_MODE=weak" if fences else "env"
     # ucx_perftest wants a terminal.
     client, server = (
-        f"{env} UCX_TLS={transport} UCX_NET_DEVICES={host.link}:1 "
-        "ucx_perftest < /dev/ptmx" for host in pair)
+        f"""bash -ec 'eval "$(sroce env ucx)"; exec "$@"' - """
+        f"env UCX_TLS={transport} ucx_perftest < /dev/ptmx" for host in pair)
     client += f" {pair.server.address()} -t {test} -s {size} -n {count} -w 1"
     output = Session(pair, server, client, False, 13337).run_for_packets(
         max(size, 4096) * count // 4096,
@@ -66,27 +63,10 @@ def check_allreduce(pair, script):
 
 @pytest.mark.parametrize("components", [
     pytest.param("--mca pml cm --mca mtl ofi", id="libfabric"),
-    # Open MPI picks UCX only for Mellanox's devices unless it is told to.
-    pytest.param("--mca pml ucx --mca pml_ucx_tls any "
-                 "--mca pml_ucx_devices any", id="ucx", marks=long)])
+    pytest.param(OVER_UCX, id="ucx", marks=long)])
 @pytest.mark.needs_qemu
 def test_open_mpi(pair, components):
-    client, server = pair
-    # These stand in for ssh, and for each host's own choice of device.
-    scripts = {"enter": f"""shift; exec {server.enter} unshare --uts \
-                   sh -c "hostname server; $*" """,
-               "rank": f"""links=({client.link} {server.link})
-                   link=${{links[OMPI_COMM_WORLD_RANK]}}
-                   export UCX_NET_DEVICES=$link:1 UCX_TLS=rc,self
-                   export FI_PROVIDER=verbs FI_VERBS_DEVICE_NAME=$link
-                   exec sroce-mpi-allreduce"""}
-    for name, script in scripts.items():
-        (client.guest.io / name).write_text(f"#!/bin/bash\n{script}\n")
-        (client.guest.io / name).chmod(0o755)
-    check_allreduce(pair, f"""
-        {client.enter} mpirun --allow-run-as-root -n 2 --bind-to none \
-            --host localhost,server --prtemca plm_ssh_agent /io/enter \
-            --mca btl self {components} /io/rank""")
+    check_allreduce(pair, mpirun(pair, components, "sroce-mpi-allreduce"))
 
 
 def test_gloo(pair):
@@ -102,7 +82,7 @@ def test_gloo(pair):
 
 
 def test_what_nccl_discovers(pair):
-    """NCCL itself needs a GPU. A veth claims 10 Gb/s."""
+    """A veth claims 10 Gb/s."""
     guids = set()
     for host in pair:
         guid, rate, gid_type = host.guest.run(f"""

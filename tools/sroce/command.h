@@ -22,7 +22,7 @@ struct object {
 };
 
 extern const struct object link_object, qp_object, mr_object, cc_object,
-	stat_object, top_object, doctor_object, container_object;
+	stat_object, top_object, doctor_object, container_object, env_object;
 
 /* These take words off the front, or exit with a usage error. */
 const char *take_word(char ***words, const char *what);

@@ -15,16 +15,17 @@ _sroce_choices() {
 	local last=${*: -1}
 
 	case "$*" in
-	'') echo link qp mr cc stat top doctor container help ;;
+	'') echo link qp mr cc stat top doctor container env help ;;
 	link) echo show set add del help ;;
 	cc) echo show set help ;;
 	qp | mr | stat) echo show help ;;
+	env) echo nccl ucx help ;;
 	doctor) compgen -A hostname ;;
 	'link add'*' netdev' | 'link del netdev') _sroce_netdevs ;;
 	'link add') echo netdev ;;
 	'link add '*) [ $# -gt 3 ] || echo netdev ;;
 	'link del') _sroce_links && echo netdev ;;
-	*' show' | *' set' | container) _sroce_links ;;
+	*' show' | *' set' | container | 'env nccl' | 'env ucx') _sroce_links ;;
 	'link set '*' batching') echo auto on off ;;
 	'link set '*' same-host' | 'link set '*' extensions' | 'link set '*' multipath') echo on off ;;
 	'link set '*' rate') echo none ;;

@@ -11,8 +11,9 @@
 
 /* An abbreviation means the first that it fits. */
 static const struct object *const objects[] = {
-	&link_object, &qp_object,  &mr_object,	   &cc_object,
-	&stat_object, &top_object, &doctor_object, &container_object,
+	&link_object,	&qp_object,	   &mr_object,
+	&cc_object,	&stat_object,	   &top_object,
+	&doctor_object, &container_object, &env_object,
 };
 
 static void print_help(const struct object *only)

@@ -115,3 +115,14 @@ struct link *get_links(const char *name)
 		     &links);
 	return links;
 }
+
+struct link *get_local_links(const char *name)
+{
+	struct link *links = get_links(name), *kept = links;
+
+	for (const struct link *link = links; link->name[0]; link++)
+		if (link->here)
+			*kept++ = *link;
+	kept->name[0] = '\0';
+	return links;
+}

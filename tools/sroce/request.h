@@ -33,5 +33,7 @@ void show_records(enum sroce_command command, const char *link,
 
 /* The link with that name or, for NULL, all. The last entry has no name. */
 struct link *get_links(const char *name);
+/* The same without those of other namespaces, whose netdevs we cannot see. */
+struct link *get_local_links(const char *name);
 
 #endif

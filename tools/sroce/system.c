@@ -58,6 +58,19 @@ char *first_match(const char *format, ...)
 	return path;
 }
 
+char *match_under_netdev(const char *netdev, const char *pattern)
+{
+	/* A VLAN on a bond on a NIC. */
+	static const char *const ways[] = { "", "lower_*/", "lower_*/lower_*/",
+					    NULL };
+	char *path = NULL;
+
+	for (const char *const *way = ways; *way && !path; way++)
+		path = first_match("/sys/class/net/%s/%s%s", netdev, *way,
+				   pattern);
+	return path;
+}
+
 const char *command_of(pid_t pid)
 {
 	static char *name;

@@ -17,6 +17,9 @@ char *read_command(const char *command);
 char *first_match(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
 
+/* The same for a path under a netdev in sysfs, or under those that carry it. */
+char *match_under_netdev(const char *netdev, const char *pattern);
+
 /* A process's name, or "" if it is gone. Valid until the next call. */
 const char *command_of(pid_t pid);
 

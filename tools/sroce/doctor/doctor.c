@@ -49,21 +49,9 @@ void report(enum verdict verdict, const char *check, const char *format, ...)
 	any_problem |= verdict == VERDICT_PROBLEM;
 }
 
-/* Drops the links of other namespaces, whose netdevs we cannot examine. */
-static struct link *our_links(void)
-{
-	struct link *links = get_links(NULL), *kept = links;
-
-	for (const struct link *link = links; link->name[0]; link++)
-		if (link->here)
-			*kept++ = *link;
-	kept->name[0] = '\0';
-	return links;
-}
-
 static void check_links(const char *name, const struct addrinfo *peer)
 {
-	struct link *links = our_links();
+	struct link *links = get_local_links(NULL);
 	bool usable = links->name[0];
 
 	if (!usable) {
@@ -80,6 +68,7 @@ static void check_links(const char *name, const struct addrinfo *peer)
 		else
 			usable = false;
 	}
+	check_gpu(links);
 	if (peer && usable)
 		check_peer(links, name, peer);
 	free(links);

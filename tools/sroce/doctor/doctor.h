@@ -36,6 +36,9 @@ bool check_provider(const struct link *link);
 void check_netdev(const struct link *link);
 void check_gids(const struct link *link);
 
+/* gpu.c. It says nothing on a host that has none. */
+void check_gpu(const struct link *links);
+
 /* offloads.c */
 void check_offloads(const struct link *link);
 

@@ -12,9 +12,6 @@
 #include "../system.h"
 #include "doctor.h"
 
-/* A VLAN on a bond on a NIC. */
-static const char *const nic_paths[] = { "", "/lower_*", "/lower_*/lower_*" };
-
 static void check_state(const struct link *link, unsigned int netdev_mtu)
 {
 	if (netdev_mtu < SMALLEST_MTU + HEADER_BYTES)
@@ -54,30 +51,26 @@ static void check_cm_mtu(const struct link *link, unsigned int netdev_mtu)
 /* A NIC with RoCE of its own keeps the port's packets from the kernel. */
 static void check_nic(const char *netdev)
 {
-	for (size_t i = 0; i < sizeof(nic_paths) / sizeof(*nic_paths); i++) {
-		char *path = first_match(
-			"/sys/class/net/%s%s/device/infiniband/*/ports/*/gid_attrs/types/0",
-			netdev, nic_paths[i]);
-		char *type = path ? read_file("%s", path) : NULL;
-		bool roce = type && strstr(type, "RoCE");
+	char *path = match_under_netdev(
+		netdev, "device/infiniband/*/ports/*/gid_attrs/types/0");
+	char *type = path ? read_file("%s", path) : NULL;
 
-		if (roce) {
-			char *name = strstr(path, "/infiniband/"), *nic;
+	if (type && strstr(type, "RoCE")) {
+		char *name = strstr(path, "/infiniband/"), *nic;
 
-			*name = '\0';
-			name += strlen("/infiniband/");
-			nic = realpath(path, NULL);
-			report_problem(
-				"nic",
-				"%s's NIC is the RoCE device %.*s, which takes UDP port %d" FIX
-				"use that device; or, for mlx5, run \"devlink dev param set pci/%s name enable_roce value false cmode driverinit\" and \"devlink dev reload\"",
-				netdev, (int)strcspn(name, "/"), name,
-				ROCE_PORT, basename(nic ?: path));
-			free(nic);
-		}
-		free(type);
-		free(path);
+		*name = '\0';
+		name += strlen("/infiniband/");
+		nic = realpath(path, NULL);
+		report_problem(
+			"nic",
+			"%s's NIC is the RoCE device %.*s, which takes UDP port %d" FIX
+			"use that device; or, for mlx5, run \"devlink dev param set pci/%s name enable_roce value false cmode driverinit\" and \"devlink dev reload\"",
+			netdev, (int)strcspn(name, "/"), name, ROCE_PORT,
+			basename(nic ?: path));
+		free(nic);
 	}
+	free(type);
+	free(path);
 }
 
 void check_netdev(const struct link *link)
