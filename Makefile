@@ -28,7 +28,7 @@ make bench-reduce    time the aggregation node's loops there
 make bench-dio       compare direct storage transfers with staged ones
 make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: uml uml-debug 7.3 6.12 debian12 debug
-                     6.1 arm64 admin
+                     ai 6.1 arm64 admin
   ARGS=              options for pytest, the benchmark or the script's guest
 
 Between two real machines, over ssh:
@@ -66,6 +66,7 @@ oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 
 # A staged tree has no other modules; whoever unpacks it runs depmod.
 depmod = $(if $(DESTDIR),,depmod $(KVER))
+nvidia_symbols = $(if $(DESTDIR),,kernel/peermem/nvidia-symbols.sh $(1))
 
 .PHONY: all module provider tools module-sources install-driver install \
 	install-tests uninstall deb clean help sim demo check test test-long \
@@ -107,6 +108,7 @@ install-driver: module provider
 	install -D -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/kernel/sroce.ko \
 		$(if $(with_peermem),$(MODULE_BUILD)/kernel/sroce_peermem.ko)
 	$(depmod)
+	$(call nvidia_symbols,offer $(KVER) $(MODULE_BUILD)/Module.symvers)
 	+@$(call part,provider) install
 
 install: install-driver tools
@@ -119,6 +121,7 @@ install: install-driver tools
 install-tests: install
 	+@$(call part,tests/programs/verbs) install
 	+@$(call part,tests/programs/apps) install
+	+@$(call part,tests/programs/nccl) install
 	+@$(call part,tests/programs/load) install
 	+@$(call part,tests/programs/packets) install
 	+@$(call part,tests/programs/consumers) install
@@ -132,6 +135,7 @@ install-tests: install
 uninstall:
 	rm -f $(MODULE_DIR)/sroce.ko $(MODULE_DIR)/sroce_peermem.ko
 	$(if $(wildcard $(MODULE_DIR)),$(depmod))
+	$(call nvidia_symbols,withdraw $(KVER))
 	+@$(call part,provider) uninstall
 	+@$(call part,tools/sroce) uninstall
 	+@$(call part,tools/dio) uninstall

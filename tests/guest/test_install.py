@@ -12,15 +12,25 @@ import pytest
 from lab import netdevs
 from lab.flavours import GUEST_ROOTS, kernel_version
 from lab.guest import Guest
-from lab.layers import CONTAINER, RDMA_CORES, RELEASES
+from lab.layers import CONTAINER, NVIDIA_PACKAGE, RDMA_CORES, RELEASES
 from lab.network import Network
-from lab.programs import Session, check_pings, rping, run_verbs
+from lab.peer import PeerGuest
+from lab.programs import Session, check_pings, rping, run_verbs, start_verbs
 from lab.shell import chroot, run
 
-pytestmark = pytest.mark.guests("admin")
+pytestmark = [pytest.mark.guests("admin"), pytest.mark.also_boots("6.12")]
 
 ROOT = GUEST_ROOTS / "admin"
 ACTIVE = "until [[ $(sroce link) = *'%s state ACTIVE'* ]]; do sleep 0.2; done"
+
+# Of NVIDIA's modules only this one is built, and the mock GPU is the rest.
+ONLY_PEERMEM = """
+    MAKE[0]="env make -j2 modules KERNEL_UNAME=$kernelver \\
+        NV_KERNEL_MODULES=nvidia-peermem"
+    BUILT_MODULE_NAME=(nvidia-peermem)
+    DEST_MODULE_NAME=(nvidia-peermem)
+    DEST_MODULE_LOCATION=(/updates/dkms)
+"""
 
 
 def in_root(script):
@@ -33,12 +43,30 @@ def module_of(series):
     return in_root(f"modinfo -n -k {kernel_version(ROOT, series)} sroce")
 
 
+def install_nvidia():
+    kver = kernel_version(ROOT, "6.12")
+    for name in "sroce_mock_gpu", "sroce_mock_nvidia":
+        module = f"usr/lib/modules/{kver}/updates/{name}.ko"
+        run("install", "-D", GUEST_ROOTS / "6.12" / module, ROOT / module)
+    source, = (ROOT / NVIDIA_PACKAGE[1:]).glob("usr/src/nvidia-*")
+    name, _, version = source.name.rpartition("-")
+    (ROOT / f"etc/dkms/{name}.conf").write_text(ONLY_PEERMEM)
+    in_root(rf"""
+        cd /lib/modules/{kver}
+        modprobe --show-exports updates/sroce_mock_nvidia.ko |
+            sed 's/$/\tsroce_mock_nvidia\tEXPORT_SYMBOL_GPL\t/' \
+            >> build/Module.symvers
+        cp -r {NVIDIA_PACKAGE}/usr/src/* /usr/src
+        dkms install -m {name} -v {version} -k {kver}""")
+    assert "sroce_peermem" not in in_root(f"modinfo -k {kver} nvidia-peermem")
+
+
 @pytest.fixture(scope="module")
 def installed():
-    """From a clone, while the newer kernel is yet to come."""
+    """From a clone, after NVIDIA's driver, and before the newer kernel."""
+    in_root("mkdir /root/later /root/origin; mv /lib/modules/7.* /root/later")
+    install_nvidia()
     in_root("""
-        mkdir /root/later /root/origin
-        mv /lib/modules/7.* /root/later
         tar -C /src --exclude .git -c . | tar -C /root/origin -x
         cd /root/origin
         git init -q && git add -A
@@ -82,7 +110,7 @@ def test_packages(installed, flavour):
 def test_packages_have_one_version_and_the_licences(installed, flavour):
     version = in_root("sroce --version").split()[1]
     assert in_root(f"modinfo -F version {module_of('6.12')}") == f"{version}\n"
-    assert in_root("dkms status").startswith(f"sroce/{version}, ")
+    assert in_root("dkms status sroce").startswith(f"sroce/{version}, ")
     for package in "sroce-dkms", "sroce-provider", "sroce-tools", "sroce-agg":
         packaged = in_root(f"dpkg-query -f '${{Version}}' -W {package}")
         assert re.fullmatch(rf"{re.escape(version)}-\d+", packaged)
@@ -164,16 +192,36 @@ def test_container(hosts, flavour):
         True).run(300), 3)
 
 
+def test_nvidia_peermem(installed, flavour):
+    """Installing sroce has rebuilt it."""
+    with PeerGuest("admin") as guest:
+        pair = Network(guest).veth_pair().add_links()
+        guest.run("modprobe nvidia-peermem")
+        job = start_verbs(pair, "--memory ram,claimed revocation.until_killed")
+        job.wait_for_output("ready")
+        # It holds itself for each region, so sroce has not gone around it.
+        assert int(guest.run("cat /sys/module/nvidia_peermem/refcnt")) == 1
+        job.kill()
+        job.wait(check=False)
+        run_verbs(pair, "--memory claimed,claimed peer.across_chunks "
+                  "peer.inner_regions probes.past_the_end probes.accounting")
+        guest.run("rmmod nvidia_peermem sroce_mock_nvidia sroce_mock_gpu")
+        guest.check_console()
+        assert guest.touched_chunks() == []
+
+
 def test_upgrade_new_kernel_and_purge(installed, flavour):
-    in_root("dpkg -i /root/second/*.deb")
+    assert "Rebuilding nvidia" not in in_root("dpkg -i /root/second/*.deb")
     assert re.fullmatch(r"sroce/9, 6\.12\S+, x86_64: installed\n",
-                        in_root("dkms status"))
+                        in_root("dkms status sroce"))
     assert in_root("sroce --version") == "sroce 9\n"
+    # This driver is too old for the newer kernel.
+    in_root("dkms remove --all $(dkms status | grep -o '^nvidia[^,]*')")
     # As the kernel's package does.
     in_root(f"""mv /root/later/* /lib/modules
         /etc/kernel/postinst.d/dkms {kernel_version(ROOT, "7.3")}""")
     assert "/updates/dkms/" in module_of("7.3")
 
     in_root("dpkg --purge sroce-dkms sroce-provider sroce-tools sroce-agg")
-    assert in_root("find /etc /usr /var/lib -name '*sroce*' "
-                   "! -path '/usr/local/bin/*'") == ""
+    assert in_root("find /etc /usr /var/lib -name '*sroce*' ! -name '*mock*' "
+                   "! -path '/usr/local/bin/*' -o -name ofa_kernel") == ""

@@ -54,13 +54,15 @@ FLAVOURS = {
     "6.1": Flavour(TRIXIE, "6.1.*-amd64", layers.linux_6_1, like="6.12"),
     # It has the last release installed, and this checkout's tests.
     "released": Flavour(TRIXIE, "7.3.*-amd64", layers.released, like="7.3"),
+    # It has NCCL and PyTorch.
+    "ai": Flavour(TRIXIE, "7.3.*-amd64", layers.ai, ordinary=False),
     "arm64": Flavour(TRIXIE, "*-arm64", layers.arm64, ordinary=False),
     # Its tests install sroce themselves.
     "admin": Flavour(TRIXIE, "6.12.*-amd64", layers.admin, ordinary=False),
     # It has the module and the provider, and nothing for tests.
     "demo": Flavour(DEMO, "7.3.*-amd64", ordinary=False),
 }
-DEFAULT_GUESTS = "7.3,6.12,debian12,uml,uml-debug,debug"
+DEFAULT_GUESTS = "7.3,6.12,debian12,uml,uml-debug,debug,ai"
 
 
 def kernel_version(root: Path, flavour: str) -> str:

@@ -12,6 +12,11 @@ from .shell import CHECKOUT, LabError, chroot, overlay, run, step
 CONTAINER = "/srv/debian12"
 RDMA_CORES = "/opt/rdma-core"
 RELEASES = (53, 57, 61, 63, 64, 65)
+# Also there: the files of Debian's package of NVIDIA's driver.
+NVIDIA_PACKAGE = "/opt/nvidia"
+# In the ai guest: NCCL, from before and after 2.30 rewrote its transport.
+NCCL = "/opt/nccl"
+NCCL_RELEASES = ("2.27.3", "2.32.3")
 # In the arm64 layer: the guest's root, which the cross compiler also reads.
 ARM64_ROOT = "arm64"
 # In the released guest: the last release's sources.
@@ -26,10 +31,17 @@ LINUX_6_1 = r"""
         sort -V | tail -n 1)
     INITRD=No $install linux-image-$kver linux-headers-$kver
 """
-ADMIN = """
+ADMIN = f"""
     $install systemd systemd-sysv udev dbus dkms debhelper dh-dkms \
         build-essential podman crun man-db bash-completion
+    sed -i 's/ main$/ main contrib/' /etc/apt/sources.list
+    apt-get update
+    cd /tmp
+    apt-get download nvidia-open-kernel-dkms
+    dpkg -x nvidia-*.deb {NVIDIA_PACKAGE}
+    rm nvidia-*.deb
 """
+PYTORCH = "$install python3-torch"
 ARM64_TOOLS = """
     $install gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm
 """
@@ -84,6 +96,14 @@ def _bootstrap(title: str, suite: str, packages: str, target: Path,
         f"deb {debian_mirror()} {suite} main"])
 
 
+def _run_conda(root: Path, prefix: str, *arguments: str) -> None:
+    if not shutil.which("micromamba"):
+        raise LabError(f"{arguments[-1]} comes from conda-forge: "
+                       "install micromamba")
+    run("micromamba", "create", "-y", "-c", "conda-forge", "--always-copy",
+        "--prefix", f"{root}{prefix}", "--relocate-prefix", prefix, *arguments)
+
+
 def linux_6_1() -> Path:
     return _layer("linux-6.1", LINUX_6_1, lambda root: _run_apt(
         "installing Linux 6.1", root,
@@ -103,19 +123,23 @@ def released() -> Path:
 
 def admin() -> Path:
     def fill(root: Path) -> None:
-        if not shutil.which("micromamba"):
-            raise LabError("the newer releases of rdma-core come from "
-                           "conda-forge: install micromamba")
         _run_apt("installing systemd, DKMS and podman", root, ADMIN)
         _bootstrap("building a container's root", "bookworm", "rdmacm-utils",
                    root / CONTAINER[1:], "--variant=essential")
         for release in RELEASES:
-            prefix = f"{RDMA_CORES}/{release}"
-            run("micromamba", "create", "-y", "-c", "conda-forge",
-                "--always-copy", "--prefix", f"{root}{prefix}",
-                "--relocate-prefix", prefix, f"rdma-core={release}")
+            _run_conda(root, f"{RDMA_CORES}/{release}", f"rdma-core={release}")
 
     return _layer("admin", f"{ADMIN}{RELEASES}", fill)
+
+
+def ai() -> Path:
+    def fill(root: Path) -> None:
+        for release in NCCL_RELEASES:
+            _run_conda(root, f"{NCCL}/{release}", "--no-deps",
+                       f"nccl={release}")
+        _run_apt("installing PyTorch", root, PYTORCH)
+
+    return _layer("ai", f"{PYTORCH}{NCCL_RELEASES}", fill)
 
 
 def arm64() -> Path:
