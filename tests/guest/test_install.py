@@ -216,11 +216,19 @@ def test_upgrade_new_kernel_and_purge(installed, flavour):
                         in_root("dkms status sroce"))
     assert in_root("sroce --version") == "sroce 9\n"
     # This driver is too old for the newer kernel.
-    in_root("dkms remove --all $(dkms status | grep -o '^nvidia[^,]*')")
+    nvidia = in_root("dkms status | grep -o '^nvidia[^,]*'").strip()
+    in_root(f"dkms remove --all {nvidia}")
     # As the kernel's package does.
     in_root(f"""mv /root/later/* /lib/modules
         /etc/kernel/postinst.d/dkms {kernel_version(ROOT, "7.3")}""")
     assert "/updates/dkms/" in module_of("7.3")
+
+    # For a new kernel, NVIDIA's driver is built before sroce has come to it.
+    kver = kernel_version(ROOT, "6.12")
+    in_root(f"""dkms uninstall sroce/9 -k {kver}
+        dkms install {nvidia} -k {kver}
+        dkms install sroce/9 -k {kver}""")
+    assert "sroce_peermem" in in_root(f"modinfo -k {kver} nvidia-peermem")
 
     in_root("dpkg --purge sroce-dkms sroce-provider sroce-tools sroce-agg")
     assert in_root("find /etc /usr /var/lib -name '*sroce*' ! -name '*mock*' "
