@@ -9,6 +9,8 @@ import shlex
 
 import pytest
 
+from lab import netdevs
+
 pytestmark = pytest.mark.guests("7.3")
 
 GPU, NIC = "0000:01:00.0", "0000:02:00.0"
@@ -19,6 +21,7 @@ RELEASE = "/sys/module/nvidia/version"
 PEERMEM = "/sys/module/nvidia_peermem/version"
 PEERMEM_IS_OURS = "/sys/module/sroce_peermem/holders/nvidia_peermem"
 PEER_DEVICE = "/sys/module/sroce/parameters/peer_device"
+CONFIG = "/boot/config-$(uname -r)"
 IOMMU = f"{PCI}/{NIC}/iommu_group/type"
 
 
@@ -32,6 +35,8 @@ HEALTHY = {
     f"{PCI}/{NIC}/vendor": "0x8086", f"{PCI}/{NIC}/class": "0x020000",
     IOMMU: "DMA-FQ", PEER_DEVICE: NIC, RELEASE: "550.163.01",
     VERSION: "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64"}
+AMD = {f"{PCI}/{GPU}/vendor": "0x1002", VERSION: None, BOUND: None,
+       BOUND.replace("nvidia", "amdgpu"): ""}
 PROPRIETARY = {VERSION: "NVRM version: NVIDIA UNIX x86_64 Kernel Module"}
 
 
@@ -40,7 +45,7 @@ def run_with_files(host, files, command):
         f"mkdir -p {path.rpartition('/')[0]}; echo '{text}' > {path}"
         for path, text in files.items() if text is not None)
     return json.loads(host.start(f"""unshare -m bash -e <<'END'
-        for folder in /sys/bus /sys/module /proc/driver; do
+        for folder in /boot /sys/bus /sys/module /proc/driver; do
             mount -t tmpfs tmpfs $folder
         done
         {writes}
@@ -66,6 +71,15 @@ def test_one_link(pair):
     assert settings(host, "ucx") == {
         "UCX_NET_DEVICES": f"{host.link}:1", "UCX_IB_GID_INDEX": gid,
         "UCX_FENCE_MODE": "weak", "UCX_IB_GPU_DIRECT_RDMA": "no"}
+
+
+def test_address_on_a_vlan(network):
+    host, _ = netdevs.vlan(netdevs.cabled(network, "cable"), "cable", 5,
+                           "cable")
+    host.add_link()
+    chosen = settings(host, "nccl")
+    assert chosen["NCCL_SOCKET_IFNAME"] == f"={host.netdev}"
+    assert chosen["NCCL_IB_GID_INDEX"] == str(host.gid_index(4))
 
 
 def test_several_links(network):
@@ -99,8 +113,9 @@ def test_several_links(network):
     pytest.param({}, "SYS", [], id="open_driver"),
     pytest.param({PEERMEM: ""}, "SYS", [], id="peermem_of_the_core"),
     pytest.param({IOMMU: None}, "SYS", [], id="no_iommu"),
-    pytest.param({f"{PCI}/{GPU}/vendor": "0x1002", VERSION: None, BOUND: None,
-                  BOUND.replace("nvidia", "amdgpu"): ""}, "SYS", [], id="amd"),
+    pytest.param({**AMD, CONFIG: "CONFIG_PCI_P2PDMA=y"}, "SYS", [], id="amd"),
+    pytest.param({**AMD, CONFIG: "# CONFIG_DMABUF_MOVE_NOTIFY is not set"},
+                 "LOC", ["warning dma-buf"], id="amd_in_ram"),
     pytest.param({**PROPRIETARY, PEERMEM: "", PEERMEM_IS_OURS: ""}, "SYS", [],
                  id="our_peermem"),
     pytest.param({f"{PCI}/{GPU}/resource": bars(256)}, "LOC", [],

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* sroce env: the environment that suits NCCL or UCX on this host. */
 
+#include <net/if.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 
@@ -17,11 +18,12 @@ struct choice {
 	const char *gpudirect_obstacle;
 };
 
-/* The first IPv4 address, or else the first global IPv6 one, or -1. */
-static int best_gid_index(const struct link *link)
+/* Finds the first IPv4 address, or else the first global IPv6 one. */
+static bool find_best_gid(const struct link *link, struct ibv_gid_entry *best)
 {
 	struct ibv_gid_entry gids[MAX_GIDS];
-	int count = read_gids(link->name, gids), best = -1;
+	int count = read_gids(link->name, gids);
+	bool found = false;
 
 	if (count < 0)
 		fail("libibverbs cannot open %s: run \"sroce doctor\"",
@@ -29,12 +31,16 @@ static int best_gid_index(const struct link *link)
 	for (int i = 0; i < count; i++) {
 		const struct in6_addr *address = (void *)gids[i].gid.raw;
 
-		if (IN6_IS_ADDR_V4MAPPED(address))
-			return gids[i].gid_index;
-		if (best < 0 && !IN6_IS_ADDR_LINKLOCAL(address))
-			best = gids[i].gid_index;
+		if (IN6_IS_ADDR_V4MAPPED(address)) {
+			*best = gids[i];
+			return true;
+		}
+		if (!found && !IN6_IS_ADDR_LINKLOCAL(address)) {
+			*best = gids[i];
+			found = true;
+		}
 	}
-	return best;
+	return found;
 }
 
 static char *join(const char *first, const char *second, const char *third)
@@ -61,15 +67,19 @@ static struct choice choose_links(const char *name)
 	struct choice choice = {};
 
 	for (const struct link *link = links; link->name[0]; link++) {
-		int index = link->active ? best_gid_index(link) : -1;
+		char netdev[IF_NAMESIZE];
+		struct ibv_gid_entry gid;
 
-		if (index < 0)
+		/* The address may be on a VLAN above the link's own netdev. */
+		if (!link->active || !find_best_gid(link, &gid) ||
+		    !if_indextoname(gid.ndev_ifindex, netdev))
 			continue;
-		choice.gid_index =
-			!choice.devices || index == choice.gid_index ? index :
-								       -1;
+		if (!choice.devices)
+			choice.gid_index = gid.gid_index;
+		else if (choice.gid_index != (int)gid.gid_index)
+			choice.gid_index = -1;
 		append(&choice.devices, link->name, ":1");
-		append(&choice.netdevs, link->netdev, "");
+		append(&choice.netdevs, netdev, "");
 		if (!choice.gpudirect_obstacle)
 			choice.gpudirect_obstacle = gpudirect_obstacle(link);
 	}

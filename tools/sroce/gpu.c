@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "gpu.h"
@@ -55,6 +56,21 @@ static unsigned long long largest_bar(const char *device)
 	return largest;
 }
 
+/* Without these options, amdgpu lets no other driver into the GPU's memory. */
+static bool kernel_lacks_peer2peer(void)
+{
+	struct utsname system;
+	char *config;
+	bool lacks;
+
+	uname(&system);
+	config = read_file("/boot/config-%s", system.release);
+	lacks = strstr(config, "CONFIG_PCI_P2PDMA is not set") ||
+		strstr(config, "CONFIG_DMABUF_MOVE_NOTIFY is not set");
+	free(config);
+	return lacks;
+}
+
 static void examine_driver(struct gpu *gpu)
 {
 	char *version = read_file("/proc/driver/nvidia/version");
@@ -65,6 +81,7 @@ static void examine_driver(struct gpu *gpu)
 			      gpu->name);
 	gpu->has_driver = binding;
 	gpu->exports_dmabufs = !gpu->nvidia || strstr(version, "Open Kernel");
+	gpu->moves_dmabufs_to_ram = !gpu->nvidia && kernel_lacks_peer2peer();
 	gpu->pins_for_sroce = gpu->nvidia && gpu->exports_dmabufs &&
 			      read_number("/sys/module/nvidia", "version") >=
 				      FIRST_PINNING_RELEASE;
@@ -156,6 +173,8 @@ const char *gpudirect_obstacle(const struct link *link)
 		return "the GPU's driver is not loaded";
 	if (!gpu.exports_dmabufs && !gpu.peermem_is_ours)
 		return "the GPU's driver offers sroce no memory";
+	if (gpu.moves_dmabufs_to_ram)
+		return "this kernel makes amdgpu move shared buffers to RAM";
 	if (!find_importer(link, &importer) || !importer_is_usable(&importer))
 		return "no PCI device can map the GPU's memory";
 	return NULL;

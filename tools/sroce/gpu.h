@@ -16,6 +16,7 @@ struct gpu {
 	const char *driver; /* the one that it needs */
 	bool has_driver;
 	bool exports_dmabufs;
+	bool moves_dmabufs_to_ram;
 	bool pins_for_sroce; /* without nvidia-peermem */
 	bool peermem_loaded;
 	bool peermem_is_ours; /* and not the RDMA core's */

@@ -10,7 +10,12 @@
 
 static void check_dmabufs(const struct gpu *gpu)
 {
-	if (gpu->exports_dmabufs)
+	if (gpu->moves_dmabufs_to_ram)
+		report_warning(
+			"dma-buf",
+			"amdgpu moves the buffers that it exports to RAM" FIX
+			"use a kernel with CONFIG_PCI_P2PDMA and CONFIG_DMABUF_MOVE_NOTIFY");
+	else if (gpu->exports_dmabufs)
 		report_ok("dma-buf", "%s exports GPU memory", gpu->driver);
 	else if (gpu->peermem_is_ours)
 		report_ok(
@@ -23,7 +28,10 @@ static void check_dmabufs(const struct gpu *gpu)
 			", or run \"modprobe nvidia-peermem\"");
 }
 
-/* NCCL and UCX register GPU addresses if that module is loaded, or abort. */
+/*
+ * While nvidia_peermem is loaded, NCCL and UCX register GPU addresses, and they
+ * abort if that fails.
+ */
 static void check_peermem(const struct gpu *gpu)
 {
 	if (gpu->peermem_is_ours)
