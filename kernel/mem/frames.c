@@ -159,14 +159,19 @@ static int add_iova_range(struct sroce_frames *frames,
 	return err;
 }
 
-/* Behind an IOMMU, only parts of pages are bounced, for untrusted devices. */
-static bool iommu_may_bounce(struct device *dev, struct scatterlist *entry)
+/*
+ * Before Linux 6.12, dma_need_sync() is always true behind an IOMMU. In fact it
+ * bounces only parts of pages, and only for untrusted devices.
+ */
+static bool iommu_needs_sync(struct device *dev, struct scatterlist *entry)
 {
+	if (!dev_is_dma_coherent(dev))
+		return true;
 	return dev_is_pci(dev) && to_pci_dev(dev)->untrusted &&
 	       !PAGE_ALIGNED(sg_dma_address(entry) | sg_dma_len(entry));
 }
 
-/* Refuses a bounce buffer: it is a copy, which nobody would bring up to date. */
+/* Refuses a mapping that needs syncing, such as a bounce buffer: nobody would. */
 static int add_dma_range(struct sroce_frames *frames, struct device *dev,
 			 struct scatterlist *entry, u64 skip, u64 length)
 {
@@ -176,9 +181,8 @@ static int add_dma_range(struct sroce_frames *frames, struct device *dev,
 
 	if (is_bus_address(frames, dev, addr, length, &phys))
 		return sroce_frames_add(frames, phys, length);
-	/* First, since before Linux 6.12 it would fail the tests below. */
 	if (domain && iommu_is_dma_domain(domain))
-		return iommu_may_bounce(dev, entry) ?
+		return iommu_needs_sync(dev, entry) ?
 			       -EOPNOTSUPP :
 			       add_iova_range(frames, domain, addr, length);
 	/* Any other domain, such as vfio's, is not where it was mapped. */

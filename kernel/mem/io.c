@@ -75,20 +75,23 @@ static void __iomem *piece_iomem(struct sroce_piece piece)
 	return (void __force __iomem *)piece.addr;
 }
 
-static void copy_from_device(enum sroce_crc_engine engine, void *dst,
+/* Returns whether it used streaming loads. */
+static bool copy_from_device(enum sroce_crc_engine engine, void *dst,
 			     struct sroce_piece from, u32 len)
 {
 	/* A caller that expected RAM may not have claimed the vector unit. */
 	enum sroce_crc_engine own = from.streams && engine == SROCE_CRC_KERNEL ?
 					    sroce_crc_begin() :
 					    SROCE_CRC_KERNEL;
+	bool streams = IS_ENABLED(CONFIG_X86_64) && from.streams &&
+		       max(engine, own) != SROCE_CRC_KERNEL;
 
-	if (IS_ENABLED(CONFIG_X86_64) && from.streams &&
-	    max(engine, own) != SROCE_CRC_KERNEL)
+	if (streams)
 		sroce_io_stream(dst, piece_iomem(from), len);
 	else
 		memcpy_fromio(dst, piece_iomem(from), len);
 	sroce_crc_end(own);
+	return streams;
 }
 
 static void write_line_by_line(void __iomem *dst, const void *src, u32 len)
@@ -149,29 +152,34 @@ static void copy_from_ram(struct sroce_piece to, const void *src, u32 len)
 	}
 }
 
-static void copy_through_stack(enum sroce_crc_engine engine,
+static bool copy_through_stack(enum sroce_crc_engine engine,
 			       struct sroce_piece to, struct sroce_piece from,
 			       u32 len)
 {
+	bool streamed = true;
 	u8 lines[4 * LINE];
 	u32 n;
 
 	for (; len; to.addr += n, from.addr += n, len -= n) {
-		n = min_t(u32, len, sizeof(lines));
-		copy_from_device(engine, lines, from, n);
+		/* Only whole lines stream, so it stops at the end of one. */
+		n = min_t(u32, len,
+			  sizeof(lines) - (unsigned long)from.addr % LINE);
+		streamed &= copy_from_device(engine, lines, from, n);
 		copy_from_ram(to, lines, n);
 	}
+	return streamed;
 }
 
-void sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
+bool sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
 		      struct sroce_piece from, u32 len)
 {
-	if (!from.io)
+	if (!from.io) {
 		copy_from_ram(to, from.addr, len);
-	else if (to.io || to.ascending)
-		copy_through_stack(engine, to, from, len);
-	else
-		copy_from_device(engine, to.addr, from, len);
+		return false;
+	}
+	if (to.io || to.ascending)
+		return copy_through_stack(engine, to, from, len);
+	return copy_from_device(engine, to.addr, from, len);
 }
 
 u64 sroce_io_atomic(void __iomem *word, enum sroce_operation operation,

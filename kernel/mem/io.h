@@ -10,8 +10,11 @@
 struct pci_dev;
 struct resource;
 
-/* What is written to a device has left the CPU when this returns. */
-void sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
+/*
+ * What is written to a device has left the CPU when this returns. It returns
+ * whether it read one with streaming loads.
+ */
+bool sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
 		      struct sroce_piece from, u32 len);
 
 /*

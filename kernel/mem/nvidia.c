@@ -6,6 +6,7 @@
  * device.
  */
 
+#include <linux/jiffies.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
@@ -40,13 +41,30 @@ static const struct sroce_pager_ops nvidia_ops = {
 	.release = nvidia_release,
 };
 
+/*
+ * Linux logs each lookup in the proprietary driver, and any user can cause one
+ * with a bad address. So after a failure there is none for a second.
+ */
+static nvidia_put_pages_fn *get_driver(void)
+{
+	static u64 next_lookup;
+	nvidia_put_pages_fn *put_pages;
+
+	if (get_jiffies_64() < READ_ONCE(next_lookup))
+		return NULL;
+	put_pages = symbol_get(nvidia_p2p_put_pages_persistent);
+	if (!put_pages)
+		WRITE_ONCE(next_lookup, get_jiffies_64() + HZ);
+	return put_pages;
+}
+
 static int nvidia_pin(struct nvidia_range *range, u64 length)
 {
 	struct nvidia_p2p_page_table *table;
 	nvidia_get_pages_fn *get_pages;
 	int err;
 
-	range->put_pages = symbol_get(nvidia_p2p_put_pages_persistent);
+	range->put_pages = get_driver();
 	if (!range->put_pages)
 		return -EFAULT;
 	get_pages = symbol_get(nvidia_p2p_get_pages_persistent);

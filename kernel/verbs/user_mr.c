@@ -56,23 +56,34 @@ static int use_pager(struct sroce_mr *mr, struct sroce_pager *pager)
 	return 0;
 }
 
-static int find_memory(struct sroce_mr *mr, u64 length, int access)
+/* Each way answers -EFAULT for an address that is not of its kind. */
+static int find_device_memory(struct sroce_mr *mr, u64 length, bool write)
 {
 	struct pci_dev *nic = to_sroce(mr->ibmr.device)->nic;
-	bool write = ib_access_writable(access);
+	int err, nvidia_err;
+
+	err = use_pager(mr, sroce_peer_client_create(mr->start, length, write,
+						     nic));
+	if (IS_ENABLED(CONFIG_MMU_NOTIFIER) && err == -EFAULT)
+		err = use_pager(mr, sroce_mapped_bar_create(mr->start, length,
+							    write));
+	if (!err)
+		return 0;
+	/* It needs no PCI device, so it may succeed where a client has failed. */
+	nvidia_err = use_pager(mr, sroce_nvidia_create(mr->start, length));
+	return nvidia_err == -EFAULT ? err : nvidia_err;
+}
+
+static int find_memory(struct sroce_mr *mr, u64 length, int access)
+{
 	int err;
 
 	if (SROCE_HAS_ON_DEMAND && access & IB_ACCESS_ON_DEMAND)
 		return use_pager(mr, sroce_on_demand_create(mr->start, length));
 	err = length ? pin_mr_pages(mr, length, access) : 0;
 	if (err == -EFAULT)
-		err = use_pager(mr, sroce_peer_client_create(mr->start, length,
-							     write, nic));
-	if (IS_ENABLED(CONFIG_MMU_NOTIFIER) && err == -EFAULT)
-		err = use_pager(mr, sroce_mapped_bar_create(mr->start, length,
-							    write));
-	if (err == -EFAULT)
-		err = use_pager(mr, sroce_nvidia_create(mr->start, length));
+		err = find_device_memory(mr, length,
+					 ib_access_writable(access));
 	return err;
 }
 

@@ -196,7 +196,8 @@ def test_nvidia_driver_with_no_client(machine):
     version = "/sys/module/sroce_mock_nvidia/parameters/table_version"
     guest.run("rmmod sroce_mock_client")
     machine.run("ram,claimed", "probes.refused")
-    guest.run("modprobe sroce_mock_nvidia")
+    # After a failure, the driver is not looked for again for a second.
+    guest.run("modprobe sroce_mock_nvidia; sleep 1")
     guest.name_peer_device("")
     machine.run("ram,claimed", "peer.across_chunks peer.inner_regions "
                 "probes.past_the_end probes.accounting "
@@ -205,8 +206,11 @@ def test_nvidia_driver_with_no_client(machine):
     machine.run("claimed,ram", "fresh.read")
     guest.run(f"echo {3 << 16} > {version}")
     machine.run("ram,claimed", "probes.refused")
+    # A client that has no PCI device to map for does not stand in the way.
+    guest.run(f"echo {2 << 16} > {version}; modprobe sroce_mock_client")
+    machine.run("claimed,ram", "fresh.read")
     guest.name_peer_device(NIC)
-    guest.run("rmmod sroce_mock_nvidia; modprobe sroce_mock_client")
+    guest.run("rmmod sroce_mock_nvidia")
 
 
 @pytest.mark.guests("7.3")

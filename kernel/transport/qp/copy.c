@@ -43,7 +43,8 @@ static void copy_device_piece(struct sroce_pass *pass,
 	struct sroce_pass *runner = pass->peer ? pass->peer->runner : pass;
 
 	begin_device_time(runner);
-	sroce_piece_copy(engine, to, from, len);
+	if (sroce_piece_copy(engine, to, from, len))
+		sroce_count_add(&pass->qp->port->link, io_bytes_streamed, len);
 	end_device_time(runner);
 }
 
@@ -77,8 +78,6 @@ static void copy_piece(struct sroce_pass *pass, enum sroce_crc_engine engine,
 	copy_device_piece(pass, engine, to, from, len);
 	if (from.io)
 		sroce_count_add(&qp->port->link, io_bytes_read, len);
-	if (from.io && from.streams)
-		sroce_count_add(&qp->port->link, io_bytes_streamed, len);
 	if (!to.io)
 		return;
 	sroce_count_add(&qp->port->link, io_bytes_written, len);
