@@ -50,7 +50,8 @@ def install_nvidia():
         run("install", "-D", GUEST_ROOTS / "6.12" / module, ROOT / module)
     source, = (ROOT / NVIDIA_PACKAGE[1:]).glob("usr/src/nvidia-*")
     name, _, version = source.name.rpartition("-")
-    (ROOT / f"etc/dkms/{name}.conf").write_text(ONLY_PEERMEM)
+    config = source / "dkms.conf"
+    config.write_text(config.read_text() + ONLY_PEERMEM)
     in_root(rf"""
         cd /lib/modules/{kver}
         modprobe --show-exports updates/sroce_mock_nvidia.ko |

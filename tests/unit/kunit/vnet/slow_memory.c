@@ -27,16 +27,16 @@ static u32 find_piece(struct sroce_pager *pager, u64 offset, u32 want,
 		       min_t(u32, want, PAGE_SIZE - offset_in_page(offset));
 }
 
-void sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
+bool sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
 		      struct sroce_piece from, u32 len)
 {
 	u64 time = from.io ? (u64)len * DEVICE_NS_PER_BYTE : 0;
 
-	real_piece_copy(engine, to, from, len);
 	vnet.copying_ns += time;
 	vnet.copying_in_event_ns += time;
 	vnet.longest_copying_ns =
 		max(vnet.longest_copying_ns, vnet.copying_in_event_ns);
+	return real_piece_copy(engine, to, from, len);
 }
 
 static int fetch_pages(struct sroce_pager *pager, u64 offset, u32 length,
