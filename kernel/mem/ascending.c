@@ -13,8 +13,8 @@
 #define BLOCK SROCE_ASCENDING_BLOCK
 #define WORD sizeof(long)
 
-/* Pairs with the barrier of a program that polls on a flag. */
-#define move_in_order(type, dst, src) \
+#define move_in_order(type, dst, src)                                   \
+	/* Pairs with the barrier of a program that polls on a flag. */ \
 	smp_store_release((type *)(dst), get_unaligned((const type *)(src)))
 
 static void copy_within_word(void *dst, const void *src, u32 len)

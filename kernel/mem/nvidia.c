@@ -50,7 +50,7 @@ static nvidia_put_pages_fn *get_driver(void)
 	static u64 next_lookup;
 	nvidia_put_pages_fn *put_pages;
 
-	if (get_jiffies_64() < READ_ONCE(next_lookup))
+	if (time_before64(get_jiffies_64(), READ_ONCE(next_lookup)))
 		return NULL;
 	put_pages = symbol_get(nvidia_p2p_put_pages_persistent);
 	if (!put_pages)

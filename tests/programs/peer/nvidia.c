@@ -8,7 +8,7 @@
 #include <linux/module.h>
 
 #include "gpu.h"
-#include "peermem/nvidia_p2p.h"
+#include "nvidia.h"
 
 #define MAPPING_VERSION 0x00020003
 
@@ -37,20 +37,6 @@ struct pinned {
 	struct nvidia_p2p_page pages[GPU_MAX_CHUNKS];
 	struct nvidia_p2p_page *pointers[GPU_MAX_CHUNKS];
 };
-
-int nvidia_p2p_get_pages(u64 token, u32 space, u64 address, u64 length,
-			 struct nvidia_p2p_page_table **table,
-			 void (*callback)(void *data), void *data);
-int nvidia_p2p_put_pages(u64 token, u32 space, u64 address,
-			 struct nvidia_p2p_page_table *table);
-int nvidia_p2p_dma_map_pages(struct pci_dev *importer,
-			     struct nvidia_p2p_page_table *table,
-			     struct mapping **result);
-int nvidia_p2p_dma_unmap_pages(struct pci_dev *importer,
-			       struct nvidia_p2p_page_table *table,
-			       struct mapping *mapping);
-int nvidia_p2p_free_dma_mapping(struct mapping *mapping);
-int nvidia_p2p_free_page_table(struct nvidia_p2p_page_table *table);
 
 static atomic_t tables;
 

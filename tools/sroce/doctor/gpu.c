@@ -43,8 +43,8 @@ static void check_peermem(const struct gpu *gpu)
 	else if (gpu->peermem_loaded)
 		report_problem(
 			"peermem",
-			"nvidia_peermem is bound to the kernel's RDMA core, where sroce cannot use it" FIX OPEN_DRIVER
-			", or run \"rmmod nvidia_peermem\"");
+			"nvidia_peermem is bound to the kernel's RDMA core, and not to sroce" FIX
+			"run \"rmmod nvidia_peermem\", or " OPEN_DRIVER);
 }
 
 static void check_importer(const struct link *link)
