@@ -23,7 +23,8 @@ while read -r job <&3; do
 		# shellcheck source=/dev/null
 		(set +m -e -o pipefail; . "/io/$job.sh") \
 			>>"/io/$job.out" 2>&1 </dev/null 3>&- &
-		echo $! >"/run/job.$job"
+		# On a tmpfs, thousands of these would look like a leak.
+		echo $! >"/io/$job.pid"
 		wait $!
 		echo "$job $?" >&3
 	) 2>/dev/null &

@@ -81,7 +81,7 @@ class Job:
 
     def kill(self, signal_name: str = "KILL") -> None:
         """Signal the script and all that it started."""
-        pid = f"/run/job.{self.number}"
+        pid = f"/io/{self.number}.pid"
         self.guest.start(f"until [ -s {pid} ]; do :; done; "
                          f"kill -{signal_name} -- -$(<{pid})").done(30)
 

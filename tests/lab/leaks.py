@@ -10,10 +10,12 @@ from .network import Network
 from .shell import LabError
 
 KMEMLEAK = "/sys/kernel/debug/kmemleak"
+# A debug kernel keeps each call stack that it has ever seen allocate or free.
+STACK_DEPOT = "/sys/kernel/debug/stackdepot/stats"
 
 
 class KernelMemory(NamedTuple):
-    """In KiB. Files and programs are not counted."""
+    """In KiB. Files, programs and the stack depot are not counted."""
 
     objects: int
     pages: int  # all others, less a constant
@@ -21,11 +23,12 @@ class KernelMemory(NamedTuple):
 
 def kernel_memory(guest: Guest) -> KernelMemory:
     # Shrinking empties the CPUs' own lists, and KASAN's quarantine.
-    text = guest.run("""
+    text = guest.run(f"""
         sleep 2
         echo 2 > /proc/sys/vm/drop_caches
         for file in /sys/kernel/slab/*/shrink; do echo 1 > $file; done
         echo 1 > /proc/sys/vm/stat_refresh
+        [ ! -e {STACK_DEPOT} ] || cat {STACK_DEPOT}
         cat /proc/slabinfo /proc/meminfo /proc/zoneinfo""", timeout=600)
 
     def total(pattern: str) -> int:
@@ -35,7 +38,8 @@ def kernel_memory(guest: Guest) -> KernelMemory:
     return KernelMemory(
         sum(int(used) * int(size) for used, size in slabs) // 1024,
         -total(r"^(?:MemFree|Cached|AnonPages|Slab): +(\d+)")
-        - 4 * total(r"^ +count: +(\d+)"))
+        - 4 * total(r"^ +count: +(\d+)")
+        - total(r"^persistent_bytes: (\d+)") // 1024)
 
 
 def lost_memory(guest: Guest) -> str:
