@@ -152,7 +152,7 @@ def test_races(network, seed):
         *(f"(sleep 0.0{chance.randrange(100):02}; {command(removal, host)}) &"
           for removal, host in zip(removals, victims)),
         f"sleep 0.0{chance.randrange(100):02}",
-        f"kill -KILL -- -$(</io/{chance.choice(busy).number}.pid) || true",
+        f"kill -KILL -- -$(<{chance.choice(busy).pid_file}) || true",
         "wait",
         *(until_gone(host) for removal, host in zip(removals, victims)
           if removal not in KEEP_THE_LINK)]))

@@ -52,6 +52,11 @@ class Job:
         path = self.guest.io / f"{self.number}.out"
         return path.read_text(errors="replace")
 
+    @property
+    def pid_file(self) -> str:
+        """Where, in the guest, the agent notes the job's process group."""
+        return f"/io/{self.number}.pid"
+
     def _error(self, what: str) -> LabError:
         return LabError(f"{what}:\n{self.script}\n--- output\n"
                         f"{self.output[-6000:]}\n--- console\n"
@@ -81,7 +86,7 @@ class Job:
 
     def kill(self, signal_name: str = "KILL") -> None:
         """Signal the script and all that it started."""
-        pid = f"/io/{self.number}.pid"
+        pid = self.pid_file
         self.guest.start(f"until [ -s {pid} ]; do :; done; "
                          f"kill -{signal_name} -- -$(<{pid})").done(30)
 
