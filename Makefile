@@ -22,7 +22,7 @@ make test-matrix     test Linux 6.1 too, arm64, the packages, and each rdma-core
 make soak            run 100,000 connections, and an hour of traffic with faults
 make coverage        count the lines of kernel/ that the debug guest's tests run
 make sim             print goodput and fairness on a simulated network
-make bench           compare the speed with rxe's
+make bench           compare the speed with rxe's, siw's and TCP's
 make bench-crc       time the copy-and-CRC routines on this machine's CPU
 make bench-reduce    time the aggregation node's loops there
 make bench-dio       compare direct storage transfers with staged ones
@@ -187,7 +187,7 @@ bench:
 ifeq ($(origin HOSTS),command line)
 	@$(PYTHON) -m bench.machines $(HOSTS) $(ARGS)
 else
-	@$(LAB) --guests 7.3 python3 -m bench $(ARGS)
+	@$(LAB) --guests bench python3 -m bench $(ARGS)
 endif
 
 bench-crc:

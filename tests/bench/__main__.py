@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Measures sroce, rxe and TCP side by side in guests.
+"""Measures sroce, rxe, siw and TCP side by side in guests.
 
 By instruction count, a guest's clock advances a nanosecond for each
 instruction of its one CPU, so those figures do not depend on this machine's
@@ -18,12 +18,13 @@ from lab import paths
 from lab.network import MODULES, Network
 from lab.shell import LabError
 
-from . import allreduce, bad_paths, nvme, plot, scale, two_guests, veth, wall
-from .report import (BBR, RDMA, RXE, SROCE, TCP, TIMED_RUNS, Figures, Report,
-                     add_options, is_chosen)
+from . import (allreduce, bad_paths, nvme, plot, scale, streams, two_guests,
+               veth, wall)
+from .report import (BBR, RDMA, RXE, SIW, SROCE, TCP, TIMED_RUNS, Figures,
+                     Report, add_options, is_chosen)
 from .rig import Rig, Row, Table, counted
 
-COLUMNS = (*RDMA, TCP, BBR)
+COLUMNS = (*RDMA, SIW, TCP, BBR)
 
 
 def _paths_table(args: argparse.Namespace) -> Table:
@@ -57,7 +58,7 @@ def _chosen_tables(args: argparse.Namespace) -> List[Table]:
                 and any(column in row.columns for column in args.driver))
 
     tables = [dataclasses.replace(table, rows=list(filter(wanted, table.rows)))
-              for table in (*veth.TABLES, nvme.TABLE,
+              for table in (streams.TABLE, *veth.TABLES, nvme.TABLE,
                             scale.TABLE, _paths_table(args),
                             wall.TABLE, allreduce.TABLE,
                             two_guests.TABLE)]

@@ -16,14 +16,17 @@ RESULTS = OUTPUT / "results.json"
 PLOTS = ("sizes", "allreduce")
 
 # The columns.
-SROCE, UNBATCHED, RXE, TCP = "sroce", "unbatched", "rxe", "tcp"
-BBR = "bbr"
+SROCE, UNBATCHED, RXE, SIW = "sroce", "unbatched", "rxe", "siw"
+TCP, BBR = "tcp", "bbr"
 RDMA = (SROCE, UNBATCHED, RXE)
 
-# The figures that are compared with rxe's.
+# The figures that are compared with rxe's and siw's.
 BANDWIDTH, MESSAGE_RATE, LATENCY = "MiB/s", "kmsg/s", "us"
 MIB = 1 << 20
 TIMED_RUNS = 3
+# By their headings: how many times faster one column is than another.
+RATIOS = {"times rxe": (SROCE, RXE), "times siw": (SROCE, SIW),
+          "unbatched": (UNBATCHED, RXE)}
 
 Value = Union[float, str]  # a figure, or why there is none
 Figures = Dict[str, Value]  # of one column, by their names
@@ -64,18 +67,19 @@ class Result:
     figure: str
     method: str
     values: Dict[str, Value]
-    times_rxe: Dict[str, float]
+    ratios: Dict[str, float]
     point: Optional[Point]
 
 
-def _times_rxe(figure: str, values: Dict[str, Value]) -> Dict[str, float]:
+def _ratios(figure: str, values: Dict[str, Value]) -> Dict[str, float]:
     numbers = {column: value for column, value in values.items()
                if not isinstance(value, str) and value > 0}
-    if figure not in (BANDWIDTH, MESSAGE_RATE, LATENCY) or RXE not in numbers:
+    if figure not in (BANDWIDTH, MESSAGE_RATE, LATENCY):
         return {}
     power = -1 if figure == LATENCY else 1
-    return {column: (numbers[column] / numbers[RXE]) ** power
-            for column in (SROCE, UNBATCHED) if column in numbers}
+    return {name: (numbers[ours] / numbers[theirs]) ** power
+            for name, (ours, theirs) in RATIOS.items()
+            if ours in numbers and theirs in numbers}
 
 
 def _median(values: Sequence[Value]) -> Value:
@@ -103,6 +107,7 @@ class Report:
         self.failures = 0
         self._method = ""
         self._columns: Sequence[str] = ()
+        self._ratios: Sequence[str] = ()
         OUTPUT.mkdir(parents=True, exist_ok=True)
         for stale in RESULTS, *(OUTPUT / f"{plot}.png" for plot in PLOTS):
             stale.unlink(missing_ok=True)
@@ -110,10 +115,9 @@ class Report:
     def begin_table(self, method: str, columns: Sequence[str]) -> None:
         self._method, self._columns = method, columns
         print(f"\n{method}")
-        ratios = [name for column, name in
-                  ((SROCE, "times rxe"), (UNBATCHED, "unbatched"))
-                  if column in columns and RXE in columns]
-        _print_line("", "", [*columns, *ratios])
+        self._ratios = [name for name, compared in RATIOS.items()
+                        if set(compared) <= set(columns)]
+        _print_line("", "", [*columns, *self._ratios])
 
     def add_row(self, row: str, measure: Callable[[str], Figures],
                 runs: int = 1, point: Optional[Point] = None) -> None:
@@ -133,7 +137,7 @@ class Report:
             values = {column: _median(taken) for column, taken
                       in samples.get(figure, {}).items()} | failed
             self._add(Result(row, figure, self._method, values,
-                             _times_rxe(figure, values), point), not number)
+                             _ratios(figure, values), point), not number)
 
     def add_failure(self, message: str) -> None:
         print(message, file=sys.stderr)
@@ -142,7 +146,8 @@ class Report:
     def _add(self, result: Result, first: bool) -> None:
         _print_line(result.row if first else "", result.figure, [
             *(_cell(result.values.get(name, "-")) for name in self._columns),
-            *(f"{ratio:.2f}x" for ratio in result.times_rxe.values())])
+            *(f"{result.ratios[name]:.2f}x" if name in result.ratios else "-"
+              for name in self._ratios)])
         self.results.append(result)
         RESULTS.write_text(
             json.dumps(list(map(asdict, self.results)), indent=1) + "\n")

@@ -13,8 +13,10 @@ from lab.network import Host, Network, Pair
 from lab.programs import Session
 from lab.shell import LabError
 
-from .report import MIB, RDMA, RXE, SROCE, TCP, UNBATCHED, Figures, Point
+from .report import MIB, RDMA, RXE, SIW, SROCE, TCP, UNBATCHED, Figures, Point
 from .work import STREAMS, Work, over_rdma, over_tcp
+
+GUEST = "bench"
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,16 @@ class Neighbours(Ends):
 
 
 def end_for(host: Host, column: str) -> End:
-    return end_of(host, has_link=column != TCP)
+    return end_of(host, has_gids=column not in (SIW, TCP))
 
 
 def add_links(pair: Pair, column: str) -> Pair:
-    if column == TCP:
-        return pair
-    return pair.add_links("off" if column == UNBATCHED else None)
+    if column == SIW:
+        for host in pair:
+            host.add_siw_link()
+    elif column != TCP:
+        pair.add_links("off" if column == UNBATCHED else None)
+    return pair
 
 
 class Rig:
@@ -48,7 +53,7 @@ class Rig:
         self._tcp: Dict[Tuple[int, str, str], Figures] = {}
 
     def network(self, column: str) -> Network:
-        return Network(self.guest, "rxe" if column == RXE else "sroce")
+        return Network(self.guest, column if column in (RXE, SIW) else SROCE)
 
     def _make_pair(self, column: str) -> Pair:
         return add_links(self.network(column).veth_pair(), column)
@@ -81,7 +86,7 @@ class Rig:
 @contextlib.contextmanager
 def _one_guest(count_instructions: bool) -> Iterator[Rig]:
     options = [] if count_instructions else [KEEP_TSC]
-    with Guest("7.3", count_instructions, boot_options=options) as guest:
+    with Guest(GUEST, count_instructions, boot_options=options) as guest:
         yield Rig(guest, count_instructions)
         guest.check_console()
 

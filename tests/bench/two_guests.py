@@ -9,7 +9,7 @@ from lab import virtio
 from lab.network import Pair
 
 from .report import RXE, SROCE, TCP, Figures
-from .rig import Rig, Row, Table, add_links, timed_row
+from .rig import GUEST, Rig, Row, Table, add_links, timed_row
 from .work import STREAMS, Work
 
 COLUMNS = (SROCE, RXE, TCP)
@@ -34,7 +34,7 @@ class TwoGuests(Rig):
 
 @contextlib.contextmanager
 def _two_guests() -> Iterator[Rig]:
-    with virtio.two_guests("7.3", "7.3", len(COLUMNS)) as wire:
+    with virtio.two_guests(GUEST, GUEST, len(COLUMNS)) as wire:
         yield TwoGuests(wire)
 
 

@@ -46,9 +46,9 @@ class End:
         return bool(re.search(rf":{port}\s", sockets))
 
 
-def end_of(host: Host, has_link: bool = True) -> End:
+def end_of(host: Host, has_gids: bool = True) -> End:
     return End(host, host.address(), host.netdev, host.link,
-               host.gid_index(4) if has_link else 0)
+               host.gid_index(4) if has_gids else 0)
 
 
 @dataclass(frozen=True)

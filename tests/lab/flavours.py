@@ -56,6 +56,11 @@ FLAVOURS = {
     "released": Flavour(TRIXIE, "7.3.*-amd64", layers.released, like="7.3"),
     # It has NCCL and PyTorch.
     "ai": Flavour(TRIXIE, "7.3.*-amd64", layers.ai, ordinary=False),
+    # It has siw, for the benchmark.
+    "bench": Flavour(TRIXIE, "7.3.*-amd64", layers.siw, ordinary=False),
+    # The same on the real CPU.
+    "native": Flavour(TRIXIE, "*-native", kernels.native, uml=True,
+                      ordinary=False),
     "arm64": Flavour(TRIXIE, "*-arm64", layers.arm64, ordinary=False),
     # Its tests install sroce themselves.
     "admin": Flavour(TRIXIE, "6.12.*-amd64", layers.admin, ordinary=False),

@@ -40,6 +40,24 @@ FOLLOW_FRAME_POINTERS = r"""
         arch/um/kernel/stacktrace.c
 """
 
+# siw is much faster with GSO, which has no setting. This runs in its folder.
+SIW_WITH_GSO = r"""
+    sed -i 's/^const bool try_gso;/const bool try_gso = true;/' siw_main.c
+    grep -q 'try_gso = true' siw_main.c
+"""
+
+# UML computes CRCs from tables, and never patches "rep movsb" into memcpy().
+# That would slow rxe and siw, so it is given what an x86 kernel has.
+LIKE_X86 = rf"""
+    sed -i '/depends on !UML/d; s/default y if X86$/default y if X86_64/' \
+        lib/crc/Kconfig
+    sed -i 's/CONFIG_X86)/CONFIG_X86_64)/; s/(SRCARCH)/(HEADER_ARCH)/' \
+        lib/crc/Makefile
+    sed -i 's/cpu_has_xfeatures([^)]*)/true/' lib/crc/x86/crc-pclmul-template.h
+    sed -i '/ALTERNATIVE "jmp memcpy_orig"/d' arch/x86/lib/memcpy_64.S
+    (cd drivers/infiniband/sw/siw {SIW_WITH_GSO})
+"""
+
 
 def _kernel(name: str, cpu_minutes: int, script: str, *configs: str) -> Path:
     options = "".join((CONFIGS / f"{config}.config").read_text()
@@ -73,6 +91,10 @@ def uml() -> Path:
 def uml_debug() -> Path:
     return _kernel("uml-debug", 22, _build_uml(FOLLOW_FRAME_POINTERS),
                    "uml", "uml-debug")
+
+
+def native() -> Path:
+    return _kernel("native", 15, _build_uml(LIKE_X86), "uml", "native")
 
 
 def debug() -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Callable
 
 from .images import TRIXIE, cached, debian_mirror, root_image
+from .kernels import SIW_WITH_GSO
 from .shell import CHECKOUT, LabError, chroot, overlay, run, step
 
 # In the admin guest: a container's root, and one rdma-core of each layout.
@@ -42,6 +43,17 @@ ADMIN = f"""
     rm nvidia-*.deb
 """
 PYTORCH = "$install python3-torch"
+# Debian's kernels lack siw.
+SIW = rf"""
+    cd /tmp
+    tar -xf /usr/src/linux-source-7.3.tar.xz --strip-components=4 \
+        linux-source-7.3/drivers/infiniband/sw/siw
+    (cd siw {SIW_WITH_GSO})
+    modules=$(echo /lib/modules/7.3.*-amd64)
+    make -j$(nproc) -C $modules/build M=/tmp/siw CONFIG_RDMA_SIW=m modules
+    install -D -t $modules/updates siw/siw.ko
+    rm -r siw
+"""
 ARM64_TOOLS = """
     $install gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm
 """
@@ -119,6 +131,11 @@ def released() -> Path:
         archive.unlink()
 
     return _layer("released", RELEASED_COMMIT, fill)
+
+
+def siw() -> Path:
+    return _layer("siw", SIW, lambda root: step("building siw (once)",
+                                                chroot(root, SIW)))
 
 
 def admin() -> Path:

@@ -16,6 +16,7 @@ from .guest import Guest, Job
 
 MTU = 9000
 MODULES = {"sroce": "sroce", "rxe": "rdma_rxe"}
+SIW_IFINDEX = 100
 BATCHING = "/sys/module/sroce/parameters/batching"
 
 # rxe's nearest counters, under our names.
@@ -129,6 +130,13 @@ class Host(Namespace):
             {add}
             echo 0 > {self.port}/hw_counters/lifespan
             {self.wait_for_gids()}""")
+
+    def add_siw_link(self) -> None:
+        """It has no counters, and no GIDs to wait for."""
+        self.guest.run(f"""
+            modprobe siw
+            {self.enter} rdma link add {self.link} type siw \
+                netdev {self.netdev}""")
 
     def wait_for_gids(self) -> str:
         return "".join(self.find_gid(self.address(family))
@@ -259,8 +267,10 @@ class Network:
         client, server = pair = self.two_hosts() if not beside else Pair(*(
             self.add_host(host.namespace, host.subnet + 1, host.number)
             for host in beside))
+        # The RDMA CM tells iWARP links apart by their netdevs' indexes alone.
+        index = f"index {SIW_IFINDEX}" if self.driver == "siw" else ""
         self.guest.run(
-            client.ip(f"link add {client.netdev} {options} type veth "
+            client.ip(f"link add {client.netdev} {index} {options} type veth "
                       f"peer name {server.netdev} netns {server.namespace} "
                       f"{options}")
             + client.configure_netdev() + server.configure_netdev()

@@ -6,19 +6,14 @@
  * so many times. The server listens at an IPv4 address.
  */
 
-#include <fcntl.h>
-#include <sched.h>
 #include <unistd.h>
 #include <arpa/inet.h>
-#include <rdma/rdma_cma.h>
 
+#include "cm.h"
 #include "load.h"
 
-#define RESOLVE_MS 30000
-
 struct side {
-	struct rdma_event_channel *events;
-	struct rdma_cm_id *id;
+	struct cm_side cm;
 	/* These outlast the connections. */
 	struct ibv_pd *pd;
 	struct ibv_cq *cq;
@@ -30,41 +25,9 @@ static struct side client, server;
 static struct sockaddr_in address = { .sin_family = AF_INET };
 static long cycle;
 
-static void enter(const char *path)
-{
-	int fd = open(path, O_RDONLY);
-
-	if (fd < 0 || setns(fd, CLONE_NEWNET))
-		err(2, "%s", path);
-	close(fd);
-}
-
-static struct rdma_cm_id *new_id(struct side *side)
-{
-	struct rdma_cm_id *id;
-
-	side->events = side->events ?:
-			       made(rdma_create_event_channel(), "a channel");
-	done(rdma_create_id(side->events, &id, NULL, RDMA_PS_TCP), "an ID");
-	return id;
-}
-
-static void expect(struct side *side, enum rdma_cm_event_type type)
-{
-	struct rdma_cm_event *event;
-
-	done(rdma_get_cm_event(side->events, &event), "waiting for an event");
-	if (event->event != type)
-		errx(1, "cycle %ld: %s with status %d, not %s", cycle,
-		     rdma_event_str(event->event), event->status,
-		     rdma_event_str(type));
-	side->id = event->id;
-	rdma_ack_cm_event(event);
-}
-
 static void create_qp(struct side *side)
 {
-	struct ibv_context *context = side->id->verbs;
+	struct ibv_context *context = side->cm.id->verbs;
 	struct ibv_qp_init_attr attr = {
 		.qp_type = IBV_QPT_RC,
 		.cap = { 1, 1, 1, 1, 0 },
@@ -81,24 +44,16 @@ static void create_qp(struct side *side)
 	}
 	attr.send_cq = side->cq;
 	attr.recv_cq = side->cq;
-	done(rdma_create_qp(side->id, side->pd, &attr), "a QP");
+	done(rdma_create_qp(side->cm.id, side->pd, &attr), "a QP");
 }
 
 static void connect_sides(void)
 {
-	done(rdma_resolve_addr(new_id(&client), NULL,
-			       (struct sockaddr *)&address, RESOLVE_MS),
-	     "resolving the address");
-	expect(&client, RDMA_CM_EVENT_ADDR_RESOLVED);
-	done(rdma_resolve_route(client.id, RESOLVE_MS), "resolving the route");
-	expect(&client, RDMA_CM_EVENT_ROUTE_RESOLVED);
+	cm_resolve(&client.cm, &address);
 	create_qp(&client);
-	done(rdma_connect(client.id, NULL), "connecting");
-	expect(&server, RDMA_CM_EVENT_CONNECT_REQUEST);
+	cm_request(&client.cm, &server.cm, NULL);
 	create_qp(&server);
-	done(rdma_accept(server.id, NULL), "accepting");
-	expect(&client, RDMA_CM_EVENT_ESTABLISHED);
-	expect(&server, RDMA_CM_EVENT_ESTABLISHED);
+	cm_accept(&client.cm, &server.cm, NULL);
 }
 
 static struct ibv_sge message_of(const struct side *side)
@@ -129,8 +84,8 @@ static void send_message(void)
 	};
 
 	client.message = cycle;
-	done(ibv_post_recv(server.id->qp, &recv, &bad_recv), "receiving");
-	done(ibv_post_send(client.id->qp, &send, &bad_send), "sending");
+	done(ibv_post_recv(server.cm.id->qp, &recv, &bad_recv), "receiving");
+	done(ibv_post_send(client.cm.id->qp, &send, &bad_send), "sending");
 	await_success(&client);
 	await_success(&server);
 	if (server.message != cycle)
@@ -139,32 +94,28 @@ static void send_message(void)
 
 static void close_side(struct side *side)
 {
-	expect(side, RDMA_CM_EVENT_DISCONNECTED);
-	done(rdma_disconnect(side->id), "answering a disconnection");
-	rdma_destroy_qp(side->id);
-	done(rdma_destroy_id(side->id), "destroying an ID");
+	cm_expect(&side->cm, RDMA_CM_EVENT_DISCONNECTED);
+	done(rdma_disconnect(side->cm.id), "answering a disconnection");
+	rdma_destroy_qp(side->cm.id);
+	done(rdma_destroy_id(side->cm.id), "destroying an ID");
 }
 
 int main(int argc, char **argv)
 {
-	struct rdma_cm_id *listener;
 	long count = argc == 5 ? atol(argv[1]) : 0;
 
 	if (count <= 0 || !inet_aton(argv[2], &address.sin_addr))
 		errx(2, "usage: sroce-cycles COUNT ADDRESS NETNS NETNS");
-	enter(argv[3]);
-	listener = new_id(&server);
-	done(rdma_bind_addr(listener, (struct sockaddr *)&address), "binding");
-	done(rdma_listen(listener, 1), "listening");
-	address.sin_port = rdma_get_src_port(listener);
+	enter_netns(argv[3]);
+	cm_listen(&server.cm, &address);
 
-	enter(argv[4]);
+	enter_netns(argv[4]);
 	for (cycle = 1; cycle <= count; cycle++) {
 		struct side *first = cycle % 2 ? &client : &server;
 
 		connect_sides();
 		send_message();
-		done(rdma_disconnect(first->id), "disconnecting");
+		done(rdma_disconnect(first->cm.id), "disconnecting");
 		close_side(first == &client ? &server : &client);
 		close_side(first);
 	}

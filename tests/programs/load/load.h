@@ -102,6 +102,10 @@ static inline void done(int error, const char *what)
 		errx(1, "%s: %s", what, strerror(error > 0 ? error : errno));
 }
 
+/* parse.c */
+long parse_number(const char *text, long min, long max);
+enum ibv_wr_opcode parse_opcode(const char *text);
+
 /* connect.c */
 struct host *host_open(const char *name, int flows, long size);
 void flow_connect(struct flow *flow, struct host *from, struct host *to);

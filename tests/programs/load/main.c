@@ -43,31 +43,10 @@ struct options options = {
 
 struct group load, probe;
 
-static long parse_number(long min, long max)
-{
-	char *end;
-	long value = strtol(optarg, &end, 0);
-
-	if (end == optarg || *end || value < min || value > max)
-		errx(2, "%s is not a number from %ld to %ld", optarg, min, max);
-	return value;
-}
-
-static enum ibv_wr_opcode parse_opcode(void)
-{
-	if (!strcmp(optarg, "write"))
-		return IBV_WR_RDMA_WRITE;
-	if (!strcmp(optarg, "read"))
-		return IBV_WR_RDMA_READ;
-	if (strcmp(optarg, "send"))
-		errx(2, "--op takes send, write or read");
-	return IBV_WR_SEND;
-}
-
 static enum ibv_mtu parse_mtu(void)
 {
 	for (int mtu = IBV_MTU_256; mtu <= IBV_MTU_4096; mtu++)
-		if (128 << mtu == parse_number(256, 4096))
+		if (128 << mtu == parse_number(optarg, 256, 4096))
 			return mtu;
 	errx(2, "the MTU is a power of two");
 }
@@ -98,31 +77,31 @@ static void parse_options(int argc, char **argv)
 	while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1) {
 		switch (option) {
 		case 'o':
-			options.opcode = parse_opcode();
+			options.opcode = parse_opcode(optarg);
 			break;
 		case 's':
-			options.size = parse_number(PROBE_SIZE, 1 << 30);
+			options.size = parse_number(optarg, PROBE_SIZE, 1 << 30);
 			break;
 		case 'q':
-			options.depth = parse_number(1, MAX_DEPTH);
+			options.depth = parse_number(optarg, 1, MAX_DEPTH);
 			break;
 		case 'n':
-			options.qps = parse_number(1, MAX_SENDER_QPS);
+			options.qps = parse_number(optarg, 1, MAX_SENDER_QPS);
 			break;
 		case 'w':
-			options.drain_ms = parse_number(0, 600000);
+			options.drain_ms = parse_number(optarg, 0, 600000);
 			break;
 		case 'm':
 			options.mtu = parse_mtu();
 			break;
 		case 'd':
-			options.duration_ms = parse_number(1, 600000);
+			options.duration_ms = parse_number(optarg, 1, 600000);
 			break;
 		case 'i':
-			options.interval_ms = parse_number(1, 600000);
+			options.interval_ms = parse_number(optarg, 1, 600000);
 			break;
 		case 'b':
-			options.burst_gap_ms = parse_number(1, 600000);
+			options.burst_gap_ms = parse_number(optarg, 1, 600000);
 			break;
 		case 'p':
 			options.probe = optarg;
@@ -131,16 +110,16 @@ static void parse_options(int argc, char **argv)
 			options.checked = true;
 			break;
 		case 'r':
-			options.rate_limit_kbps = parse_number(1, UINT32_MAX);
+			options.rate_limit_kbps = parse_number(optarg, 1, UINT32_MAX);
 			break;
 		case 'l':
-			options.service_level = parse_number(0, 15);
+			options.service_level = parse_number(optarg, 0, 15);
 			break;
 		case 'c':
-			options.traffic_class = parse_number(0, 255);
+			options.traffic_class = parse_number(optarg, 0, 255);
 			break;
 		case 't':
-			options.ack_timeout = parse_number(0, 31);
+			options.ack_timeout = parse_number(optarg, 0, 31);
 			break;
 		default:
 			fputs(usage, stderr);
