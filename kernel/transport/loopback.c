@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Runs a request on the peer's responder, as one packet of any length. */
 
-#include "../mem/ascending.h"
 #include "loopback.h"
 #include "qp/congestion.h"
-#include "qp/copy.h"
 #include "qp/lock.h"
-#include "qp/state.h"
+#include "qp/peer_pass.h"
 #include "responder/sequence.h"
 
 /* So many bytes cost as much of a pass's budget as one packet. */
@@ -66,40 +64,18 @@ static void describe_request(struct sroce_packet *pkt,
 static bool execute_on_peer(struct sroce_pass *pass, struct sroce_qp *peer,
 			    struct sroce_swqe *swqe, u32 offset, u32 len)
 {
-	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
-	struct sroce_loopback_peer requester = {
-		.pass = pass,
-		.runner = pass,
-		.len = len,
-	};
 	struct sroce_qp *qp = pass->qp;
+	struct sroce_peer_pass theirs;
 	struct sroce_packet pkt;
-	struct sroce_pass responder; /* uses only what is set below */
 	bool done;
 
-	if (wqe->flags & SROCE_SEND_INLINE)
-		requester.inline_data = (const u8 *)wqe->sge + offset;
-	sroce_cursor_seek(&pass->cursor, qp->pd, wqe->sge, offset,
-			  sroce_swqe_is_rd_atomic(swqe) ?
-				  IB_ACCESS_LOCAL_WRITE :
-				  SROCE_ACCESS_LOCAL_READ);
 	describe_request(&pkt, qp, swqe, offset, len);
-
-	responder.qp = peer;
-	responder.peer = &requester;
 	/* Whichever side's memory is absent, it is we who wait for it. */
-	sroce_cursor_init(&responder.cursor, &qp->port->keys, peer->id.value,
-			  &qp->fault);
-	requester.engine = len > SROCE_ASCENDING_LEN ? sroce_crc_begin() :
-						       SROCE_CRC_KERNEL;
-	done = sroce_responder_loopback(&responder, &pkt,
+	sroce_peer_pass_begin(&theirs, pass, peer, &qp->fault, swqe, offset,
+			      len);
+	done = sroce_responder_loopback(&theirs.pass, &pkt,
 					sroce_psn_count(len, qp->mtu_shift));
-	sroce_crc_end(requester.engine);
-
-	sroce_copy_flush_mmio(peer);
-	sroce_copy_flush_mmio(qp);
-	sroce_cursor_release(&responder.cursor);
-	sroce_qp_flush(peer);
+	sroce_peer_pass_end(&theirs);
 	return done;
 }
 
