@@ -299,15 +299,16 @@ bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len)
 u64 sroce_copy_device_atomic(struct sroce_pass *pass, struct sroce_piece word,
 			     const struct sroce_packet *pkt, u64 operand)
 {
+	struct sroce_pass *runner = pass->peer ? pass->peer->runner : pass;
 	struct sroce_link *link = &pass->qp->port->link;
 	u64 original;
 
 	/* It may signal earlier WRITEs, which may be to another device. */
 	sroce_copy_flush_mmio(pass->qp);
-	begin_device_time(pass);
+	begin_device_time(runner);
 	original = sroce_io_atomic((void __force __iomem *)word.addr,
 				   pkt->info.operation, pkt->compare, operand);
-	end_device_time(pass);
+	end_device_time(runner);
 	sroce_count(link, io_atomics);
 	return original;
 }
