@@ -4,6 +4,7 @@
 #include "loopback.h"
 #include "qp/congestion.h"
 #include "qp/lock.h"
+#include "qp/operands.h"
 #include "qp/peer_pass.h"
 #include "responder/sequence.h"
 
@@ -12,8 +13,7 @@
 
 bool sroce_loopback_suits(struct sroce_qp *qp, struct sroce_swqe *swqe)
 {
-	return (swqe->verb->kind == SROCE_VERB_MESSAGE ||
-		sroce_swqe_wqe(swqe)->opcode == IB_WR_RDMA_READ) &&
+	return sroce_swqe_wqe(swqe)->opcode != IB_WR_RDMA_READ_WITH_INV &&
 	       !sroce_congestion_is_limited(qp);
 }
 
@@ -54,6 +54,7 @@ static void describe_request(struct sroce_packet *pkt,
 		place = SROCE_ONLY;
 		pkt->addr += offset;
 		pkt->length = len;
+		sroce_set_operands(pkt, wqe);
 	} else {
 		pkt->payload_len = len;
 	}

@@ -34,6 +34,16 @@ def test_no_packets(alone):
     assert counted["sent_packets"] < 10
 
 
+@pytest.mark.quick_on_debug
+def test_atomics_need_no_packets(alone):
+    counted = counted_over(
+        alone, "atomics.swap_and_add atomics.atomic_write "
+        "atomics.count_singly flush.range flush.whole_mr")
+    assert counted["same_host_bytes"] > 100 * 8
+    # A result that lies across two pages takes a request and a response.
+    assert counted["sent_packets"] <= 4
+
+
 @pytest.mark.parametrize("cases", [
     "errors protection windows",
     "--mtu 256 fresh data posting events",

@@ -137,7 +137,7 @@ static enum sroce_verdict execute_atomic(struct sroce_pass *pass,
 	    !IS_ALIGNED((uintptr_t)word.addr, SROCE_ATOMIC_LEN))
 		return SROCE_INVALID_REQUEST;
 
-	if (write)
+	if (write && rx)
 		sroce_reader_copy(&rx->reader, &value, sizeof(value));
 	else
 		value = pkt->swap_add;
@@ -197,6 +197,46 @@ static enum sroce_verdict execute_rd_atomic(struct sroce_pass *pass,
 	return verdict;
 }
 
+/*
+ * No result is saved for a second try, so its place is secured before the atomic
+ * runs. One that is not a single piece of RAM is left to packets.
+ */
+static enum sroce_verdict fetch_for_loopback(struct sroce_pass *pass,
+					     const struct sroce_packet *pkt)
+{
+	struct sroce_cursor *results = &pass->peer->pass->cursor;
+	enum sroce_verdict verdict;
+	struct sroce_piece result;
+	u64 original;
+
+	if (sroce_cursor_next(results, sizeof(original), &result) !=
+		    sizeof(original) ||
+	    result.io)
+		return SROCE_NOT_READY;
+	verdict = execute_atomic(pass, NULL, pkt, &original);
+	if (verdict == SROCE_DONE)
+		memcpy(result.addr, &original, sizeof(original));
+	return verdict;
+}
+
+/* It is never repeated and needs no response, so it takes no resource. */
+static enum sroce_verdict loop_rd_atomic(struct sroce_pass *pass,
+					 const struct sroce_packet *pkt)
+{
+	u64 unused;
+
+	switch (pkt->info.operation) {
+	case SROCE_OP_READ:
+		return begin_read(pass, pkt);
+	case SROCE_OP_FLUSH:
+		return execute_flush(pass, pkt);
+	case SROCE_OP_ATOMIC_WRITE:
+		return execute_atomic(pass, NULL, pkt, &unused);
+	default:
+		return fetch_for_loopback(pass, pkt);
+	}
+}
+
 static bool continues_message(const struct sroce_qp *qp,
 			      const struct sroce_packet *pkt)
 {
@@ -235,5 +275,6 @@ enum sroce_verdict sroce_execute(struct sroce_pass *pass, struct sroce_rx *rx,
 		return execute_write(pass, rx, pkt);
 	if (pkt->info.operation == SROCE_OP_SEND)
 		return execute_send(pass, rx, pkt);
-	return rx ? execute_rd_atomic(pass, rx, pkt) : begin_read(pass, pkt);
+	return rx ? execute_rd_atomic(pass, rx, pkt) :
+		    loop_rd_atomic(pass, pkt);
 }
