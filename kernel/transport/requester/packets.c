@@ -3,6 +3,7 @@
 
 #include "../../compat/compat.h"
 #include "../qp/copy.h"
+#include "../qp/operands.h"
 #include "packets.h"
 
 /* A window holds at least this many packets that ask for an ACK. */
@@ -21,29 +22,6 @@ void sroce_request_start_timing(struct sroce_requester *req, u32 psn,
 	if (req->rtt.sampled_at && now - req->rtt.sampled_at > IDLE_NS) {
 		sroce_rtt_forget_min(&req->rtt);
 		sroce_cwnd_on_idle(&req->cwnd);
-	}
-}
-
-static void set_operands(struct sroce_packet *pkt,
-			 const struct sroce_send_wqe *wqe)
-{
-	switch (wqe->opcode) {
-	case IB_WR_ATOMIC_CMP_AND_SWP:
-		pkt->compare = wqe->rdma.compare_add;
-		pkt->swap_add = wqe->rdma.swap;
-		break;
-	case IB_WR_ATOMIC_FETCH_AND_ADD:
-		pkt->swap_add = wqe->rdma.compare_add;
-		break;
-	case IB_WR_ATOMIC_WRITE:
-		pkt->length = SROCE_ATOMIC_LEN;
-		pkt->payload_len = SROCE_ATOMIC_LEN;
-		break;
-	case IB_WR_FLUSH:
-		pkt->length = wqe->rdma.flush_length;
-		pkt->flush_type = wqe->rdma.flush_type;
-		pkt->flush_level = wqe->rdma.flush_level;
-		break;
 	}
 }
 
@@ -81,7 +59,7 @@ static void describe_rd_atomic(struct sroce_packet *pkt,
 		.length = min(swqe->length - offset, (end - psn)
 							     << qp->mtu_shift),
 	};
-	set_operands(pkt, wqe);
+	sroce_set_operands(pkt, wqe);
 }
 
 /* It asks for the responses from @psn to @end. */
