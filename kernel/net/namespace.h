@@ -11,6 +11,7 @@
 #include <net/netns/generic.h>
 
 #include "link.h"
+#include "path.h"
 
 /* listen.c writes the links and the ports, and namespace.c the addresses. */
 struct sroce_namespace {
@@ -52,5 +53,18 @@ void sroce_address_remove(struct sroce_local_address *local);
 const struct sroce_local_address *
 sroce_address_find(struct net *net, const struct in6_addr *addr, int ifindex);
 struct sroce_link *sroce_link_find(struct net *net, int ifindex);
+
+/* @path's destination, if that is on the netdev that it leaves by. Under RCU. */
+static inline const struct sroce_local_address *
+sroce_address_of_sender(const struct sroce_link *link,
+			const struct sroce_path *path)
+{
+	const struct sroce_local_address *local =
+		sroce_address_find(link->net, &path->dst, path->ifindex);
+
+	if (!local || local->link != link || local->ifindex != path->ifindex)
+		return NULL;
+	return sroce_address_is_group(&path->dst) ? NULL : local;
+}
 
 #endif

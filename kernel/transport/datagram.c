@@ -4,7 +4,9 @@
 #include <rdma/ib_mad.h>
 
 #include "datagram.h"
+#include "datagram_loopback.h"
 #include "qp/copy.h"
+#include "qp/datagram_receive.h"
 #include "qp/event.h"
 #include "qp/rq.h"
 #include "qp/sq.h"
@@ -33,11 +35,11 @@ find_destination(struct sroce_qp *qp, const struct sroce_send_wqe *wqe)
 }
 
 static enum ib_wc_status address_datagram(struct sroce_pass *pass,
-					  struct sroce_swqe *swqe)
+					  struct sroce_swqe *swqe,
+					  const struct sroce_destination *dest)
 {
 	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
 	struct sroce_qp *qp = pass->qp;
-	const struct sroce_destination *dest = find_destination(qp, wqe);
 	struct sroce_path path;
 
 	if (!dest)
@@ -56,13 +58,13 @@ static enum ib_wc_status address_datagram(struct sroce_pass *pass,
 	return IB_WC_SUCCESS;
 }
 
-/* Returns false if the datagram has to wait. */
-static bool send_datagram(struct sroce_pass *pass, struct sroce_swqe *swqe)
+static void describe_datagram(struct sroce_packet *pkt,
+			      const struct sroce_qp *qp,
+			      struct sroce_swqe *swqe)
 {
 	const struct sroce_send_wqe *wqe = sroce_swqe_wqe(swqe);
-	struct sroce_qp *qp = pass->qp;
-	bool batch = qp->batching.mode == SROCE_BATCHING_ON;
-	struct sroce_packet pkt = {
+
+	*pkt = (struct sroce_packet){
 		.opcode = SROCE_SERVICE_UD |
 			  swqe->verb->packet_opcodes[SROCE_ONLY],
 		.solicited = wqe->flags & SROCE_SEND_SOLICITED,
@@ -74,8 +76,15 @@ static bool send_datagram(struct sroce_pass *pass, struct sroce_swqe *swqe)
 		.src_qpn = qp->id.value,
 		.imm = wqe->imm,
 	};
+}
 
-	if (!sroce_pass_start_packet(pass, &pkt,
+static bool send_as_packet(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			   const struct sroce_packet *pkt)
+{
+	struct sroce_qp *qp = pass->qp;
+	bool batch = qp->batching.mode == SROCE_BATCHING_ON;
+
+	if (!sroce_pass_start_packet(pass, pkt,
 				     batch ? SROCE_TX_BATCHED : SROCE_TX_PLAIN))
 		return false;
 	sroce_copy_seek_swqe(pass, swqe, 0);
@@ -88,18 +97,44 @@ static bool send_datagram(struct sroce_pass *pass, struct sroce_swqe *swqe)
 	return !sroce_qp_is_paging(qp);
 }
 
+/* Returns false if the datagram has to wait, or the QP has failed. */
+static bool send_datagram(struct sroce_pass *pass, struct sroce_swqe *swqe)
+{
+	struct sroce_qp *qp = pass->qp;
+	const struct sroce_destination *dest =
+		find_destination(qp, sroce_swqe_wqe(swqe));
+	struct sroce_packet pkt;
+
+	swqe->status = address_datagram(pass, swqe, dest);
+	if (swqe->status != IB_WC_SUCCESS)
+		return true;
+	describe_datagram(&pkt, qp, swqe);
+	if (dest->local) {
+		switch (sroce_datagram_loop(pass, swqe, &pkt)) {
+		case SROCE_DATAGRAM_DELIVERED:
+			qp->req.next_psn++;
+			/* One to the QP itself may have failed and flushed it. */
+			return sroce_qp_can_send(qp);
+		case SROCE_DATAGRAM_LATER:
+			return false;
+		case SROCE_DATAGRAM_REFUSED:
+			break;
+		}
+	}
+	return send_as_packet(pass, swqe, &pkt);
+}
+
 void sroce_datagram_send(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_send_queue *sq = &qp->sq;
 
 	lockdep_assert_held(&qp->lock);
+	qp->loopback.refused = false;
 	while (sroce_qp_can_send(qp) &&
 	       (sq->oldest != sq->fetched || sroce_sq_fetch(pass))) {
 		struct sroce_swqe *swqe = sroce_sq_swqe(sq, sq->oldest);
 
-		if (swqe->status == IB_WC_SUCCESS)
-			swqe->status = address_datagram(pass, swqe);
 		if (swqe->status == IB_WC_SUCCESS && !send_datagram(pass, swqe))
 			return;
 
@@ -113,17 +148,13 @@ void sroce_datagram_send(struct sroce_pass *pass)
 static enum ib_wc_status place_datagram(struct sroce_pass *pass,
 					struct sroce_rx *rx, u32 len)
 {
-	struct sroce_receive *receive = &pass->qp->receive;
 	u8 grh[SROCE_GRH_LEN];
 
-	if (receive->malformed)
+	if (pass->qp->receive.malformed)
 		return IB_WC_LOC_QP_OP_ERR;
 	sroce_rx_grh(rx, grh);
-	sroce_receive_seek(receive, &pass->cursor, 0);
-	return sroce_copy_from_buffer(pass, grh, sizeof(grh)) &&
-			       sroce_copy_from_packet(pass, rx, len) ?
-		       IB_WC_SUCCESS :
-		       IB_WC_LOC_PROT_ERR;
+	return sroce_datagram_place(pass, rx, grh, len) ? IB_WC_SUCCESS :
+							  IB_WC_LOC_PROT_ERR;
 }
 
 static void deliver_datagram(struct sroce_pass *pass, struct sroce_rx *rx,
@@ -131,17 +162,6 @@ static void deliver_datagram(struct sroce_pass *pass, struct sroce_rx *rx,
 {
 	enum ib_wc_status status = place_datagram(pass, rx, pkt->payload_len);
 	const struct sroce_skb_cb *cb = sroce_skb_cb(rx->skb);
-	struct sroce_completion done = {
-		.cqe.opcode = IB_WC_RECV,
-		.cqe.byte_len = SROCE_GRH_LEN + pkt->payload_len,
-		.cqe.src_qpn = pkt->src_qpn,
-		.cqe.flags = SROCE_CQE_GRH,
-		.cqe.header_type = cb->ipv6 ? SROCE_HEADER_IPV6 :
-					      SROCE_HEADER_IPV4,
-		.vlan_id = cb->vlan_id,
-		.network_type = cb->ipv6 ? RDMA_NETWORK_IPV6 :
-					   RDMA_NETWORK_IPV4,
-	};
 
 	if (sroce_qp_is_paging(pass->qp))
 		return;
@@ -150,11 +170,7 @@ static void deliver_datagram(struct sroce_pass *pass, struct sroce_rx *rx,
 		sroce_receive_fail(pass->qp, status);
 		return;
 	}
-	if (pkt->info.traits & SROCE_HAS_IMM) {
-		done.cqe.flags |= SROCE_CQE_WITH_IMM;
-		done.cqe.imm = pkt->imm;
-	}
-	sroce_receive_complete(pass->qp, &done, pkt->solicited);
+	sroce_datagram_complete(pass->qp, pkt, cb->ipv6, cb->vlan_id);
 }
 
 /* Anybody may send to a datagram QP, so no packet may cause it an error. */
@@ -172,8 +188,7 @@ void sroce_datagram_receive(struct sroce_pass *pass, struct sroce_rx *rx,
 		sroce_qp_count(qp, datagram_length_errors);
 	else if (!sroce_receive_take(qp))
 		sroce_qp_count(qp, out_of_buffer);
-	else if (!qp->receive.malformed &&
-		 SROCE_GRH_LEN + pkt->payload_len > qp->receive.capacity)
+	else if (!qp->receive.malformed && !sroce_datagram_fits(qp, pkt))
 		sroce_qp_count(qp, datagram_length_errors);
 	else
 		deliver_datagram(pass, rx, pkt);

@@ -6,6 +6,7 @@
 
 #include <sroce-abi.h>
 
+#include "../net/namespace.h"
 #include "ah.h"
 #include "context.h"
 #include "gid.h"
@@ -25,6 +26,17 @@ static int assign_ah_number(struct sroce_ah *ah, struct ib_udata *udata)
 	if (err)
 		sroce_id_remove(table, &ah->dest->id);
 	return err;
+}
+
+static bool path_is_local(struct ib_device *ibdev,
+			  const struct sroce_path *path)
+{
+	bool local;
+
+	rcu_read_lock();
+	local = sroce_address_of_sender(&to_sroce(ibdev)->port.link, path);
+	rcu_read_unlock();
+	return local;
 }
 
 static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
@@ -51,6 +63,7 @@ static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	}
 	ah->dest->pd = ibah->pd;
 	ah->dest->path = path;
+	ah->dest->local = path_is_local(ibah->device, &path);
 	ah->attr = *init->ah_attr;
 	ah->attr.grh.sgid_attr = NULL;
 	err = ah->user ? assign_ah_number(ah, udata) : 0;

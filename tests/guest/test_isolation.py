@@ -38,11 +38,10 @@ def test_firewall_on_one_host(network):
     host.add_link()
     alone = Pair(host, host)
     set_rules(host, "input", "counter drop")
-    run_verbs(alone, "fresh.send")
+    run_verbs(alone, "fresh.send ud.send")
     assert rule_counts(host) == [0]
-    run_verbs(alone, "blocked.ud")
     host.run(f"sroce link set {host.link} same-host off")
-    run_verbs(alone, "blocked.rc")
+    run_verbs(alone, "blocked")
 
 
 def test_same_addresses_in_another_namespace(network, pair):

@@ -19,9 +19,9 @@ def alone(guest):
     return guest.shared("alone", build)
 
 
-def counted_over(pair, cases):
+def counted_over(pair, cases, family=4):
     before = pair.client.counters()
-    run_verbs(pair, cases)
+    run_verbs(pair, cases, family)
     return pair.client.counters() - before
 
 
@@ -44,10 +44,34 @@ def test_atomics_need_no_packets(alone):
     assert counted["sent_packets"] <= 4
 
 
+@pytest.mark.quick_on_debug
+@pytest.mark.parametrize("family", [4, 6], ids="ipv{}".format)
+def test_datagrams_need_no_packets(alone, family):
+    counted = counted_over(
+        alone, "ud.send ud.send_imm ud.burst ud.grh_addresses ud.own_qkey "
+        "ud.to_itself ud.overrun_by_itself", family)
+    assert counted["same_host_bytes"] > 10 * 4096
+    assert counted["sent_packets"] == 0
+
+
+@pytest.mark.parametrize("case, counter", [
+    ("wrong_qkey", "wrong_qkey"),
+    ("longer_than_receive", "datagram_length_errors")])
+def test_refused_datagram_is_a_packet(alone, case, counter):
+    counted = counted_over(alone, f"ud.{case}")
+    assert counted[counter] == counted["sent_packets"] == 1
+    assert counted["same_host_bytes"] == 100
+
+
+def test_multicast_is_packets(alone):
+    counted = counted_over(alone, "multicast.one_member")
+    assert counted["sent_packets"] and not counted["same_host_bytes"]
+
+
 @pytest.mark.parametrize("cases", [
     "errors protection windows",
     "--mtu 256 fresh data posting events",
-    "atomics flush srq cq wr regions states uc xrc paging"])
+    "atomics flush srq cq wr regions states uc ud xrc paging"])
 def test_same_behaviour(alone, cases):
     assert counted_over(alone, cases)["same_host_bytes"]
 
@@ -65,7 +89,8 @@ def test_switched_off(guest, alone):
     link = alone.client.link
     guest.run(f"sroce link set {link} same-host off")
     try:
-        counted = counted_over(alone, "--mtu 1024 data.write data.read")
+        counted = counted_over(
+            alone, "--mtu 1024 data.write data.read ud.send atomics.count")
     finally:
         guest.run(f"sroce link set {link} same-host on")
     assert counted["same_host_bytes"] == 0 and counted["sent_packets"] > 100

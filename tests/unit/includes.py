@@ -24,6 +24,7 @@ LAYERS: Dict[str, List[Tuple[str, ...]]] = {
         ("transport/loopback.",),
         ("transport/responder/",),
         ("transport/datagram.",),
+        ("transport/datagram_loopback.",),
         ("transport/qp/",),
         ("net/",),
         ("mem/",),

@@ -12,18 +12,11 @@
 #include "port_link.h"
 #include "runner.h"
 
-static struct sroce_qp *find_qp(struct sroce_port *port, u32 qpn)
-{
-	struct sroce_id *id = sroce_id_find(&port->qps, qpn);
-
-	return id ? container_of(id, struct sroce_qp, id) : NULL;
-}
-
 static noinline struct sroce_qp *find_greeted_qp(struct sroce_port *port,
 						 struct sk_buff *skb)
 {
 	struct sroce_qp *qp =
-		find_qp(port, sroce_hello_find_qpn(&port->link, skb));
+		sroce_qp_find(port, sroce_hello_find_qpn(&port->link, skb));
 
 	return qp && sroce_qp_is_reliable(qp) ? qp : NULL;
 }
@@ -39,7 +32,7 @@ static void deliver_to_qp(struct sroce_link *link, struct sk_buff *skb)
 		return;
 	}
 	qp = qpn == SROCE_HELLO_QPN ? find_greeted_qp(port, skb) :
-				      find_qp(port, qpn);
+				      sroce_qp_find(port, qpn);
 	if (qp) {
 		sroce_runner_receive(qp, skb);
 		return;

@@ -45,6 +45,7 @@ struct sroce_destination {
 	struct sroce_id id; /* only a process's are in the table */
 	const struct ib_pd *pd;
 	struct sroce_path path;
+	bool local; /* it led to this port when it was made */
 	struct rcu_head rcu;
 };
 

@@ -79,7 +79,8 @@ struct sroce_qp {
 	u8 reviews_missed;
 	struct {
 		bool enabled; /* the peer is on this device */
-		bool refused; /* until a packet has been sent */
+		/* Until a packet has been sent, or a datagram QP's pass ends. */
+		bool refused;
 		u32 max_len; /* of a copy, in this WQE; 0 for no limit */
 	} loopback;
 	const struct ib_pd *pd; /* an XRC target borrows that of an SRQ */
@@ -105,6 +106,14 @@ struct sroce_qp {
 
 	struct rcu_head rcu;
 };
+
+/* Under RCU. The QP may be dead. */
+static inline struct sroce_qp *sroce_qp_find(struct sroce_port *port, u32 qpn)
+{
+	struct sroce_id *id = sroce_id_find(&port->qps, qpn);
+
+	return id ? container_of(id, struct sroce_qp, id) : NULL;
+}
 
 #define sroce_qp_count(qp, name) sroce_count(&(qp)->port->link, name)
 

@@ -6,6 +6,8 @@
 #include "harness.h"
 
 #define BURST 32
+/* With the UDP header, the BTH, the DETH and the ICRC. */
+#define UDP_LENGTH_OF_100 (8 + 12 + 8 + 100 + 4)
 
 static void connect_ud(void)
 {
@@ -47,6 +49,7 @@ static void check_ipv4_header(const __u8 *grh)
 	memcpy(&ip, grh + GRH_BYTES - sizeof(ip), sizeof(ip));
 	check_equal(ip.version, 4);
 	check_equal(ip.protocol, IPPROTO_UDP);
+	check_equal(ntohs(ip.tot_len), sizeof(ip) + UDP_LENGTH_OF_100);
 	check_same_bytes((__u8 *)&ip.saddr, client.gid.raw + 12, 4);
 	check_same_bytes((__u8 *)&ip.daddr, server.gid.raw + 12, 4);
 }
@@ -66,6 +69,7 @@ static void grh_addresses(void)
 	memcpy(&grh, pointer_to(t.remote[0].addr), sizeof(grh));
 	if (options.ipv6) {
 		check_equal(ntohl(grh.version_tclass_flow) >> 28, 6);
+		check_equal(ntohs(grh.paylen), UDP_LENGTH_OF_100);
 		check_same_bytes(grh.sgid.raw, client.gid.raw, 16);
 		check_same_bytes(grh.dgid.raw, server.gid.raw, 16);
 	} else {
@@ -142,6 +146,61 @@ static void longer_than_mtu(void)
 	transfer_run(IBV_WR_SEND, 100);
 }
 
+static struct ibv_ah *connect_to_itself(void)
+{
+	struct ibv_ah_attr path = host_path(&server, server.gid);
+
+	connect_ud();
+	return check_made(ibv_create_ah(server.pd, &path));
+}
+
+/* Returns the sender's completion, which need not be a success. */
+static struct ibv_wc send_to_itself(struct transfer *t, struct ibv_ah *ah)
+{
+	struct ibv_send_wr *bad;
+	struct ibv_wc wc;
+
+	transfer_init(t, IBV_WR_SEND, 1000);
+	t->local[0] = memory_take(&server, t->length);
+	t->send.wr.ud.ah = ah;
+	transfer_post_recv(t);
+	check_equal(ibv_post_send(server.qp, &t->send, &bad), 0);
+	wc = completion_await(server.send_cq);
+	check_equal(wc.wr_id, t->send.wr_id);
+	return wc;
+}
+
+static void to_itself(void)
+{
+	struct ibv_ah *ah = connect_to_itself();
+	struct transfer t;
+	struct ibv_wc wc;
+
+	check_equal(send_to_itself(&t, ah).status, IBV_WC_SUCCESS);
+	wc = completion_expect(server.recv_cq, t.recv.wr_id, IBV_WC_SUCCESS);
+	check_equal(wc.src_qp, server.qp->qp_num);
+	memory_accept(t.remote[0].addr, GRH_BYTES);
+	transfer_model(&t);
+	memory_check();
+	check_equal(ibv_destroy_ah(ah), 0);
+}
+
+/* The QP fails while it is sending, and still completes each WQE once. */
+static void overrun_by_itself(void)
+{
+	struct transfer t;
+	struct ibv_ah *ah;
+
+	setup.recv_cq_size = 1;
+	ah = connect_to_itself();
+	for (int i = 0; i <= server.recv_cq->cqe; i++)
+		send_to_itself(&t, ah);
+	qp_await_state(&server, IBV_QPS_ERR);
+	completion_expect_none(server.send_cq);
+	memory_accept((uintptr_t)server.memory.bytes, server.memory.size);
+	check_equal(ibv_destroy_ah(ah), 0);
+}
+
 const struct test_case ud_cases[] = {
 	CASE_WITH("send", sizes, IBV_WR_SEND),
 	CASE_WITH("send_imm", sizes, IBV_WR_SEND_WITH_IMM),
@@ -151,5 +210,7 @@ const struct test_case ud_cases[] = {
 	CASE(own_qkey),
 	CASE(longer_than_receive),
 	CASE(longer_than_mtu),
+	CASE(to_itself),
+	CASE(overrun_by_itself),
 	{},
 };

@@ -4,6 +4,7 @@
 #include "endpoint.h"
 #include "net/attach.h"
 #include "net/group.h"
+#include "net/namespace.h"
 #include "race.h"
 
 #define FIRST_SOURCE_PORT 0xc000
@@ -66,6 +67,12 @@ int sroce_link_open(struct sroce_link *link, struct net *net,
 void sroce_link_close(struct sroce_link *link)
 {
 	free_percpu(link->counters);
+}
+
+const struct sroce_local_address *
+sroce_address_find(struct net *net, const struct in6_addr *addr, int ifindex)
+{
+	return NULL;
 }
 
 int sroce_group_join(struct sroce_membership *membership,
