@@ -35,7 +35,7 @@ int sroce_dump_link(struct sk_buff *skb, struct netlink_callback *cb,
 		skb, header,
 		put_netdev(skb, &port->link, sock_net(cb->skb->sk)) ||
 			nla_put_u8(skb, SROCE_A_ACTIVE,
-				   READ_ONCE(dev->active)) ||
+				   READ_ONCE(port->active)) ||
 			nla_put_u32(skb, SROCE_A_MTU,
 				    ib_mtu_enum_to_int(
 					    READ_ONCE(port->active_mtu))) ||

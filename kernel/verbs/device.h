@@ -32,7 +32,6 @@ struct sroce_device {
 	bool on_vlan;
 	bool port_open;
 	bool started;
-	bool active; /* as last announced; under the RTNL */
 	atomic_t objects[SROCE_OBJECT_KINDS];
 };
 

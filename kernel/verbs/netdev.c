@@ -118,13 +118,13 @@ static bool update_port_state(struct sroce_device *dev,
 			      struct net_device *netdev)
 {
 	enum ib_mtu mtu = largest_mtu(netdev);
-	bool was_active = dev->active;
+	bool was_active = dev->port.active;
 
 	ASSERT_RTNL();
 	WRITE_ONCE(dev->port.active_mtu, mtu ?: IB_MTU_256);
-	WRITE_ONCE(dev->active,
+	WRITE_ONCE(dev->port.active,
 		   mtu && netif_running(netdev) && netif_carrier_ok(netdev));
-	return dev->active != was_active;
+	return dev->port.active != was_active;
 }
 
 static void announce_port_state(struct sroce_device *dev)
@@ -132,7 +132,8 @@ static void announce_port_state(struct sroce_device *dev)
 	struct ib_event event = {
 		.device = &dev->ibdev,
 		.element.port_num = SROCE_PORT_NUM,
-		.event = dev->active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
+		.event = dev->port.active ? IB_EVENT_PORT_ACTIVE :
+					    IB_EVENT_PORT_ERR,
 	};
 
 	ib_dispatch_event(&event);

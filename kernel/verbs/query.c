@@ -92,7 +92,7 @@ static int query_port(struct ib_device *ibdev, u32 port,
 		      struct ib_port_attr *attr)
 {
 	struct sroce_device *dev = to_sroce(ibdev);
-	bool active = READ_ONCE(dev->active);
+	bool active = READ_ONCE(dev->port.active);
 
 	attr->state = active ? IB_PORT_ACTIVE : IB_PORT_DOWN;
 	attr->phys_state = active ? IB_PORT_PHYS_STATE_LINK_UP :

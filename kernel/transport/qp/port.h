@@ -27,6 +27,7 @@ struct sroce_port {
 	struct sroce_id_table xrc_srqs;
 	struct sroce_groups groups;
 	enum ib_mtu active_mtu;
+	bool active; /* as last announced; written under the RTNL */
 
 	struct sroce_cc_params cc;
 	u32 rate_limit; /* for all QPs together, in kb/s; 0 for none */
