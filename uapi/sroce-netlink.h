@@ -80,6 +80,11 @@ enum sroce_attribute {
 	 */
 	SROCE_A_EXTENSIONS,
 	SROCE_A_MULTIPATH,
+	/*
+	 * u8: of a link. On holds for QPs that connect from now on, and needs
+	 * CAP_NET_ADMIN in the initial user namespace. Off holds at once.
+	 */
+	SROCE_A_CROSS_LINK,
 
 	__SROCE_A_COUNT,
 	SROCE_A_MAX = __SROCE_A_COUNT - 1

@@ -112,7 +112,7 @@ static int change_link(struct sk_buff *skb, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "changing a link needs CAP_NET_ADMIN");
 		err = -EPERM;
 	} else if (info->genlhdr->cmd == SROCE_CMD_LINK_SET) {
-		err = sroce_set_link(dev, info);
+		err = sroce_set_link(dev, skb, info);
 	} else {
 		err = sroce_set_cc(dev, info);
 	}
@@ -131,6 +131,7 @@ static const struct nla_policy link_policy[] = {
 	[SROCE_A_SAME_HOST] = NLA_POLICY_MAX(NLA_U8, 1),
 	[SROCE_A_EXTENSIONS] = NLA_POLICY_MAX(NLA_U8, 1),
 	[SROCE_A_MULTIPATH] = NLA_POLICY_MAX(NLA_U8, 1),
+	[SROCE_A_CROSS_LINK] = NLA_POLICY_MAX(NLA_U8, 1),
 	[SROCE_A_RATE_LIMIT] = { .type = NLA_U32 },
 };
 

@@ -2,6 +2,7 @@
 /* Shows and changes a link's settings and its congestion control's. */
 
 #include "../transport/engine/port_link.h"
+#include "../transport/qp/cross_link.h"
 #include "settings.h"
 
 const struct nla_policy sroce_param_policy[SROCE_A_PARAM_VALUE + 1] = {
@@ -47,17 +48,41 @@ int sroce_dump_link(struct sk_buff *skb, struct netlink_callback *cb,
 				   port->link.extensions) ||
 			nla_put_u8(skb, SROCE_A_MULTIPATH,
 				   port->link.multipath) ||
+			nla_put_u8(skb, SROCE_A_CROSS_LINK,
+				   port->cross_link.allowed) ||
 			nla_put_u32(skb, SROCE_A_RATE_LIMIT, port->rate_limit));
 }
 
-int sroce_set_link(struct sroce_device *dev, struct genl_info *info)
+/* It bypasses firewalls that a user namespace's owner has no say in. */
+static int set_cross_link(struct sroce_port *port,
+			  const struct sk_buff *request, struct genl_info *info)
+{
+	const struct nlattr *allow = info->attrs[SROCE_A_CROSS_LINK];
+
+	if (!allow)
+		return 0;
+	if (nla_get_u8(allow) && !netlink_capable(request, CAP_NET_ADMIN)) {
+		GENL_SET_ERR_MSG(
+			info,
+			"cross-link needs CAP_NET_ADMIN in the initial user namespace");
+		return -EPERM;
+	}
+	return sroce_cross_link_allow(port, nla_get_u8(allow));
+}
+
+int sroce_set_link(struct sroce_device *dev, const struct sk_buff *request,
+		   struct genl_info *info)
 {
 	const struct nlattr *batching = info->attrs[SROCE_A_BATCHING];
 	const struct nlattr *rate = info->attrs[SROCE_A_RATE_LIMIT];
 	const struct nlattr *same_host = info->attrs[SROCE_A_SAME_HOST];
 	const struct nlattr *extensions = info->attrs[SROCE_A_EXTENSIONS];
 	const struct nlattr *multipath = info->attrs[SROCE_A_MULTIPATH];
+	/* It alone can fail, so it comes first. */
+	int err = set_cross_link(&dev->port, request, info);
 
+	if (err)
+		return err;
 	if (extensions)
 		WRITE_ONCE(dev->port.link.extensions, nla_get_u8(extensions));
 	if (multipath)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Loopback between two connected QPs of one device: the requester locks its
- * peer, and has it execute a request with one copy from region to region.
+ * Loopback between two connected QPs of one host: the requester locks its
+ * peer, and has it execute a request with one copy from region to region. The
+ * peer is on the same device, or has been found on another (qp/cross_link.h).
  *
  * Only what succeeds goes this way. A request that would be refused or has to
  * wait is sent as a packet instead, so errors take their usual course.
@@ -13,7 +14,7 @@
 
 enum sroce_loopback_result {
 	SROCE_LOOPBACK_DONE, /* with some or all of the WQE */
-	SROCE_LOOPBACK_AGAIN, /* at once, with fewer bytes */
+	SROCE_LOOPBACK_AGAIN, /* at once: fewer bytes, or a search has ended */
 	SROCE_LOOPBACK_LATER, /* the runner will come back if it needs to */
 	SROCE_LOOPBACK_REFUSED, /* the next PSN has to go as a packet */
 };

@@ -37,12 +37,13 @@ def test_link_show_and_set(host):
     assert show(host, "link") == [{
         "link": host.link, "netdev": host.netdev, "state": "ACTIVE",
         "mtu": 4096, "batching": "auto", "rate_limit_kbps": None,
-        "same_host": "on", "extensions": "on", "multipath": "off"}]
+        "same_host": "on", "extensions": "on", "multipath": "off",
+        "cross_link": "off"}]
     host.run(f"sroce link set {host.link} batching off rate 2.5gbit")
     assert host.run("sroce link") == (
         f"link {host.link} netdev {host.netdev} state ACTIVE mtu 4096 "
         "batching off rate_limit 2.5gbit same_host on extensions on "
-        "multipath off\n")
+        "multipath off cross_link off\n")
     for rate, kbps in (("1kbit", 1), ("200Mbit", 200_000),
                        ("4tbit", 4_000_000_000), ("none", None)):
         host.run(f"sroce link set {host.link} rate {rate}")

@@ -27,9 +27,10 @@ _sroce_choices() {
 	'link del') _sroce_links && echo netdev ;;
 	*' show' | *' set' | container | 'env nccl' | 'env ucx') _sroce_links ;;
 	'link set '*' batching') echo auto on off ;;
-	'link set '*' same-host' | 'link set '*' extensions' | 'link set '*' multipath') echo on off ;;
+	'link set '*' same-host' | 'link set '*' cross-link') echo on off ;;
+	'link set '*' extensions' | 'link set '*' multipath') echo on off ;;
 	'link set '*' rate') echo none ;;
-	'link set '*) echo batching rate same-host extensions multipath ;;
+	'link set '*) echo batching rate same-host cross-link extensions multipath ;;
 	'cc set '*)
 		(($# % 2 == 0)) || sroce cc show "$3" 2>/dev/null |
 			sed -n 's/^ \+\([a-z_]*\) .*/\1/p'

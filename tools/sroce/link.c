@@ -58,6 +58,7 @@ static void print_link(const struct reply *reply)
 	print_sending_settings(reply);
 	print_switch("same_host", reply, SROCE_A_SAME_HOST);
 	print_extensions(reply);
+	print_switch("cross_link", reply, SROCE_A_CROSS_LINK);
 }
 
 static void show(char **words)
@@ -102,6 +103,9 @@ static void set(char **words)
 		} else if (!strcmp(name, "same-host") ||
 			   !strcmp(name, "same_host")) {
 			put_switch(request, SROCE_A_SAME_HOST, &words, name);
+		} else if (!strcmp(name, "cross-link") ||
+			   !strcmp(name, "cross_link")) {
+			put_switch(request, SROCE_A_CROSS_LINK, &words, name);
 		} else if (!strcmp(name, "extensions")) {
 			put_switch(request, SROCE_A_EXTENSIONS, &words, name);
 		} else if (!strcmp(name, "multipath")) {
@@ -122,7 +126,7 @@ static void set(char **words)
 static const struct verb verbs[] = {
 	{ "show", "[show [LINK]]", show },
 	{ "set",
-	  "set LINK [batching auto|on|off] [rate RATE|none] [same-host|extensions|multipath on|off]",
+	  "set LINK [batching auto|on|off] [rate RATE|none] [same-host|cross-link|extensions|multipath on|off]",
 	  set },
 	{ "add", "add [LINK] netdev NETDEV", link_add },
 	{ "delete", "del LINK | netdev NETDEV", link_del },
@@ -133,6 +137,7 @@ const struct object link_object = {
 	.name = "link",
 	.help = "batching   applies to QPs that are made from now on\n"
 		"same-host  lets the link's QPs reach each other without packets\n"
+		"cross-link does so between links that both have it on, past any firewall\n"
 		"extensions lets new QPs recover selectively; off is plain RoCEv2\n"
 		"multipath  spreads each new QP to an sroce peer over ECMP paths\n"
 		"rate       limits the link's QPs together: 500kbit, 200mbit, 2.5gbit",

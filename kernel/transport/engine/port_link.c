@@ -5,6 +5,7 @@
 #include "../../net/queue_table.h"
 #include "../../wire/extension.h"
 #include "../qp/congestion.h"
+#include "../qp/cross_link.h"
 #include "../qp/event.h"
 #include "../qp/hello.h"
 #include "../qp/state.h"
@@ -87,6 +88,8 @@ destroy_qps:
 
 void sroce_port_close(struct sroce_port *port)
 {
+	sroce_cross_link_forget(port);
+	/* This waits for RCU's readers, and so for other links' runners. */
 	sroce_link_close(&port->link);
 	sroce_id_table_destroy(&port->xrc_srqs);
 	sroce_id_table_destroy(&port->destinations);

@@ -3,6 +3,7 @@
 
 #include "../../net/queue_table.h"
 #include "../qp/congestion.h"
+#include "../qp/cross_link.h"
 #include "../qp/event.h"
 #include "../qp/hello.h"
 #include "../qp/lock.h"
@@ -99,6 +100,8 @@ static void apply_prepared(struct sroce_qp *qp, struct sroce_qp_change *change)
 	if (change->mask & IB_QP_AV) {
 		apply_path(qp, &change->path);
 		qp->loopback.enabled = change->loopback;
+		qp->loopback.searching = false;
+		qp->loopback.peer_port = 0;
 		change->local_queue =
 			sroce_turn_move(&qp->flow.turn, change->local_queue);
 	}
@@ -141,6 +144,9 @@ int sroce_qp_change_apply(struct sroce_qp *qp, struct sroce_qp_change *change)
 	if (new_peer) {
 		sroce_qp_discard_recovery(qp);
 		sroce_hello_start(qp);
+		/* After that, so that a peer on another host is greeted as ever. */
+		if (!change->loopback)
+			sroce_cross_link_start(qp);
 	}
 	/* What was posted before leaving the SQE state still fails. */
 	sroce_qp_flush(qp);

@@ -6,6 +6,19 @@
 #include "peer_pass.h"
 #include "state.h"
 
+bool sroce_peer_expects(const struct sroce_qp *peer, const struct sroce_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	lockdep_assert_held(&peer->lock);
+	return !peer->dead && sroce_qp_can_receive(peer) &&
+	       peer->service == qp->service && peer->type != IB_QPT_XRC_INI &&
+	       peer->mtu_shift == qp->mtu_shift &&
+	       peer->attr.dest_qpn == qp->id.value &&
+	       ipv6_addr_equal(&peer->flow.path.dst, &qp->flow.path.src) &&
+	       ipv6_addr_equal(&peer->flow.path.src, &qp->flow.path.dst) &&
+	       !((peer->resp.epsn - qp->req.next_psn) & SROCE_PSN_MASK);
+}
+
 void sroce_peer_pass_begin(struct sroce_peer_pass *theirs,
 			   struct sroce_pass *runner, struct sroce_qp *peer,
 			   struct sroce_fault *fault, struct sroce_swqe *swqe,

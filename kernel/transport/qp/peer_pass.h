@@ -14,6 +14,9 @@ struct sroce_peer_pass {
 	struct sroce_loopback_peer requester;
 };
 
+/* Whether the two are connected to each other, and @qp's next PSN is due. */
+bool sroce_peer_expects(const struct sroce_qp *peer, const struct sroce_qp *qp);
+
 /*
  * For @len bytes of @swqe, from @offset on. Absent memory of @peer's is recorded
  * in @fault, which belongs to whichever of the two QPs is to wait for it. Neither

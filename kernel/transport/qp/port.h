@@ -29,6 +29,12 @@ struct sroce_port {
 	enum ib_mtu active_mtu;
 	bool active; /* as last announced; written under the RTNL */
 
+	/* Loopback with other links, written by cross_link.c. */
+	struct {
+		bool allowed;
+		u32 number; /* 0 until it is first allowed */
+	} cross_link;
+
 	struct sroce_cc_params cc;
 	u32 rate_limit; /* for all QPs together, in kb/s; 0 for none */
 

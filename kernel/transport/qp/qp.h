@@ -78,10 +78,12 @@ struct sroce_qp {
 	u8 mtu_shift;
 	u8 reviews_missed;
 	struct {
-		bool enabled; /* the peer is on this device */
+		bool enabled; /* the peer is on this host, or may be */
+		bool searching; /* for it, on other links: see cross_link.h */
 		/* Until a packet has been sent, or a datagram QP's pass ends. */
 		bool refused;
 		u32 max_len; /* of a copy, in this WQE; 0 for no limit */
+		u32 peer_port; /* its number; 0 if it is this QP's own */
 	} loopback;
 	const struct ib_pd *pd; /* an XRC target borrows that of an SRQ */
 	struct sroce_fault fault;
