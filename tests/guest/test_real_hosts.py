@@ -118,6 +118,7 @@ def test_one_device_needs_no_lo(network, family):
     host = network.lone_host()
     host.add_link()
     host.run("ip link set lo down")
+    host.run(f"sroce link set {host.link} same-host off")
     run_verbs(Pair(host, host), "atomics.swap_and_add ud.burst "
               "protection.wrong_key_low", family)
     assert host.counters()["rcvd_packets"]

@@ -76,6 +76,15 @@ def test_same_behaviour(alone, cases):
     assert counted_over(alone, cases)["same_host_bytes"]
 
 
+@pytest.mark.quick_on_debug
+def test_absent_pages_of_atomics_and_datagrams(alone):
+    """The model of memory would show a sum that ran again after a fault."""
+    counted = counted_over(
+        alone, "paging.untouched_rc paging.untouched_ud paging.unmapped "
+        "paging.read_only paging.unmapped_under_traffic")
+    assert counted["page_faults"] and counted["same_host_bytes"]
+
+
 @pytest.mark.guests("7.3")
 def test_both_directions_at_once(alone):
     before = alone.client.counters()
