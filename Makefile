@@ -22,7 +22,8 @@ make test-matrix     test Linux 6.1 too, arm64, the packages, and each rdma-core
 make soak            run 100,000 connections, and an hour of traffic with faults
 make coverage        count the lines of kernel/ that the debug guest's tests run
 make sim             print goodput and fairness on a simulated network
-make bench           compare the speed with rxe's, siw's and TCP's
+make bench           compare the speed with rxe's, siw's and TCP's, in emulation
+make bench-native    do so on this machine's CPU, under User-Mode Linux
 make bench-crc       time the copy-and-CRC routines on this machine's CPU
 make bench-reduce    time the aggregation node's loops there
 make bench-dio       compare direct storage transfers with staged ones
@@ -70,8 +71,8 @@ nvidia_symbols = $(if $(DESTDIR),,kernel/peermem/nvidia-symbols.sh $(1))
 
 .PHONY: all module provider tools module-sources install-driver install \
 	install-tests uninstall deb clean help sim demo check test test-long \
-	test-matrix soak bench bench-crc bench-reduce bench-dio coverage guest-script \
-	format
+	test-matrix soak bench bench-native bench-crc bench-reduce bench-dio coverage \
+	guest-script format
 
 all: module provider tools
 
@@ -189,6 +190,9 @@ ifeq ($(origin HOSTS),command line)
 else
 	@$(LAB) --guests bench python3 -m bench $(ARGS)
 endif
+
+bench-native:
+	@$(LAB) --guests native python3 -m bench --native $(ARGS)
 
 bench-crc:
 	@$(LAB) --guests '' make -s -C tests/unit/crc bench OUT=/tmp/crc

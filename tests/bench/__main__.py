@@ -3,7 +3,8 @@
 
 By instruction count, a guest's clock advances a nanosecond for each
 instruction of its one CPU, so those figures do not depend on this machine's
-load. The rows wall-*, allreduce-* and virtio-* do depend on it.
+load. The rows wall-*, allreduce-* and virtio-* do depend on it, and so do
+those of "make bench-native", which run on this machine's own CPU.
 """
 
 import argparse
@@ -57,11 +58,12 @@ def _chosen_tables(args: argparse.Namespace) -> List[Table]:
         return (is_chosen(row.name, args)
                 and any(column in row.columns for column in args.driver))
 
+    offered = [streams.NATIVE_TABLE] if args.native else [
+        streams.TABLE, *veth.TABLES, nvme.TABLE, scale.TABLE,
+        _paths_table(args), wall.TABLE, streams.TWO_CPUS_TABLE,
+        allreduce.TABLE, two_guests.TABLE]
     tables = [dataclasses.replace(table, rows=list(filter(wanted, table.rows)))
-              for table in (streams.TABLE, *veth.TABLES, nvme.TABLE,
-                            scale.TABLE, _paths_table(args),
-                            wall.TABLE, allreduce.TABLE,
-                            two_guests.TABLE)]
+              for table in offered]
     return [table for table in tables if table.rows]
 
 
@@ -78,13 +80,15 @@ def _run_table(report: Report, rig: Rig, table: Table, columns: Sequence[str],
             row.point)
     if table.rig is not counted:
         print(f"This machine's load: {os.getloadavg()[0]:.1f} on "
-              f"{os.cpu_count()} CPUs, the guests' two included")
+              f"{os.cpu_count()} CPUs, the guests' included")
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="make bench ARGS=",
                                      description=__doc__)
     add_options(parser, COLUMNS)
+    parser.add_argument("--native", action="store_true",
+                        help=argparse.SUPPRESS)
     parser.add_argument("--senders", choices=MODULES,
                         help="their driver, if it is not the receiver's")
     parser.add_argument("--seconds", type=int, choices=range(1, 61),
@@ -104,7 +108,9 @@ def main() -> int:
         print("\n".join(row.name for table in tables for row in table.rows))
         return 0
 
-    print("These figures come from emulation. They are not the speeds of real "
+    print("These figures come from User-Mode Linux, where system calls are "
+          "slow." if args.native else
+          "These figures come from emulation. They are not the speeds of real "
           "hardware.", flush=True)
     report = Report()
     for make_rig, group in itertools.groupby(tables, lambda table: table.rig):

@@ -3,6 +3,7 @@
 
 import contextlib
 import json
+import os
 from dataclasses import dataclass, replace
 from typing import (Any, Callable, ContextManager, Dict, Iterator, Optional,
                     Sequence, Tuple)
@@ -16,7 +17,7 @@ from lab.shell import LabError
 from .report import MIB, RDMA, RXE, SIW, SROCE, TCP, UNBATCHED, Figures, Point
 from .work import STREAMS, Work, over_rdma, over_tcp
 
-GUEST = "bench"
+GUEST, NATIVE_GUEST = "bench", "native"
 
 
 @dataclass(frozen=True)
@@ -84,19 +85,25 @@ class Rig:
 
 
 @contextlib.contextmanager
-def _one_guest(count_instructions: bool) -> Iterator[Rig]:
-    options = [] if count_instructions else [KEEP_TSC]
-    with Guest(GUEST, count_instructions, boot_options=options) as guest:
+def _one_guest(flavour: str, count_instructions: bool,
+               *options: str) -> Iterator[Rig]:
+    with Guest(flavour, count_instructions, boot_options=options) as guest:
         yield Rig(guest, count_instructions)
         guest.check_console()
 
 
 def counted() -> ContextManager[Rig]:
-    return _one_guest(True)
+    return _one_guest(GUEST, True)
 
 
 def timed() -> ContextManager[Rig]:
-    return _one_guest(False)
+    return _one_guest(GUEST, False, KEEP_TSC)
+
+
+def native() -> ContextManager[Rig]:
+    """Between two cores, each of its system calls would wait for a wake-up."""
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    return _one_guest(NATIVE_GUEST, False)
 
 
 @dataclass(frozen=True)

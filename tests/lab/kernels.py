@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Builds the lab's own kernels, once, as layers over the Debian 13 root."""
 
+import re
 from pathlib import Path
 
 from .images import TRIXIE, cached, root_image
@@ -53,16 +54,19 @@ LIKE_X86 = rf"""
         lib/crc/Kconfig
     sed -i 's/CONFIG_X86)/CONFIG_X86_64)/; s/(SRCARCH)/(HEADER_ARCH)/' \
         lib/crc/Makefile
-    sed -i 's/cpu_has_xfeatures([^)]*)/true/' lib/crc/x86/crc-pclmul-template.h
+    sed -i 's/cpu_has_xfeatures([^)]*)/true/; s/cpufeatures.h/cpufeature.h/' \
+        lib/crc/x86/crc-pclmul-template.h
     sed -i '/ALTERNATIVE "jmp memcpy_orig"/d' arch/x86/lib/memcpy_64.S
     (cd drivers/infiniband/sw/siw {SIW_WITH_GSO})
 """
 
 
-def _kernel(name: str, cpu_minutes: int, script: str, *configs: str) -> Path:
-    options = "".join((CONFIGS / f"{config}.config").read_text()
-                      for config in configs)
+def _options(*configs: str) -> str:
+    return "".join((CONFIGS / f"{config}.config").read_text()
+                   for config in configs)
 
+
+def _kernel(name: str, cpu_minutes: int, script: str, options: str) -> Path:
     def build(scratch: Path) -> Path:
         (scratch / "tree").mkdir()
         with overlay([root_image(TRIXIE)], scratch) as root, \
@@ -85,19 +89,22 @@ def _build_uml(patch: str = "") -> str:
 
 
 def uml() -> Path:
-    return _kernel("uml", 15, _build_uml(), "uml")
+    return _kernel("uml", 15, _build_uml(), _options("uml"))
 
 
 def uml_debug() -> Path:
     return _kernel("uml-debug", 22, _build_uml(FOLLOW_FRAME_POINTERS),
-                   "uml", "uml-debug")
+                   _options("uml", "uml-debug"))
 
 
 def native() -> Path:
-    return _kernel("native", 15, _build_uml(LIKE_X86), "uml", "native")
+    """With SMP, UML would make a system call each time it masks interrupts."""
+    options = re.sub(r"CONFIG_(SMP|NR_CPUS)=.*\n", "",
+                     _options("uml", "native"))
+    return _kernel("native", 15, _build_uml(LIKE_X86), options)
 
 
 def debug() -> Path:
     return _kernel("debug", 30, BUILD.format(
         arch="x86", series="6.12", patch="", base="alldefconfig",
-        image="arch/x86/boot/bzImage", more_headers=""), "debug")
+        image="arch/x86/boot/bzImage", more_headers=""), _options("debug"))

@@ -8,8 +8,9 @@ from typing import List, NamedTuple, Sequence
 
 from .flavours import FLAVOURS
 
-# "rep movsb" is emulated, and counted, a byte at a time.
-EMULATED_CPU = "max,-erms,-fsrm,-la57"
+# "rep movsb" and "rep stosb" are emulated, and counted, a byte at a time. The
+# latter would slow rxe by a quarter, as the kernel zeroes each of its packets.
+EMULATED_CPU = "max,-erms,-fsrm,-fsrs,-la57"
 
 
 class Parts(NamedTuple):

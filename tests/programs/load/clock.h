@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Both programs report times by this clock, so their reports line up. */
+/* All these programs report times by this clock, so their reports line up. */
 #ifndef SROCE_LOAD_CLOCK_H
 #define SROCE_LOAD_CLOCK_H
 

@@ -80,7 +80,8 @@ static void parse_options(int argc, char **argv)
 			options.opcode = parse_opcode(optarg);
 			break;
 		case 's':
-			options.size = parse_number(optarg, PROBE_SIZE, 1 << 30);
+			options.size =
+				parse_number(optarg, PROBE_SIZE, 1 << 30);
 			break;
 		case 'q':
 			options.depth = parse_number(optarg, 1, MAX_DEPTH);
@@ -110,7 +111,8 @@ static void parse_options(int argc, char **argv)
 			options.checked = true;
 			break;
 		case 'r':
-			options.rate_limit_kbps = parse_number(optarg, 1, UINT32_MAX);
+			options.rate_limit_kbps =
+				parse_number(optarg, 1, UINT32_MAX);
 			break;
 		case 'l':
 			options.service_level = parse_number(optarg, 0, 15);

@@ -102,7 +102,7 @@ static void make_buffers(void)
 
 int main(int argc, char **argv)
 {
-	long began_us, took_us, bytes;
+	long began_us, ended_us, bytes;
 
 	parse_options(argc, argv);
 	bytes = lists * stream.list * stream.size;
@@ -113,11 +113,12 @@ int main(int argc, char **argv)
 
 	began_us = now_us();
 	transport->move(&stream, lists);
-	took_us = now_us() - began_us;
+	ended_us = now_us();
 
 	if (memcmp(stream.source, stream.sink,
 		   MIN(bytes, buffer_length(&stream))))
 		errx(1, "the wrong bytes arrived");
-	printf("{\"payload\": %ld, \"microseconds\": %ld}\n", bytes, took_us);
+	printf("{\"payload\": %ld, \"began_us\": %ld, \"ended_us\": %ld}\n",
+	       bytes, began_us, ended_us);
 	return 0;
 }

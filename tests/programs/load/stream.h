@@ -7,7 +7,7 @@
 
 #include "load.h"
 
-#define MAX_LIST 64
+#define MAX_LIST 512
 
 struct stream {
 	enum ibv_wr_opcode opcode;

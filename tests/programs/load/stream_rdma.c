@@ -69,8 +69,8 @@ static void post_requests(const struct stream *stream, long first_slot)
 	for (int i = 0; i < stream->list; i++) {
 		long slot = first_slot + i;
 
-		/* Clearing the whole request would cost more than a device. */
 		sges[i] = slot_in(stream, client_mr, slot);
+		/* Field by field: zeroing it all would show in the figures. */
 		wrs[i].wr_id = 0;
 		wrs[i].next = &wrs[i + 1];
 		wrs[i].sg_list = &sges[i];
