@@ -11,6 +11,7 @@
 #include "net/pages.h"
 #include "transport/engine/qp_create.h"
 #include "verbs/register.h"
+#include "wire/icrc_run.h"
 
 static const char *const batching_names[] = {
 	[SROCE_BATCHING_AUTO] = "auto",
@@ -90,6 +91,7 @@ static int __init sroce_init(void)
 	int err;
 
 	sroce_crc_init();
+	sroce_icrc_run_init();
 	err = sroce_qps_init();
 	if (err)
 		return err;

@@ -12,6 +12,7 @@
 
 #define BLOCK SROCE_ASCENDING_BLOCK
 #define WORD sizeof(long)
+#define STEP (8 * WORD)
 
 #define move_in_order(type, dst, src)                                   \
 	/* Pairs with the barrier of a program that polls on a flag. */ \
@@ -30,18 +31,31 @@ static void copy_within_word(void *dst, const void *src, u32 len)
 	}
 }
 
-static void copy_words(void *dst, const void *src, u32 len)
+static noinline void copy_any_words(void *dst, const void *src, u32 len)
 {
 	size_t at = min_t(u32, -(uintptr_t)dst % WORD, len);
-	size_t end = at + round_down(len - at, WORD);
 
-	if (at)
-		copy_within_word(dst, src, at);
+	copy_within_word(dst, src, at);
 #pragma GCC unroll 4
-	for (; at < end; at += WORD)
+	for (; at + WORD <= len; at += WORD)
 		move_in_order(long, dst + at, src + at);
-	if (end < len)
-		copy_within_word(dst + end, src + end, len - end);
+	copy_within_word(dst + at, src + at, len - at);
+}
+
+/* Most short copies are of aligned words, and many of them. */
+static __always_inline void copy_words(void *dst, const void *src, u32 len)
+{
+	size_t at;
+
+	if (IS_ALIGNED((uintptr_t)dst, WORD)) {
+		for (; len >= STEP; dst += STEP, src += STEP, len -= STEP) {
+#pragma GCC unroll 8
+			for (at = 0; at < STEP; at += WORD)
+				move_in_order(long, dst + at, src + at);
+		}
+	}
+	if (len)
+		copy_any_words(dst, src, len);
 }
 
 /*
@@ -49,7 +63,7 @@ static void copy_words(void *dst, const void *src, u32 len)
  * first word of every block goes first, then the second of every block, and so
  * on, with one barrier for each such column.
  */
-static void copy_columns(void *dst, const void *src, u32 len)
+static noinline void copy_columns(void *dst, const void *src, u32 len)
 {
 	u32 column, at;
 
@@ -67,24 +81,26 @@ static void copy_columns(void *dst, const void *src, u32 len)
 	"vmovdqu " #offset "(%1), %%ymm0\n\t" \
 	"vmovdqa %%xmm0, " #offset "(%0)\n\t" \
 	"vextractf128 $1, %%ymm0, 16 + " #offset "(%0)\n\t"
+#define MOVE_BLOCK(at) \
+	MOVE_32(at) MOVE_32(at + 32) MOVE_32(at + 64) MOVE_32(at + 96)
+#define MOVE_4_BLOCKS \
+	MOVE_BLOCK(0) MOVE_BLOCK(128) MOVE_BLOCK(256) MOVE_BLOCK(384)
 
 /*
  * x86 keeps stores in order, except those within one instruction. That rules
  * out "rep movsb", and stores of over 16 bytes, which a CPU may split.
  */
-static bool copy_vectors(enum sroce_crc_engine engine, void *dst,
-			 const void *src, u32 len)
+static __always_inline bool copy_vectors(enum sroce_crc_engine engine,
+					 void *dst, const void *src, u32 len)
 {
 	const void *end = src + len;
 
 	if (engine < SROCE_CRC_AVX)
 		return false;
-#pragma GCC unroll 4
-	for (; src < end; dst += BLOCK, src += BLOCK)
-		asm volatile(MOVE_32(0) MOVE_32(32) MOVE_32(64) MOVE_32(96)
-			     :
-			     : "r"(dst), "r"(src)
-			     : "memory");
+	for (; (end - src) & (4 * BLOCK - 1); dst += BLOCK, src += BLOCK)
+		asm volatile(MOVE_BLOCK(0) : : "r"(dst), "r"(src) : "memory");
+	for (; src != end; dst += 4 * BLOCK, src += 4 * BLOCK)
+		asm volatile(MOVE_4_BLOCKS : : "r"(dst), "r"(src) : "memory");
 	asm volatile("vzeroupper");
 	return true;
 }
@@ -96,31 +112,46 @@ static bool copy_vectors(enum sroce_crc_engine engine, void *dst,
 }
 #endif
 
-static void copy_blocks(enum sroce_crc_engine engine, void *dst,
-			const void *src, u32 len)
+static noinline void copy_long(enum sroce_crc_engine engine, void *dst,
+			       const void *src, u32 len)
 {
-	u32 at;
+	u32 at = -(uintptr_t)dst % BLOCK;
+	u32 end = at + round_down(len - at, BLOCK);
 
-	if (copy_vectors(engine, dst, src, len))
-		return;
-	/* So much stays in the first-level cache from one column to the next. */
-	for (at = 0; at < len; at += SZ_4K)
-		copy_columns(dst + at, src + at, min_t(u32, len - at, SZ_4K));
+	copy_words(dst, src, at);
+	if (!copy_vectors(engine, dst + at, src + at, end - at)) {
+		/* So much stays in the first-level cache between columns. */
+		for (; at < end; at += SZ_4K)
+			copy_columns(dst + at, src + at,
+				     min_t(u32, end - at, SZ_4K));
+	}
+	copy_words(dst + end, src + end, len - end);
 }
 
 void sroce_copy_ascending(enum sroce_crc_engine engine, void *dst,
 			  const void *src, u32 len)
 {
-	u32 done = 0;
+	if (len <= SROCE_ASCENDING_LEN)
+		copy_words(dst, src, len);
+	else if (!IS_ALIGNED((uintptr_t)dst | len, BLOCK) ||
+		 !copy_vectors(engine, dst, src, len))
+		copy_long(engine, dst, src, len);
+}
 
-	if (len > SROCE_ASCENDING_LEN) {
-		u32 head = -(uintptr_t)dst % BLOCK;
+static noinline void copy_long_to_end(enum sroce_crc_engine engine, void *dst,
+				      const void *src, u32 len)
+{
+	u32 tail = ((uintptr_t)dst + len - 1) % BLOCK + 1;
 
-		done = head + round_down(len - head, BLOCK);
-		if (head)
-			copy_words(dst, src, head);
-		copy_blocks(engine, dst + head, src + head, done - head);
-	}
-	if (done < len)
-		copy_words(dst + done, src + done, len - done);
+	sroce_copy_ascending(engine, dst, src, len - tail);
+	copy_words(dst + len - tail, src + len - tail, tail);
+}
+
+void sroce_copy_to_end(enum sroce_crc_engine engine, void *dst, const void *src,
+		       u32 len)
+{
+	if (len <= SROCE_ASCENDING_LEN)
+		copy_words(dst, src, len);
+	else
+		copy_long_to_end(engine, dst, src, len);
 }

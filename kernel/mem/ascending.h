@@ -21,5 +21,8 @@
  */
 void sroce_copy_ascending(enum sroce_crc_engine engine, void *dst,
 			  const void *src, u32 len);
+/* The same, and the last word is stored after all the rest. */
+void sroce_copy_to_end(enum sroce_crc_engine engine, void *dst, const void *src,
+		       u32 len);
 
 #endif

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Protection checks and address translation for the data path. */
 
-#include <rdma/ib_verbs.h>
-
 #include "cursor.h"
 
 #define WRITING                                           \
@@ -41,8 +39,8 @@ static __always_inline bool cursor_has_rights(struct sroce_cursor *cursor,
 	if ((!cursor->region || cursor->region->key != key) &&
 	    !switch_region(cursor, key))
 		return false;
-	return cursor->region->grant.pd == cursor->pd &&
-	       !(cursor->access & ~cursor->region->grant.access);
+	return sroce_grant_allows(&cursor->region->grant, cursor->pd,
+				  cursor->access);
 }
 
 static __always_inline bool cursor_permits_sge(struct sroce_cursor *cursor,

@@ -7,6 +7,7 @@
 #ifndef SROCE_MEM_CURSOR_H
 #define SROCE_MEM_CURSOR_H
 
+#include <rdma/ib_verbs.h>
 #include <sroce-abi.h>
 
 #include "pager.h"
@@ -53,10 +54,52 @@ static inline void sroce_cursor_seek(struct sroce_cursor *cursor,
 	cursor->cleared = 0;
 }
 
+/* Only a WRITE's receiver has no completion to wait for, and polls on bytes. */
+static inline bool
+sroce_cursor_is_placing_write(const struct sroce_cursor *cursor)
+{
+	return cursor->access == IB_ACCESS_REMOTE_WRITE;
+}
+
 /* Whether the list's first @count elements may all be used. */
 bool sroce_cursor_check(struct sroce_cursor *cursor, u32 count);
 /* Whether @key grants the cursor's access to anything at all. */
 bool sroce_cursor_check_key(struct sroce_cursor *cursor, u32 key);
+
+/*
+ * A shortcut for a whole element, which is not empty: its address, if the region
+ * that the cursor holds permits it, and has it in one piece of RAM. Otherwise
+ * NULL, and the cursor's other calls will tell. The cursor needs a seek after it.
+ */
+static __always_inline void *sroce_cursor_map(struct sroce_cursor *cursor,
+					      const struct ib_pd *pd,
+					      const struct sroce_sge *sge,
+					      u32 access)
+{
+	const struct sroce_extent *extent = cursor->extent;
+	const struct sroce_region *region = cursor->region;
+	const struct sroce_grant *grant;
+	u64 offset;
+
+	if (!region || region->key != sge->lkey)
+		return NULL;
+	grant = &region->grant;
+	if (!sroce_grant_allows(grant, pd, access) ||
+	    !sroce_grant_covers(grant, sge->addr, sge->length) ||
+	    grant->extents->pager)
+		return NULL;
+
+	offset = sge->addr - grant->iova + grant->offset;
+	if (offset < extent->offset || offset >= extent[1].offset) {
+		extent = offset == extent[1].offset ?
+				 extent + 1 :
+				 sroce_extents_find(grant->extents, offset);
+		cursor->extent = extent;
+	}
+	if (sge->length > extent[1].offset - offset)
+		return NULL;
+	return extent->addr + (offset - extent->offset);
+}
 
 u32 sroce_cursor_find_next(struct sroce_cursor *cursor, u32 want,
 			   struct sroce_piece *piece);

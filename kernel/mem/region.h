@@ -73,6 +73,12 @@ void sroce_region_revoke(struct sroce_region *region);
 /* Under RCU. The key's low byte is ignored. */
 struct sroce_region *sroce_region_find(struct sroce_id_table *keys, u32 key);
 
+static inline bool sroce_grant_allows(const struct sroce_grant *grant,
+				      const struct ib_pd *pd, u32 access)
+{
+	return grant->pd == pd && !(access & ~grant->access);
+}
+
 static inline bool sroce_grant_covers(const struct sroce_grant *grant, u64 addr,
 				      u64 length)
 {

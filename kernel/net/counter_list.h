@@ -20,6 +20,7 @@ COUNTER(out_of_sequence),
 COUNTER(same_host_bytes),
 COUNTER(io_bytes_written),
 COUNTER(io_bytes_read),
+COUNTER(padding_bytes),
 
 /* Dropped on the way out */
 COUNTER(no_route),

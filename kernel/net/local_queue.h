@@ -98,6 +98,11 @@ static inline void sroce_turn_renew(struct sroce_turn *turn)
 	turn->credit = turn->held;
 }
 
+static inline void sroce_turn_spend_credit(struct sroce_turn *turn, u32 bytes)
+{
+	turn->credit -= bytes;
+}
+
 /* Whether a packet of so many bytes may be sent. */
 static inline bool sroce_turn_spend(struct sroce_turn *turn, u32 bytes)
 {
@@ -105,7 +110,7 @@ static inline bool sroce_turn_spend(struct sroce_turn *turn, u32 bytes)
 		turn->refused = bytes;
 		return false;
 	}
-	turn->credit -= bytes;
+	sroce_turn_spend_credit(turn, bytes);
 	return true;
 }
 

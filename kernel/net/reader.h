@@ -51,6 +51,18 @@ static inline u32 sroce_reader_next(struct sroce_reader *reader, u32 want,
 	return want;
 }
 
+/* Seeks to @offset, and returns the length of the piece that starts there. */
+static inline u32 sroce_reader_peek(struct sroce_reader *reader, u32 offset,
+				    const u8 **piece)
+{
+	u32 len;
+
+	sroce_reader_seek(reader, offset);
+	len = sroce_reader_next(reader, U32_MAX, piece);
+	sroce_reader_seek(reader, offset);
+	return len;
+}
+
 /* What cannot be read becomes zeros. */
 static __always_inline void sroce_reader_copy(struct sroce_reader *reader,
 					      void *dst, u32 len)

@@ -40,15 +40,22 @@ void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 }
 
 /* The opcode says how long the headers are, so no payload is stepped over. */
-static void read_headers(struct sroce_rx *rx, u8 *head)
+static noinline void read_headers(struct sroce_rx *rx, u8 *head)
 {
-	u32 len;
+	u32 read = SROCE_BTH_LEN, len;
 
 	sroce_reader_copy(&rx->reader, head, SROCE_BTH_LEN);
-	len = min_t(u32, sroce_opcodes[head[0]].header_len, rx->packet_len);
-	if (len > SROCE_BTH_LEN)
-		sroce_reader_copy(&rx->reader, head + SROCE_BTH_LEN,
-				  len - SROCE_BTH_LEN);
+	len = sroce_opcodes[head[0]].header_len;
+	if (head[0] == SROCE_PADDED) {
+		sroce_reader_copy(&rx->reader, head + read, SROCE_PADETH_LEN);
+		len = min(sroce_opcodes[head[read]].header_len +
+				  SROCE_PADETH_LEN,
+			  SROCE_MAX_HEADER_LEN);
+		read += SROCE_PADETH_LEN;
+	}
+	len = min(len, rx->packet_len);
+	if (len > read)
+		sroce_reader_copy(&rx->reader, head + read, len - read);
 }
 
 bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt)
@@ -56,14 +63,23 @@ bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt)
 	u32 stride = sroce_skb_cb(rx->skb)->stride;
 
 	while (rx->left) {
+		u32 offset = rx->next_offset;
+		const u8 *head;
+
 		rx->left--;
-		rx->packet_len = min(stride, rx->skb->len - rx->next_offset);
-		sroce_reader_seek(&rx->reader, rx->next_offset);
+		rx->packet_len = min(stride, rx->skb->len - offset);
 		rx->next_offset += stride;
 
-		read_headers(rx, rx->head);
-		if (sroce_packet_parse(pkt, rx->head, rx->packet_len))
+		if (sroce_reader_peek(&rx->reader, offset, &head) >=
+		    sizeof(rx->head))
+			memcpy(rx->head, head, sizeof(rx->head));
+		else
+			read_headers(rx, rx->head);
+		if (sroce_packet_parse(pkt, rx->head, rx->packet_len)) {
+			sroce_reader_seek(&rx->reader,
+					  offset + sroce_payload_offset(pkt));
 			return true;
+		}
 		sroce_count(rx->link, malformed_packets);
 	}
 	return false;

@@ -76,21 +76,39 @@ void sroce_rx_open(struct sroce_rx *rx, struct sroce_link *link,
 /* Parses the next well-formed packet, and leaves the reader at its payload. */
 bool sroce_rx_next(struct sroce_rx *rx, struct sroce_packet *pkt);
 
+/*
+ * How many of the next packets are as long as the current one, and lie in one
+ * piece at @packets. After this, the current one's payload cannot be read.
+ */
+static inline u32 sroce_rx_peek(struct sroce_rx *rx, const u8 **packets)
+{
+	if (!rx->left)
+		return 0;
+	return min(sroce_reader_peek(&rx->reader, rx->next_offset, packets) /
+			   rx->packet_len,
+		   rx->left);
+}
+
+static inline void sroce_rx_skip(struct sroce_rx *rx, u32 packets)
+{
+	rx->left -= packets;
+	rx->next_offset += packets * rx->packet_len;
+}
+
 /* A fast sroce_rx_next(), for a packet that differs from @pkt only in its PSN. */
 static inline bool sroce_rx_follow(struct sroce_rx *rx,
 				   struct sroce_packet *pkt)
 {
-	const u8 *bth;
+	const u8 *head;
 
-	if (!rx->left || rx->skb->len - rx->next_offset < rx->packet_len)
+	if (!rx->left || rx->skb->len - rx->next_offset < rx->packet_len ||
+	    sroce_reader_peek(&rx->reader, rx->next_offset, &head) <
+		    SROCE_BTH_LEN + SROCE_PADETH_LEN ||
+	    !sroce_packet_advance(pkt, rx->head, head))
 		return false;
-	sroce_reader_seek(&rx->reader, rx->next_offset);
-	if (sroce_reader_next(&rx->reader, SROCE_BTH_LEN, &bth) !=
-		    SROCE_BTH_LEN ||
-	    !sroce_packet_advance(pkt, rx->head, bth))
-		return false;
-	rx->left--;
-	rx->next_offset += rx->packet_len;
+	sroce_reader_seek(&rx->reader,
+			  rx->next_offset + sroce_payload_offset(pkt));
+	sroce_rx_skip(rx, 1);
 	return true;
 }
 

@@ -111,20 +111,47 @@ static noinline bool start_next_page(struct sroce_tx *tx, u32 len)
 	return true;
 }
 
-static bool can_join_batch(struct sroce_tx *tx, u32 len)
+static __always_inline bool batch_has_room(struct sroce_tx *tx, u32 len)
 {
-	return tx->joinable && len <= tx->stride &&
-	       tx->packets < MAX_BATCH_PACKETS && (s32)len <= tx->bytes_left &&
+	return tx->packets < MAX_BATCH_PACKETS && (s32)len <= tx->bytes_left &&
 	       (len <= tx->frag->end - tx->start || start_next_page(tx, len));
+}
+
+/* The CRC of a packet of @len bytes, as far as @head_len. */
+static __always_inline u32 crc_of_head(struct sroce_tx *tx, const u8 *head,
+				       u32 head_len, u32 len, u16 ip_id)
+{
+	if (head_len == SROCE_BTH_LEN)
+		memcpy(tx->icrc.head, head, SROCE_BTH_LEN);
+	else
+		memcpy(tx->icrc.head, head, head_len);
+	return sroce_icrc_start(&tx->icrc, tx->engine, ip_id, len, head_len);
+}
+
+/* The headers have been built, and tx->end is where the payload will be. */
+static noinline void start_padded(struct sroce_tx *tx,
+				  const struct sroce_packet *pkt, u32 len)
+{
+	u32 built = sroce_packet_head_len(pkt), offset = tx->end - tx->start;
+	u32 head_len = offset <= SROCE_MAX_HEADER_LEN ? offset : built;
+
+	/* The page may hold another QP's old packets. */
+	memset(tx->start + built, 0, offset - built);
+	tx->crc = crc_of_head(tx, tx->start, head_len, len, tx->flow->ip_id);
+	if (head_len < offset)
+		tx->crc = sroce_crc(tx->engine, tx->crc, tx->start + head_len,
+				    offset - head_len);
+	sroce_count_add(tx->flow->link, padding_bytes, pkt->padding);
 }
 
 bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
 		    enum sroce_tx_style style)
 {
-	u32 head_len = sroce_opcodes[pkt->opcode].header_len;
+	u32 head_len = sroce_payload_offset(pkt);
 	u32 len = sroce_packet_len(pkt);
 
-	if (!tx->skb || !(style & SROCE_TX_JOINS) || !can_join_batch(tx, len)) {
+	if (!(style & SROCE_TX_JOINS) || len > sroce_tx_stride(tx) ||
+	    !batch_has_room(tx, len)) {
 		sroce_tx_flush(tx);
 		if (!open_batch(tx, len))
 			return false;
@@ -133,15 +160,55 @@ bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
 	tx->joinable = false;
 
 	sroce_packet_build(pkt, tx->start);
-	if (head_len == SROCE_BTH_LEN)
-		memcpy(tx->icrc.head, tx->start, SROCE_BTH_LEN);
-	else
-		memcpy(tx->icrc.head, tx->start, head_len);
-	tx->crc = sroce_icrc_start(&tx->icrc, tx->engine, tx->flow->ip_id, len,
-				   head_len);
 	tx->end = tx->start + head_len;
 	tx->style = style;
+	if (pkt->padding)
+		start_padded(tx, pkt, len);
+	else
+		tx->crc = crc_of_head(tx, tx->start, head_len, len,
+				      tx->flow->ip_id);
 	return true;
+}
+
+void sroce_tx_run_begin(struct sroce_tx *tx, struct sroce_tx_run *run,
+			u32 head_len)
+{
+	u16 ip_id = tx->flow->ip_id - 1;
+
+	run->model = tx->start - tx->stride;
+	run->head = tx->start;
+	run->limit = tx->start;
+	run->stride = tx->stride;
+	run->icrc = sroce_icrc_run_begin(
+		crc_of_head(tx, run->model, head_len, tx->stride, ip_id),
+		run->model, head_len, ip_id, !tx->icrc.ipv6);
+}
+
+void sroce_tx_run_end(struct sroce_tx *tx, struct sroce_tx_run *run)
+{
+	u32 len = run->head - tx->start, packets = len / tx->stride;
+
+	tx->start += len;
+	tx->bytes_left -= len;
+	tx->packets += packets;
+	tx->flow->ip_id += packets;
+}
+
+bool sroce_tx_run_make_room(struct sroce_tx *tx, struct sroce_tx_run *run)
+{
+	u32 packets = 0;
+
+	sroce_tx_run_end(tx, run);
+	if (batch_has_room(tx, tx->stride)) {
+		u32 bytes =
+			min_t(u32, tx->bytes_left, tx->frag->end - tx->start);
+
+		packets = min(bytes / tx->stride,
+			      MAX_BATCH_PACKETS - tx->packets);
+	}
+	run->head = tx->start;
+	run->limit = tx->start + packets * tx->stride;
+	return packets;
 }
 
 /* Leaves the checksum and the segmentation to the NIC or the stack. */

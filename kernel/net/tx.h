@@ -10,7 +10,7 @@
 #define SROCE_NET_TX_H
 
 #include "../wire/icrc.h"
-#include "../wire/packet.h"
+#include "../wire/icrc_run.h"
 #include "flow.h"
 #include "pages.h"
 
@@ -25,6 +25,7 @@ enum sroce_tx_style {
 	SROCE_TX_JOINS = BIT(1), /* it may share a batch */
 	SROCE_TX_CHECKSUM = BIT(2), /* checksummed in any case */
 	SROCE_TX_CONTROL = BIT(3), /* see sroce_flow_output() */
+	SROCE_TX_PADS = BIT(4), /* it may be padded, to keep its batch going */
 
 	SROCE_TX_BATCHED = SROCE_TX_IN_ORDER | SROCE_TX_JOINS,
 };
@@ -71,15 +72,15 @@ static inline void sroce_tx_init(struct sroce_tx *tx, struct sroce_flow *flow,
 bool sroce_tx_start(struct sroce_tx *tx, const struct sroce_packet *pkt,
 		    enum sroce_tx_style style);
 
-static inline void sroce_tx_append(struct sroce_tx *tx, const void *data,
-				   u32 len)
+static __always_inline void sroce_tx_append(struct sroce_tx *tx,
+					    const void *data, u32 len)
 {
 	tx->crc = sroce_crc_copy(tx->engine, tx->crc, tx->end, data, len);
 	tx->end += len;
 }
 
 /* The caller has itself put @len bytes at tx->end. */
-static inline void sroce_tx_appended(struct sroce_tx *tx, u32 len)
+static __always_inline void sroce_tx_appended(struct sroce_tx *tx, u32 len)
 {
 	tx->crc = sroce_crc(tx->engine, tx->crc, tx->end, len);
 	tx->end += len;
@@ -92,7 +93,8 @@ static inline bool sroce_tx_finish(struct sroce_tx *tx)
 
 	if (unlikely(pad)) {
 		put_unaligned(0, (u32 *)tx->end);
-		sroce_tx_appended(tx, pad);
+		tx->crc = crc32_le(tx->crc, tx->end, pad);
+		tx->end += pad;
 	}
 	put_unaligned_le32(~tx->crc, tx->end);
 	len = tx->end + SROCE_ICRC_LEN - tx->start;
@@ -108,5 +110,66 @@ static inline bool sroce_tx_finish(struct sroce_tx *tx)
 }
 
 void sroce_tx_flush(struct sroce_tx *tx);
+
+/* The length at which a packet would keep the batch open, or 0 if none would. */
+static inline u32 sroce_tx_stride(const struct sroce_tx *tx)
+{
+	return tx->skb && tx->joinable ? tx->stride : 0;
+}
+
+/*
+ * A run goes on from the packet that was finished last, its model, with packets
+ * of the same length and the following PSNs. It ends with the batch at the
+ * latest. No other call may be made on the sroce_tx meanwhile.
+ */
+struct sroce_tx_run {
+	const u8 *model;
+	u8 *head; /* of the next packet */
+	u8 *limit; /* no packet reaches beyond it */
+	u32 stride;
+	struct sroce_icrc_run icrc;
+};
+
+static inline bool sroce_tx_can_run(const struct sroce_tx *tx)
+{
+	return sroce_tx_stride(tx) && tx->packets > 1;
+}
+
+/* Each packet repeats @head_len bytes of the model, but for PSN and AckReq. */
+void sroce_tx_run_begin(struct sroce_tx *tx, struct sroce_tx_run *run,
+			u32 head_len);
+bool sroce_tx_run_make_room(struct sroce_tx *tx, struct sroce_tx_run *run);
+void sroce_tx_run_end(struct sroce_tx *tx, struct sroce_tx_run *run);
+
+static __always_inline bool sroce_tx_run_has_room(struct sroce_tx *tx,
+						  struct sroce_tx_run *run)
+{
+	return run->head != run->limit || sroce_tx_run_make_room(tx, run);
+}
+
+/*
+ * Writes the next packet's repeated headers at run->head, and returns the CRC
+ * after them. @copy_len is a constant from their length up to the packet's.
+ */
+static __always_inline u32 sroce_tx_run_start(struct sroce_tx_run *run,
+					      u32 copy_len, u32 psn,
+					      bool ack_request)
+{
+	u32 sequence = (psn & SROCE_PSN_MASK) |
+		       (ack_request ? SROCE_BTH_ACK_REQUEST : 0);
+	u8 *head = run->head;
+
+	memcpy(head, run->model, copy_len);
+	sroce_bth_set_sequence(head, sequence);
+	return sroce_icrc_run_next(&run->icrc, sequence);
+}
+
+/* The caller has written the rest of the packet, and @crc covers it. */
+static __always_inline void sroce_tx_run_finish(struct sroce_tx_run *run,
+						u32 crc)
+{
+	run->head += run->stride;
+	put_unaligned_le32(~crc, run->head - SROCE_ICRC_LEN);
+}
 
 #endif

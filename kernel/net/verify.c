@@ -9,6 +9,7 @@
 #include <net/inet_ecn.h>
 
 #include "../wire/icrc.h"
+#include "../wire/icrc_run.h"
 #include "verify.h"
 
 #define BAD_PACKET U32_MAX
@@ -20,15 +21,27 @@ struct verifier {
 	struct sroce_icrc icrc;
 	enum sroce_crc_engine engine;
 	u16 first_id;
-	bool constant_id;
+	bool ids_rise;
+
+	/* Of the packet that verify_packet() saw last. */
+	u8 bth[SROCE_BTH_LEN];
+	u32 crc; /* up to the end of that */
 };
+
+/* The packet of @len bytes has the ID @id, and the BTH in v->bth. */
+static u32 crc_after_bth(struct verifier *v, u16 id, u32 len)
+{
+	memcpy(v->icrc.head, v->bth, SROCE_BTH_LEN);
+	v->crc = sroce_icrc_start(&v->icrc, v->engine, id, len, SROCE_BTH_LEN);
+	return v->crc;
+}
 
 static bool icrc_matches(struct verifier *v, u16 id, u32 len)
 {
 	u32 crc;
 
-	sroce_reader_copy(&v->reader, v->icrc.head, SROCE_BTH_LEN);
-	crc = sroce_icrc_start(&v->icrc, v->engine, id, len, SROCE_BTH_LEN);
+	sroce_reader_copy(&v->reader, v->bth, SROCE_BTH_LEN);
+	crc = crc_after_bth(v, id, len);
 	for (len -= SROCE_BTH_LEN; len;) {
 		const u8 *piece;
 		u32 n = sroce_reader_next(&v->reader, len, &piece);
@@ -41,30 +54,69 @@ static bool icrc_matches(struct verifier *v, u16 id, u32 len)
 	return crc == SROCE_ICRC_RESIDUE;
 }
 
+static u16 packet_id(const struct verifier *v, u32 index)
+{
+	return v->first_id + (v->ids_rise ? index : 0);
+}
+
 /* Returns the QP number of packet @index, which has @len bytes at @offset. */
 static u32 verify_packet(struct verifier *v, u32 index, u32 offset, u32 len)
 {
-	u16 ids[] = { v->first_id + index, v->first_id };
-
 	if (len < SROCE_MIN_PACKET_LEN) {
 		sroce_count(v->link, malformed_packets);
 		return BAD_PACKET;
 	}
 	sroce_reader_seek(&v->reader, offset);
-	if (icrc_matches(v, ids[v->constant_id], len))
-		return sroce_bth_qpn(v->icrc.head);
+	if (icrc_matches(v, packet_id(v, index), len))
+		return sroce_bth_qpn(v->bth);
 
 	/* GRO merges rising IDs and constant ones, and does not say which. */
 	if (index && !v->icrc.ipv6) {
 		sroce_reader_close(&v->reader);
 		sroce_reader_open(&v->reader, v->skb, offset);
-		if (icrc_matches(v, ids[!v->constant_id], len)) {
-			v->constant_id = !v->constant_id;
-			return sroce_bth_qpn(v->icrc.head);
-		}
+		v->ids_rise = !v->ids_rise;
+		if (icrc_matches(v, packet_id(v, index), len))
+			return sroce_bth_qpn(v->bth);
+		v->ids_rise = !v->ids_rise;
 	}
 	sroce_count(v->link, icrc_errors);
 	return BAD_PACKET;
+}
+
+/*
+ * Packet @index, at @offset, has just been found good. Returns how many good ones
+ * follow it in a run, each in one piece. Whichever ends the run is not judged.
+ */
+static noinline u32 verify_run(struct verifier *v, u32 index, u32 offset,
+			       u32 stride)
+{
+	struct sroce_icrc_run run =
+		sroce_icrc_run_begin(v->crc, v->bth, SROCE_BTH_LEN,
+				     packet_id(v, index), v->ids_rise);
+	u32 covered = stride - SROCE_ICRC_LEN, good = 0, len;
+	enum sroce_crc_engine engine = v->engine;
+	const u8 *packet, *end;
+
+	for (offset += stride; offset < v->skb->len; offset += len) {
+		len = sroce_reader_peek(&v->reader, offset, &packet);
+		len -= len % stride;
+		if (!len)
+			break;
+		for (end = packet + len; packet != end; packet += stride) {
+			u32 sequence = sroce_bth_sequence(packet);
+
+			if (!sroce_bth_is_like(packet, v->bth) ||
+			    !sroce_icrc_run_is_next(&run, sequence) ||
+			    ~sroce_crc(engine,
+				       sroce_icrc_run_next(&run, sequence),
+				       packet + SROCE_BTH_LEN,
+				       covered - SROCE_BTH_LEN) !=
+				    get_unaligned_le32(packet + covered))
+				return good;
+			good++;
+		}
+	}
+	return good;
 }
 
 static void queue_packets(struct verifier *v, struct sk_buff_head *skbs,
@@ -98,9 +150,18 @@ static void split_batch(struct verifier *v, struct sroce_skb_cb cb,
 			queue_packets(v, skbs, &cb, false);
 			cb.packets = 0;
 		}
-		if (qpn != BAD_PACKET && !cb.packets++) {
+		if (qpn == BAD_PACKET)
+			continue;
+		if (!cb.packets++) {
 			cb.qpn = qpn;
 			cb.offset = offset;
+		}
+		if (packets - i > 2) {
+			u32 run = verify_run(v, i, offset, cb.stride);
+
+			cb.packets += run;
+			offset += run * cb.stride;
+			i += run;
 		}
 	}
 	sroce_reader_close(&v->reader);
@@ -153,7 +214,7 @@ void sroce_batch_deliver(struct sroce_link *link, struct sk_buff *skb,
 	v.link = link;
 	v.skb = skb;
 	v.first_id = batch->ipv6 ? 0 : ntohs(ip_hdr(skb)->id);
-	v.constant_id = false;
+	v.ids_rise = !batch->ipv6;
 	sroce_icrc_init(&v.icrc, skb->data, batch->ipv6);
 	__skb_queue_head_init(&skbs);
 	split_batch(&v, *batch, &skbs);

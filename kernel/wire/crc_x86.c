@@ -12,7 +12,7 @@
 
 #include "crc_x86.h"
 
-#define __sse __attribute__((target("sse2,pclmul")))
+#define __sse __attribute__((target("ssse3,pclmul")))
 #define __avx __attribute__((target("avx,pclmul")))
 
 #define BLOCK 16
@@ -21,6 +21,8 @@
 
 typedef long long block_t __attribute__((vector_size(BLOCK)));
 typedef unsigned int words_t __attribute__((vector_size(BLOCK)));
+typedef char bytes_t __attribute__((vector_size(BLOCK)));
+typedef signed char signs_t __attribute__((vector_size(BLOCK)));
 
 struct unaligned_block {
 	block_t value;
@@ -28,11 +30,12 @@ struct unaligned_block {
 
 #define load(p) (((const struct unaligned_block *)(p))->value)
 #define store(p, v) (((struct unaligned_block *)(p))->value = (v))
+#define shuffle(v, mask) \
+	((block_t)__builtin_ia32_pshufb128((bytes_t)(v), (bytes_t)(mask)))
 #define mul_low(a, b) __builtin_ia32_pclmulqdq128(a, b, 0x00)
 #define mul_high(a, b) __builtin_ia32_pclmulqdq128(a, b, 0x11)
 
 /* Xn is x^n modulo the polynomial, bit-reflected over 33 bits. */
-#define X64 0x163cd6124
 #define X96 0x0ccaa009e
 #define X160 0x1751997d0
 #define X224 0x15a546366
@@ -44,7 +47,7 @@ struct unaligned_block {
 #define X2016 0x1322d1430
 #define X2080 0x11542778a
 #define POLYNOMIAL 0x1db710641
-#define X64_OVER_POLYNOMIAL 0x1f7011641
+#define X95_OVER_POLYNOMIAL 0xb4e5b025f7011641 /* over 64 bits */
 
 #define BY_ONE_BLOCK ((block_t){ X160, X96 })
 #define BY_ALL_LANES ((block_t){ X1056, X992 })
@@ -59,30 +62,28 @@ static __always_inline __sse block_t fold_block(block_t block, block_t distance,
 static __always_inline __sse block_t fold_rest(block_t block, block_t last,
 					       size_t rest)
 {
-	u8 line[3 * BLOCK];
+	/* Masks that shift a block by whole bytes. -1 selects a zero. */
+	static const long long shifts[] = {
+		-1, -1, 0x0706050403020100, 0x0f0e0d0c0b0a0908, -1, -1,
+	};
+	block_t up = load((const u8 *)shifts + rest);
+	block_t down = load((const u8 *)shifts + BLOCK + rest);
 
 	/* Zeros in front change nothing, and make it two whole blocks. */
-	store(line, (block_t){});
-	store(line + BLOCK + rest, last);
-	store(line + BLOCK, block);
-	return fold_block(load(line + rest), BY_ONE_BLOCK,
-			  load(line + BLOCK + rest));
+	last &= (block_t)((signs_t)down < 0);
+	return fold_block(shuffle(block, up), BY_ONE_BLOCK,
+			  shuffle(block, down) | last);
 }
 
-/* To 96 bits, to 64, and by Barrett's reduction to 32. */
+/* To 96 bits, and by Barrett's reduction to 32. */
 static __always_inline __sse u32 reduce_block(block_t b)
 {
-	const block_t low32 = { 0xffffffff };
 	block_t quotient;
-	words_t w;
 
 	b = mul_low(b, (block_t){ X96 }) ^ (block_t) { b[1] };
-	w = (words_t)b;
-	b = mul_low(b & low32, (block_t){ X64 }) ^
-	    (block_t)(words_t){ w[1], w[2] };
-	quotient = mul_low(b & low32, (block_t){ X64_OVER_POLYNOMIAL });
-	b ^= mul_low(quotient & low32, (block_t){ POLYNOMIAL });
-	return ((words_t)b)[1];
+	quotient = mul_low(b, (block_t){ X95_OVER_POLYNOMIAL });
+	b ^= mul_low(quotient, (block_t){ POLYNOMIAL });
+	return ((words_t)b)[2];
 }
 
 static __always_inline __sse block_t load_and_copy(u8 *dst, const u8 *src,
@@ -102,7 +103,7 @@ static __always_inline __sse block_t load_and_copy(u8 *dst, const u8 *src,
 static __always_inline __sse u32 finish_crc(block_t sum, u8 *dst, const u8 *src,
 					    size_t at, size_t len, bool copy)
 {
-	for (; at + BLOCK <= len; at += BLOCK)
+	for (; at != len - len % BLOCK; at += BLOCK)
 		sum = fold_block(sum, BY_ONE_BLOCK,
 				 load_and_copy(dst, src, at, copy));
 
@@ -134,7 +135,8 @@ static __always_inline __sse u32 crc_body(u32 crc, u8 *dst, const u8 *src,
 		for (i = 1; i < LANES; i++)
 			lane[i] = load_and_copy(dst, src, i * BLOCK, copy);
 
-		for (at = LANES * BLOCK; at < end; at += LANES * BLOCK) {
+#pragma GCC unroll 4
+		for (at = LANES * BLOCK; at != end; at += LANES * BLOCK) {
 #pragma GCC unroll 8
 			for (i = 0; i < LANES; i++) {
 				block_t next;

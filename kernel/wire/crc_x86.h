@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The x86 engines. For crc.c alone, which owns the vector registers. */
+/* The x86 engines. For crc.[ch] alone, which own the vector registers. */
 #ifndef SROCE_WIRE_CRC_X86_H
 #define SROCE_WIRE_CRC_X86_H
 

@@ -24,6 +24,7 @@
 enum sroce_hello_flags {
 	SROCE_HELLO_REPLY = BIT(0),
 	SROCE_HELLO_MULTIPATH = BIT(1), /* answer from my requests' ports */
+	SROCE_HELLO_PADDING = BIT(2), /* I take padded packets */
 };
 
 struct sroce_hello {

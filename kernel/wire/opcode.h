@@ -17,6 +17,7 @@
 #define SROCE_IMM_LEN 4
 #define SROCE_IETH_LEN 4
 #define SROCE_GRANT_LEN 4
+#define SROCE_PADETH_LEN 4
 
 #define SROCE_MAX_HEADER_LEN \
 	(SROCE_BTH_LEN + SROCE_XRCETH_LEN + SROCE_ATOMICETH_LEN)
@@ -43,6 +44,7 @@ enum sroce_extension_opcode {
 	SROCE_SACK = 0xc1,
 	SROCE_RC_METERED_READ = 0xc2,
 	SROCE_XRC_METERED_READ = 0xc3,
+	SROCE_PADDED = 0xc4, /* a PADETH follows, with the true opcode */
 };
 
 /* An opcode's low five bits. */

@@ -15,6 +15,9 @@
 /* Its second. */
 #define BTH_BECN BIT(30)
 
+#define PADETH_OPCODE GENMASK(31, 24)
+#define PADETH_WORDS GENMASK(9, 0) /* of zeros */
+
 #define FETH_LEVEL GENMASK(5, 4)
 #define FETH_TYPE GENMASK(3, 0)
 
@@ -47,9 +50,7 @@ static void parse_extensions(struct sroce_packet *pkt, const u8 *p)
 		pkt->compare = get_unaligned_be64(p + 20);
 	}
 	if (traits & SROCE_HAS_RETH) {
-		pkt->addr = get_unaligned_be64(p);
-		pkt->rkey = get_unaligned_be32(p + 8);
-		pkt->length = get_unaligned_be32(p + 12);
+		sroce_reth_parse(p, &pkt->addr, &pkt->rkey, &pkt->length);
 		p += SROCE_RETH_LEN;
 	}
 	if (traits & SROCE_HAS_AETH) {
@@ -69,24 +70,47 @@ static void parse_extensions(struct sroce_packet *pkt, const u8 *p)
 		pkt->grant = get_unaligned_be32(p);
 }
 
+/* Only what RC and XRC use for SEND, WRITE and READ is ever padded. */
+static bool parse_padeth(struct sroce_packet *pkt, const u8 *padeth)
+{
+	u32 word = get_unaligned_be32(padeth);
+	u8 service, operation;
+
+	pkt->opcode = FIELD_GET(PADETH_OPCODE, word);
+	pkt->padding = SROCE_PADETH_LEN + 4 * FIELD_GET(PADETH_WORDS, word);
+	service = pkt->opcode & SROCE_SERVICE_MASK;
+	operation = sroce_opcodes[pkt->opcode].operation;
+	return (service == SROCE_SERVICE_RC || service == SROCE_SERVICE_XRC) &&
+	       (operation == SROCE_OP_SEND || operation == SROCE_OP_WRITE ||
+		operation == SROCE_OP_READ ||
+		operation == SROCE_OP_READ_RESPONSE);
+}
+
 /*
  * Parse a packet of @len bytes, ICRC included. @head holds the headers that
- * its opcode calls for, or all of a packet too short. Returns false if it is
+ * its opcodes call for, or all of a packet too short. Returns false if it is
  * malformed. An unsupported opcode is not: its sender is owed a NAK, so it
  * parses as a BTH with no payload.
  */
 bool sroce_packet_parse(struct sroce_packet *pkt, const u8 *head, u32 len)
 {
+	const u8 *extensions = head + SROCE_BTH_LEN;
 	u32 word, sequence, pad, overhead;
 
 	if (len < SROCE_MIN_PACKET_LEN || len % 4)
 		return false;
 	word = get_unaligned_be32(head);
-	sequence = get_unaligned_be32(head + 8);
+	sequence = sroce_bth_sequence(head);
 	if (word & BTH_VERSION)
 		return false;
 
 	pkt->opcode = FIELD_GET(BTH_OPCODE, word);
+	pkt->padding = 0;
+	if (pkt->opcode == SROCE_PADDED) {
+		if (!parse_padeth(pkt, extensions))
+			return false;
+		extensions += SROCE_PADETH_LEN;
+	}
 	pkt->info = sroce_opcodes[pkt->opcode];
 	pkt->solicited = word & BTH_SOLICITED;
 	pkt->pkey = FIELD_GET(BTH_PKEY, word);
@@ -98,7 +122,7 @@ bool sroce_packet_parse(struct sroce_packet *pkt, const u8 *head, u32 len)
 		return true;
 
 	pad = FIELD_GET(BTH_PAD, word);
-	overhead = pkt->info.header_len + pad + SROCE_ICRC_LEN;
+	overhead = pkt->info.header_len + pkt->padding + pad + SROCE_ICRC_LEN;
 	if (len < overhead)
 		return false;
 	pkt->payload_len = len - overhead;
@@ -107,7 +131,7 @@ bool sroce_packet_parse(struct sroce_packet *pkt, const u8 *head, u32 len)
 		return false;
 
 	if (pkt->info.header_len > SROCE_BTH_LEN)
-		parse_extensions(pkt, head + SROCE_BTH_LEN);
+		parse_extensions(pkt, extensions);
 	return true;
 }
 
@@ -136,9 +160,7 @@ static void build_extensions(const struct sroce_packet *pkt, u16 traits, u8 *p)
 		put_unaligned_be64(pkt->compare, p + 20);
 	}
 	if (traits & SROCE_HAS_RETH) {
-		put_unaligned_be64(pkt->addr, p);
-		put_unaligned_be32(pkt->rkey, p + 8);
-		put_unaligned_be32(pkt->length, p + 12);
+		sroce_reth_build(p, pkt->addr, pkt->rkey, pkt->length);
 		p += SROCE_RETH_LEN;
 	}
 	if (traits & SROCE_HAS_AETH) {
@@ -161,10 +183,12 @@ static void build_extensions(const struct sroce_packet *pkt, u16 traits, u8 *p)
 void sroce_packet_build(const struct sroce_packet *pkt, u8 *head)
 {
 	const struct sroce_opcode_info *info = &sroce_opcodes[pkt->opcode];
-	bool cnp = pkt->opcode == SROCE_CNP;
+	u8 opcode = pkt->padding ? SROCE_PADDED : pkt->opcode;
+	u8 *extensions = head + SROCE_BTH_LEN;
+	bool cnp = opcode == SROCE_CNP;
 
 	/* A QP with no alternate path is always in the migrated state. */
-	put_unaligned_be32(FIELD_PREP(BTH_OPCODE, pkt->opcode) |
+	put_unaligned_be32(FIELD_PREP(BTH_OPCODE, opcode) |
 				   FIELD_PREP(BTH_SOLICITED, pkt->solicited) |
 				   FIELD_PREP(BTH_MIGRATED, !cnp) |
 				   FIELD_PREP(BTH_PAD, sroce_packet_pad(pkt)) |
@@ -176,6 +200,14 @@ void sroce_packet_build(const struct sroce_packet *pkt, u8 *head)
 	put_unaligned_be32(FIELD_PREP(SROCE_BTH_ACK_REQUEST, pkt->ack_request) |
 				   (pkt->psn & SROCE_PSN_MASK),
 			   head + 8);
+	if (pkt->padding) {
+		u32 words = (pkt->padding - SROCE_PADETH_LEN) / 4;
+
+		put_unaligned_be32(FIELD_PREP(PADETH_OPCODE, pkt->opcode) |
+					   FIELD_PREP(PADETH_WORDS, words),
+				   extensions);
+		extensions += SROCE_PADETH_LEN;
+	}
 	if (info->header_len > SROCE_BTH_LEN)
-		build_extensions(pkt, info->traits, head + SROCE_BTH_LEN);
+		build_extensions(pkt, info->traits, extensions);
 }

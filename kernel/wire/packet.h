@@ -17,6 +17,7 @@
 #define SROCE_MAX_PAYLOAD 4096
 #define SROCE_MAX_PACKET_LEN \
 	(SROCE_MAX_HEADER_LEN + SROCE_MAX_PAYLOAD + SROCE_ICRC_LEN)
+#define SROCE_MAX_PADDING 4096
 #define SROCE_ATOMIC_LEN 8
 
 /* In the BTH's third word. */
@@ -50,6 +51,7 @@ struct sroce_packet {
 	bool solicited;
 	bool ack_request;
 	u16 pkey; /* the builder always sends the default */
+	u16 padding; /* a PADETH, and zeros before the payload; or 0 */
 	u32 qpn;
 	u32 psn;
 	u32 payload_len;
@@ -88,25 +90,71 @@ static inline u32 sroce_packet_pad(const struct sroce_packet *pkt)
 	return -pkt->payload_len & 3;
 }
 
+static inline u32 sroce_payload_offset(const struct sroce_packet *pkt)
+{
+	return sroce_opcodes[pkt->opcode].header_len + pkt->padding;
+}
+
+/* What the builder writes: the headers, without the zeros of any padding. */
+static inline u32 sroce_packet_head_len(const struct sroce_packet *pkt)
+{
+	return sroce_opcodes[pkt->opcode].header_len +
+	       (pkt->padding ? SROCE_PADETH_LEN : 0);
+}
+
 /* From the BTH to the end of the ICRC. */
 static inline u32 sroce_packet_len(const struct sroce_packet *pkt)
 {
-	return sroce_opcodes[pkt->opcode].header_len + pkt->payload_len +
+	return sroce_payload_offset(pkt) + pkt->payload_len +
 	       sroce_packet_pad(pkt) + SROCE_ICRC_LEN;
 }
 
+static inline u32 sroce_bth_sequence(const u8 *bth)
+{
+	return get_unaligned_be32(bth + 8);
+}
+
+static inline void sroce_bth_set_sequence(u8 *bth, u32 sequence)
+{
+	put_unaligned_be32(sequence, bth + 8);
+}
+
+/* Whether two BTHs differ in nothing but their third words. */
+static inline bool sroce_bth_is_like(const u8 *bth, const u8 *other)
+{
+	return get_unaligned((const u64 *)bth) ==
+	       get_unaligned((const u64 *)other);
+}
+
+static inline void sroce_reth_parse(const u8 *reth, u64 *addr, u32 *rkey,
+				    u32 *length)
+{
+	*addr = get_unaligned_be64(reth);
+	*rkey = get_unaligned_be32(reth + 8);
+	*length = get_unaligned_be32(reth + 12);
+}
+
+static inline void sroce_reth_build(u8 *reth, u64 addr, u32 rkey, u32 length)
+{
+	put_unaligned_be64(addr, reth);
+	put_unaligned_be32(rkey, reth + 8);
+	put_unaligned_be32(length, reth + 12);
+}
+
 /*
- * If @bth is that of the packet after @pkt, and otherwise like its BTH @last,
- * turns @pkt into that packet. A request for an ACK is carried along.
+ * @pkt has the headers @last. If those at @head have the next PSN, and otherwise
+ * the same BTH and PADETH, gives @pkt that PSN. A request for an ACK is carried
+ * along. No other header is looked at.
  */
 static inline bool sroce_packet_advance(struct sroce_packet *pkt,
-					const u8 *last, const u8 *bth)
+					const u8 *last, const u8 *head)
 {
-	u32 sequence = get_unaligned_be32(bth + 8);
+	u32 sequence = sroce_bth_sequence(head);
 
-	if (get_unaligned((const u64 *)bth) !=
-		    get_unaligned((const u64 *)last) ||
-	    (sequence - pkt->psn - 1) & SROCE_PSN_MASK)
+	if (!sroce_bth_is_like(head, last) ||
+	    (sequence - pkt->psn - 1) & SROCE_PSN_MASK ||
+	    (pkt->padding && get_unaligned_be32(head + SROCE_BTH_LEN) !=
+				     get_unaligned_be32(last + SROCE_BTH_LEN)))
 		return false;
 	pkt->psn = sequence & SROCE_PSN_MASK;
 	pkt->ack_request |= !!(sequence & SROCE_BTH_ACK_REQUEST);

@@ -17,5 +17,9 @@ def test_rping_and_ib_write_bw(pair, family):
     assert not pair.counters()["icrc_errors"]
 
 
+def test_crc_engine_agrees_with_a_plain_crc(guest):
+    assert guest.run("sroce-crc check") == "arm64 agrees\n"
+
+
 def test_verbs(pair):
     run_verbs(pair, "--mtu 1024 data atomics ud errors wr")

@@ -18,7 +18,7 @@ GSI_QP, GSI_QKEY = 1, 0x80010000
 
 SEND_ONLY, WRITE_ONLY, READ_REQUEST, ACKNOWLEDGE = 0x04, 0x0a, 0x0c, 0x11
 UD_SEND_ONLY, UD_SEND_ONLY_WITH_IMMEDIATE = 0x64, 0x65
-POLL, SACK, METERED_READ = 0xc0, 0xc1, 0xc2
+POLL, SACK, METERED_READ, PADDED = 0xc0, 0xc1, 0xc2, 0xc4
 
 
 def frames_of(pair, cases, family):
@@ -35,6 +35,10 @@ def frames_of(pair, cases, family):
 def udp_checksum_is_valid(packet):
     checksum = in4_chksum if IP in packet else in6_chksum
     return checksum(17, ip_layer(packet), bytes(packet[UDP])) == 0
+
+
+def true_opcode(bth):
+    return bytes(bth.payload)[0] if bth.opcode == PADDED else bth.opcode
 
 
 @pytest.mark.parametrize("batching, family", [
@@ -63,7 +67,10 @@ def test_capture(network, batching, family):
         assert packet[UDP].len % 4 == 0
         assert not packet[UDP].chksum or udp_checksum_is_valid(packet)
     added = {POLL, SACK, METERED_READ} if batching == "on" else set()
-    assert {packet[BTH].opcode for packet in packets} - added == {
+    opcodes = {packet[BTH].opcode for packet in packets}
+    if batching == "on":
+        opcodes = {true_opcode(packet[BTH]) for packet in packets}
+    assert opcodes - added == {
         *range(ACKNOWLEDGE + 1), UD_SEND_ONLY, UD_SEND_ONLY_WITH_IMMEDIATE}
 
     hellos = [packet for packet in packets if not packet[BTH].dqpn]
@@ -149,6 +156,10 @@ BAD_PACKETS = {
     "no RETH": (bare(READ_REQUEST), "malformed_packets"),
     "no AETH": (bare(ACKNOWLEDGE), "malformed_packets"),
     "no DETH": (bare(UD_SEND_ONLY), "malformed_packets"),
+    "padded datagram": (bare(PADDED, bytes([UD_SEND_ONLY]) + bytes(15)),
+                        "malformed_packets"),
+    "too few zeros": (bare(PADDED, bytes([SEND_ONLY, 0, 0, 2]) + bytes(4)),
+                      "malformed_packets"),
     "too much pad": (bare(SEND_ONLY, padcount=3), "malformed_packets"),
     "not padded": (bare(SEND_ONLY, bytes(5)), "malformed_packets"),
     "reserved opcode": (bare(0x7f), "invalid_requests"),

@@ -97,6 +97,7 @@ def _install_script(name: str, root: Path, coverage: bool) -> str:
         export CC=aarch64-linux-gnu-gcc
         {make} KVER={kver} install
         {make} -C tests/programs/verbs OUT=/build/tests/programs/verbs install
+        {make} -C tests/unit/crc OUT=/build/tests/unit/crc install
         depmod -b {target} {kver}"""
 
 

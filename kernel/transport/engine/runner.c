@@ -296,8 +296,8 @@ void sroce_runner_doorbell(struct sroce_qp *qp)
 void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb)
 {
 	sroce_backlog_add(&qp->backlog, qp->port, skb);
-	/* An ACK costs as much as a batch, so one should cover several. */
-	if (READ_ONCE(qp->backlog.bytes) < INPUT_PER_PASS)
+	if (sroce_backlog_expects_more(&qp->backlog) &&
+	    READ_ONCE(qp->backlog.bytes) < INPUT_PER_PASS)
 		sroce_schedule_in_softirq(&qp->schedule);
 	else
 		request_pass(qp);

@@ -14,9 +14,11 @@
 #define RECEIVE_BUDGET 256
 
 /* An XRC QP is a requester or a responder, and not both. */
-static bool has_service(const struct sroce_qp *qp, u8 opcode, bool response)
+static bool has_service(const struct sroce_qp *qp,
+			const struct sroce_packet *pkt, bool response)
 {
-	return (opcode & SROCE_SERVICE_MASK) == qp->service &&
+	return (pkt->opcode & SROCE_SERVICE_MASK) == qp->service &&
+	       (!pkt->padding || qp->peer.extensions) &&
 	       qp->type != (response ? IB_QPT_XRC_TGT : IB_QPT_XRC_INI);
 }
 
@@ -84,7 +86,7 @@ static void dispatch_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 		sroce_qp_count(qp, wrong_pkey);
 		return;
 	}
-	if (unlikely(!has_service(qp, pkt->opcode, response)) &&
+	if (unlikely(!has_service(qp, pkt, response)) &&
 	    !dispatch_other_packet(qp, rx, pkt))
 		return;
 
@@ -151,7 +153,7 @@ static bool dispatch_ooo_skb(struct sroce_pass *pass,
 bool sroce_rx_dispatch(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
-	u32 packets = 0;
+	u32 packets = 0, skbs = 0;
 
 	lockdep_assert_held(&qp->lock);
 	while (!sroce_qp_is_paging(qp)) {
@@ -167,8 +169,11 @@ bool sroce_rx_dispatch(struct sroce_pass *pass)
 				     &packets))
 			continue;
 		skb = sroce_backlog_take(&qp->backlog);
-		if (!skb)
+		if (!skb) {
+			sroce_backlog_note_pass(&qp->backlog, skbs);
 			return true;
+		}
+		skbs++;
 		packets += sroce_skb_cb(skb)->packets;
 		dispatch_skb(pass, skb);
 	}
@@ -188,7 +193,7 @@ static bool find_request(struct sroce_qp *qp, struct sk_buff *skb, u32 *psn)
 	sroce_rx_open(&rx, &qp->port->link, skb);
 	found = is_from_peer(qp, skb) && sroce_rx_next(&rx, &pkt) &&
 		has_our_pkey(&pkt) && !(pkt.info.traits & SROCE_IS_RESPONSE) &&
-		(has_service(qp, pkt.opcode, false) ||
+		(has_service(qp, &pkt, false) ||
 		 (pkt.info.traits & SROCE_HAS_GRANT &&
 		  has_extension(qp, pkt.opcode)));
 	sroce_rx_close(&rx);

@@ -12,7 +12,32 @@ struct sroce_backlog {
 	u32 bytes;
 	u32 filtered; /* skbs at the head; only the runner uses this */
 	bool stalled; /* so the bytes count in the port's stalled_bytes */
+	u8 lone_skbs; /* passes in a row that found one; the runner writes it */
 };
+
+/*
+ * A pass usually waits for the end of the softirq, so that one ACK covers several
+ * skbs. That only adds latency while skbs come one at a time. So after a few
+ * such passes they run at once, but for a few in each period, which look again.
+ */
+#define SROCE_LONE_SKBS_TRIED 4
+#define SROCE_LONE_SKBS_PERIOD 64
+
+static inline void sroce_backlog_note_pass(struct sroce_backlog *backlog,
+					   u32 skbs)
+{
+	if (skbs)
+		WRITE_ONCE(backlog->lone_skbs,
+			   skbs > 1 ? 0 :
+				      (backlog->lone_skbs + 1) %
+					      SROCE_LONE_SKBS_PERIOD);
+}
+
+static inline bool
+sroce_backlog_expects_more(const struct sroce_backlog *backlog)
+{
+	return READ_ONCE(backlog->lone_skbs) < SROCE_LONE_SKBS_TRIED;
+}
 
 /* Takes the skb, and drops it if it does not fit. */
 void sroce_backlog_add(struct sroce_backlog *backlog, struct sroce_port *port,

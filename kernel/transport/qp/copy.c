@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Every byte of registered memory that the module touches is touched here. */
+/* Copies one packet's payload at a time, to and from any kind of memory. */
 
 #include <linux/io.h>
 
@@ -48,16 +48,10 @@ static void copy_device_piece(struct sroce_pass *pass,
 	end_device_time(runner);
 }
 
-/* Only a WRITE's receiver has no completion to wait for, and polls on bytes. */
-static bool is_placing_write(const struct sroce_pass *pass)
-{
-	return pass->cursor.access == IB_ACCESS_REMOTE_WRITE;
-}
-
 static __always_inline void
 place_in_ram(struct sroce_pass *pass, struct sroce_rx *rx, void *dst, u32 len)
 {
-	if (is_placing_write(pass))
+	if (sroce_cursor_is_placing_write(&pass->cursor))
 		sroce_rx_copy_ascending(rx, dst, len);
 	else
 		sroce_rx_copy(rx, dst, len);
@@ -168,7 +162,7 @@ static noinline bool fill_piecewise(struct sroce_pass *pass,
 				    struct sroce_rx *rx, struct sroce_piece to,
 				    u32 len)
 {
-	to.ascending = is_placing_write(pass);
+	to.ascending = sroce_cursor_is_placing_write(&pass->cursor);
 	while (len) {
 		struct sroce_piece from;
 		u32 n = next_of_payload(pass, rx, len, &from);
@@ -204,6 +198,13 @@ static bool fill_in_order(struct sroce_pass *pass, struct sroce_rx *rx,
 		u8 byte;
 	} last;
 	u32 width = sizeof(last.byte);
+	const u8 *from;
+
+	if (likely(rx && !to.io) &&
+	    sroce_reader_peek(&rx->reader, rx->reader.offset, &from) >= len) {
+		sroce_copy_to_end(rx->engine, to.addr, from, len);
+		return true;
+	}
 
 	if (len >= sizeof(last.word) && IS_ALIGNED(end, sizeof(last.word)))
 		width = sizeof(last.word);
@@ -250,28 +251,6 @@ bool sroce_copy_from_packet(struct sroce_pass *pass, struct sroce_rx *rx,
 			    u32 len)
 {
 	return place_payload(pass, rx, len, false);
-}
-
-u32 sroce_copy_middle_packets(struct sroce_pass *pass, struct sroce_rx *rx,
-			      struct sroce_packet *pkt, u32 max)
-{
-	struct sroce_cursor *cursor = &pass->cursor;
-	u32 placed, len, n;
-
-	if (pkt->info.header_len != SROCE_BTH_LEN ||
-	    sroce_skb_cb(rx->skb)->marked)
-		return 0;
-	for (placed = 0; placed < max && pkt->payload_len < cursor->cleared &&
-			 sroce_rx_follow(rx, pkt);
-	     placed++) {
-		for (len = pkt->payload_len; len; len -= n) {
-			struct sroce_piece to;
-
-			n = sroce_cursor_step(cursor, len, &to);
-			place_in_ram(pass, rx, to.addr, n);
-		}
-	}
-	return placed;
 }
 
 /* Programs take a WRITE's last byte as the sign that all of it is there. */

@@ -49,14 +49,6 @@ static inline void sroce_copy_flush_mmio(struct sroce_qp *qp)
 		sroce_copy_read_back(qp);
 }
 
-/*
- * Just after @pkt has been placed: places the packets of its skb that go on
- * from it with nothing new to check, at most @max and none that ends an element
- * of the list. Returns how many, and raises pkt->ack_request if one of them does.
- */
-u32 sroce_copy_middle_packets(struct sroce_pass *pass, struct sroce_rx *rx,
-			      struct sroce_packet *pkt, u32 max);
-
 void sroce_copy_seek_swqe(struct sroce_pass *pass, struct sroce_swqe *swqe,
 			  u32 offset);
 /* Appends the next part of that WQE's message, which is at @offset. */

@@ -71,6 +71,7 @@ void sroce_hello_receive(struct sroce_qp *qp, struct sroce_rx *rx,
 		return;
 	}
 	peer->heard = true;
+	peer->takes_padding = hello.flags & SROCE_HELLO_PADDING;
 	peer->multipath |= !!(hello.flags & SROCE_HELLO_MULTIPATH);
 	if (hello.flags & SROCE_HELLO_REPLY)
 		sroce_hello_answered(peer);
@@ -83,7 +84,7 @@ static void send_hello(struct sroce_pass *pass, u8 flags, u32 psn)
 {
 	struct sroce_qp *qp = pass->qp;
 	struct sroce_hello hello = {
-		.flags = flags |
+		.flags = flags | SROCE_HELLO_PADDING |
 			 (qp->peer.multipath ? SROCE_HELLO_MULTIPATH : 0),
 		.qpn = qp->attr.dest_qpn,
 	};

@@ -94,6 +94,30 @@ static inline bool sroce_pass_start_packet(struct sroce_pass *pass,
 	return true;
 }
 
+/*
+ * How many packets with @len bytes of payload sroce_pass_start_packet() would
+ * surely allow, leaving out one that the pass would end with.
+ */
+static inline u32 sroce_pass_room(const struct sroce_pass *pass, u32 len)
+{
+	s32 bytes = min(pass->allowance, pass->qp->flow.turn.credit);
+
+	if (bytes <= 0)
+		return 0;
+	return min(pass->budget, (bytes - 1) / (len + SROCE_PACKET_OVERHEAD));
+}
+
+/* Pays for so many of them. */
+static inline void sroce_pass_charge(struct sroce_pass *pass, u32 len,
+				     u32 packets)
+{
+	u32 bytes = packets * (len + SROCE_PACKET_OVERHEAD);
+
+	pass->budget -= packets;
+	pass->allowance -= bytes;
+	sroce_turn_spend_credit(&pass->qp->flow.turn, bytes);
+}
+
 /* A packet that needs no turn, and keeps its place behind those before it. */
 static inline bool sroce_pass_start_control(struct sroce_pass *pass,
 					    const struct sroce_packet *pkt)

@@ -47,6 +47,7 @@ struct sroce_peer {
 	bool heard; /* its HELLO has come, so it takes our SACKs */
 	bool sacks; /* it has heard ours, so it sends them */
 	bool multipath; /* one of the two links has asked for it */
+	bool takes_padding;
 	bool hello_due;
 	bool reply_due;
 	u8 hellos_left;

@@ -41,8 +41,9 @@ struct sroce_swqe {
 struct sroce_send_queue {
 	struct sroce_ring ring;
 	void *swqes; /* a struct sroce_swqe for each slot */
+	/* The requester moves these three too. */
 	u32 oldest; /* not completed; the ring's tail */
-	u32 next; /* to be sent; requester/send.c moves it too */
+	u32 next; /* to be sent */
 	u32 fetched; /* the first that has not been copied */
 	u32 max_sge;
 	u32 max_inline;
@@ -89,11 +90,12 @@ static inline bool sroce_sq_is_drained(const struct sroce_send_queue *sq)
 	return sq->oldest == sq->fetched;
 }
 
-/* Whether the ring holds a WQE that has not been copied. */
-static inline bool sroce_sq_pending(const struct sroce_send_queue *sq)
+/* How many WQEs in the ring have not been copied. */
+static inline u32 sroce_sq_pending(const struct sroce_send_queue *sq)
 {
-	return sroce_ring_filled(&sq->ring, sq->oldest) >
-	       sq->fetched - sq->oldest;
+	u32 filled = sroce_ring_filled(&sq->ring, sq->oldest);
+
+	return filled - min(filled, sq->fetched - sq->oldest);
 }
 
 struct sroce_recv_queue {

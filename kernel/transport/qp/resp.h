@@ -36,6 +36,7 @@ struct sroce_resp_res {
 	u8 operation;
 	u8 batch_kind; /* enum sroce_batch_kind */
 	bool batched : 1; /* its packets may share a batch */
+	bool padded : 1; /* and be padded, as its request was */
 	bool joined : 1; /* and one of them has followed another into one */
 	bool replayed : 1; /* a duplicate has replaced the range */
 	bool start_replayed : 1; /* as it is when a batch is refused */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The ring is read here, once for each WQE, and nowhere else. */
+/* The ring is read here and in sq.h alone. Only the copy of a WQE is believed. */
 
 #include <linux/nospec.h>
 

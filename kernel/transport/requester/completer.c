@@ -7,6 +7,7 @@
 #include "../qp/copy.h"
 #include "../qp/hello.h"
 #include "../qp/local_ops.h"
+#include "../qp/run.h"
 #include "../qp/sq.h"
 #include "../qp/state.h"
 #include "completer.h"
@@ -63,6 +64,42 @@ static u32 advance_una(struct sroce_qp *qp, struct sroce_swqe *swqe, u32 psn)
 }
 
 /*
+ * Most WQEs of a list need no completion. Moves una_psn past such messages, as
+ * long as another acknowledged message follows. Returns the bytes freed.
+ */
+static u32 skip_unsignaled(struct sroce_qp *qp, struct sroce_swqe **oldest)
+{
+	struct sroce_requester *req = &qp->req;
+	struct sroce_swqe *swqe = *oldest;
+	u32 payload = 0, bytes;
+
+	if (qp->sq.signal_all || req->una_psn != swqe->first_psn)
+		return 0;
+	while (!(sroce_swqe_wqe(swqe)->flags & SROCE_SEND_SIGNALED) &&
+	       sroce_psn_before(swqe->end_psn, req->peer_epsn)) {
+		struct sroce_swqe *next =
+			sroce_sq_swqe(&qp->sq, qp->sq.oldest + 1);
+
+		if (next->verb->kind != SROCE_VERB_MESSAGE)
+			break;
+		payload += swqe->length;
+		qp->sq.oldest++;
+		swqe = next;
+	}
+	if (swqe == *oldest)
+		return 0;
+
+	bytes = payload +
+		(swqe->first_psn - req->una_psn) * SROCE_PACKET_OVERHEAD;
+	sroce_ooo_on_in_order(&req->ooo, req->una_psn);
+	req->una_psn = swqe->first_psn;
+	req->in_flight -= bytes;
+	sroce_ring_set_tail(&qp->sq.ring, qp->sq.oldest);
+	*oldest = swqe;
+	return bytes;
+}
+
+/*
  * Moves una_psn past what the peer has executed, as far as the first missing
  * response. The caller has just moved it past @bytes itself.
  */
@@ -75,6 +112,7 @@ static void complete_acked(struct sroce_qp *qp, u32 bytes)
 
 		if (sroce_swqe_is_rd_atomic(swqe))
 			break;
+		bytes += skip_unsignaled(qp, &swqe);
 		bytes += advance_una(
 			qp, swqe, sroce_psn_min(req->peer_epsn, swqe->end_psn));
 	}
@@ -215,7 +253,7 @@ static void receive_response(struct sroce_pass *pass, struct sroce_rx *rx,
 	if (++psn != end && rx->left) {
 		struct sroce_packet last = *pkt;
 
-		psn += sroce_copy_middle_packets(
+		psn += sroce_run_place_middles(
 			pass, rx, &last,
 			sroce_psn_min(end, req->next_psn) - psn);
 	}

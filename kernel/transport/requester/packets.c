@@ -4,6 +4,8 @@
 #include "../../compat/compat.h"
 #include "../qp/copy.h"
 #include "../qp/operands.h"
+#include "../qp/padding.h"
+#include "../qp/run.h"
 #include "packets.h"
 
 /* A window holds at least this many packets that ask for an ACK. */
@@ -78,6 +80,9 @@ bool sroce_request_rd_atomic(struct sroce_pass *pass, struct sroce_swqe *swqe,
 	struct sroce_packet pkt;
 
 	describe_rd_atomic(&pkt, pass->qp, swqe, psn, end);
+	/* This asks for the responses to be padded. */
+	if (style & SROCE_TX_PADS)
+		pkt.padding = SROCE_PADETH_LEN;
 	if (!sroce_pass_start_packet(pass, &pkt, style))
 		return false;
 	if (pkt.payload_len)
@@ -138,6 +143,35 @@ static bool wants_ack(const struct sroce_pass *pass,
 	       sroce_pass_ends_with(pass, pkt);
 }
 
+static noinline void pad_request(struct sroce_pass *pass,
+				 struct sroce_packet *pkt,
+				 const struct sroce_swqe *swqe, bool last)
+{
+	const struct sroce_send_queue *sq = &pass->qp->sq;
+
+	sroce_pad_packet(
+		pass, pkt,
+		pass->qp->service | swqe->verb->packet_opcodes[SROCE_FIRST],
+		swqe->length,
+		!last || sq->fetched - sq->next > 1 || sroce_sq_pending(sq));
+}
+
+/* Those after @pkt, but for the last before @end. Returns how many. */
+static u32 request_middles(struct sroce_pass *pass,
+			   const struct sroce_packet *pkt, u32 end,
+			   u32 ack_interval)
+{
+	u32 first = pkt->psn + 1;
+	u32 sent = sroce_run_send_middles(pass, pkt, end - first - 1,
+					  ack_interval);
+	u32 to_ack = -first & (ack_interval - 1);
+
+	sroce_batching_checksummed(&pass->qp->batching, first + sent);
+	if (ack_interval && to_ack < sent)
+		sroce_request_time(&pass->qp->req, first + to_ack, false);
+	return sent;
+}
+
 u32 sroce_request_message(struct sroce_pass *pass, struct sroce_swqe *swqe,
 			  u32 psn, u32 end, enum sroce_tx_style style)
 {
@@ -171,6 +205,9 @@ u32 sroce_request_message(struct sroce_pass *pass, struct sroce_swqe *swqe,
 			(last || wants_ack(pass, &pkt, end, ack_mask));
 		pkt.solicited = last && swqe->verb->consumes_receive &&
 				wqe->flags & SROCE_SEND_SOLICITED;
+		pkt.padding = 0;
+		if (style & SROCE_TX_PADS)
+			pad_request(pass, &pkt, swqe, last);
 
 		if (!sroce_pass_start_packet(pass, &pkt, style))
 			break;
@@ -184,6 +221,10 @@ u32 sroce_request_message(struct sroce_pass *pass, struct sroce_swqe *swqe,
 			style = SROCE_TX_PLAIN;
 		if (pkt.ack_request)
 			sroce_request_time(&qp->req, psn, false);
+		if (offset && end - psn > 2 && style & SROCE_TX_JOINS &&
+		    sroce_tx_can_run(&pass->tx))
+			psn += request_middles(pass, &pkt, end,
+					       reliable ? ack_mask + 1 : 0);
 	}
 	return psn;
 }

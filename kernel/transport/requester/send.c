@@ -4,9 +4,11 @@
 #include "../loopback.h"
 #include "../qp/hello.h"
 #include "../qp/local_ops.h"
+#include "../qp/padding.h"
 #include "../qp/sq.h"
 #include "../qp/state.h"
 #include "completer.h"
+#include "list.h"
 #include "multipath.h"
 #include "packets.h"
 #include "progress.h"
@@ -75,6 +77,15 @@ rd_atomic_style(const struct sroce_qp *qp, u32 psns)
 		       SROCE_TX_PLAIN;
 }
 
+/* For the packets of a message, or the request for a READ of several. */
+static enum sroce_tx_style with_padding(const struct sroce_qp *qp,
+					enum sroce_tx_style style)
+{
+	if (style & SROCE_TX_JOINS && sroce_padding_is_wanted(qp))
+		return style | SROCE_TX_PADS;
+	return style;
+}
+
 /* Asks for the responses from next_psn to @end. Returns the new next_psn. */
 static __always_inline u32 request_responses(struct sroce_pass *pass,
 					     struct sroce_swqe *swqe, u32 end)
@@ -136,7 +147,8 @@ static noinline u32 grant_read(struct sroce_pass *pass, struct sroce_swqe *swqe,
 		return granted.first;
 	}
 	if (!(whole ? sroce_request_rd_atomic(pass, swqe, request.first,
-					      request.end, style) :
+					      request.end,
+					      with_padding(qp, style)) :
 		      sroce_request_metered(pass, swqe, request, granted,
 					    style)))
 		return granted.first;
@@ -161,6 +173,23 @@ static void count_in_flight(struct sroce_pass *pass, struct sroce_swqe *swqe,
 	req->poll_due = false;
 	if (unlikely(req->lanes))
 		sroce_multipath_sent(req, bytes, sroce_swqe_is_rd_atomic(swqe));
+}
+
+/* @swqe has just been sent whole, within @quota. Like ones may follow it. */
+static noinline void send_list(struct sroce_pass *pass, struct sroce_swqe *swqe,
+			       u32 quota)
+{
+	struct sroce_qp *qp = pass->qp;
+	u32 each = swqe->length + SROCE_PACKET_OVERHEAD, bytes;
+	s32 room = min_t(s32, quota - each, pass->burst);
+
+	if (room <= 0 || qp->req.arrived || sroce_multipath_is_on(qp) ||
+	    qp->req.lanes || qp->loopback.enabled ||
+	    qp->batching.trials[sroce_batch_kind(pass->tx.stride)].losses)
+		return;
+	bytes = each * sroce_request_list(pass, swqe, DIV_ROUND_UP(room, each));
+	qp->req.in_flight += bytes;
+	pass->burst -= bytes;
 }
 
 /* Sends up to @end, and about @quota bytes. Returns whether it may go on. */
@@ -190,7 +219,7 @@ static bool send_new_packets(struct sroce_pass *pass, struct sroce_swqe *swqe,
 			end = from + DIV_ROUND_UP(quota, req->cwnd.packet);
 		end = sroce_request_message(pass, swqe, from,
 					    sroce_psn_min(end, swqe->end_psn),
-					    style);
+					    with_padding(qp, style));
 	}
 	req->next_psn = end;
 	if (end != from)
@@ -198,10 +227,14 @@ static bool send_new_packets(struct sroce_pass *pass, struct sroce_swqe *swqe,
 	if (end == swqe->end_psn)
 		qp->sq.next++;
 
-	if (!sroce_qp_is_reliable(qp))
+	if (!sroce_qp_is_reliable(qp)) {
 		sroce_completer_on_unreliable(qp, swqe);
-	else if (end != from)
+	} else if (end != from) {
 		count_in_flight(pass, swqe, from);
+		if (swqe->end_psn - swqe->first_psn == 1 &&
+		    sroce_tx_can_run(&pass->tx))
+			send_list(pass, swqe, quota);
+	}
 	return (end != from || swqe->status != IB_WC_SUCCESS) &&
 	       !sroce_qp_is_paging(qp);
 }

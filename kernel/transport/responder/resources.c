@@ -119,6 +119,7 @@ struct sroce_resp_res *sroce_resources_add(struct sroce_qp *qp,
 	res->replayed = false;
 	res->start_replayed = false;
 	res->joined = false;
+	res->padded = pkt->padding;
 	res->batch_kind = sroce_message_kind(source.length);
 	res->batched = sroce_batching_allows_response(
 		&qp->batching, res->batch_kind, checksummed);

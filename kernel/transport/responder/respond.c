@@ -7,7 +7,9 @@
 
 #include "../qp/copy.h"
 #include "../qp/event.h"
+#include "../qp/padding.h"
 #include "../qp/rq.h"
+#include "../qp/run.h"
 #include "ack.h"
 #include "busy.h"
 #include "resources.h"
@@ -31,6 +33,24 @@ static void fail_revoked_read(struct sroce_qp *qp, struct sroce_resp_res *res)
 	res->next_psn = res->end_psn;
 }
 
+/* The requester has judged its window, and we judge this end of the path. */
+static bool pads_response(const struct sroce_qp *qp,
+			  const struct sroce_resp_res *res)
+{
+	return res->padded && res->batched && !res->replayed &&
+	       sroce_padding_is_wanted(qp);
+}
+
+static void pad_response(struct sroce_pass *pass, struct sroce_packet *pkt,
+			 const struct sroce_resp_res *res, bool last)
+{
+	const struct sroce_resp_resources *all = &pass->qp->resp.resources;
+
+	sroce_pad_packet(pass, pkt, SROCE_READ_RESPONSE_FIRST,
+			 res->source.length,
+			 !last || all->end - all->unsent > 1);
+}
+
 /* Returns whether all of it before @end has been sent. */
 static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res,
 			  u32 end)
@@ -46,6 +66,7 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res,
 	};
 	bool atomic = res->operation == SROCE_OP_COMPARE_SWAP ||
 		      res->operation == SROCE_OP_FETCH_ADD;
+	bool pads = pads_response(qp, res);
 
 	if (sroce_qp_is_paging(qp))
 		return !sroce_psn_before(res->next_psn, end);
@@ -66,6 +87,8 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res,
 		pkt.psn = res->next_psn;
 		pkt.payload_len = last ? res->source.length - offset :
 					 sroce_qp_mtu(qp);
+		if (pads)
+			pad_response(pass, &pkt, res, last);
 		if (!sroce_pass_start_packet(pass, &pkt,
 					     res->batched ? SROCE_TX_BATCHED :
 							    SROCE_TX_PLAIN))
@@ -82,9 +105,12 @@ static bool send_response(struct sroce_pass *pass, struct sroce_resp_res *res,
 		/* The peer may have had a replayed packet, and be waiting as before. */
 		if (!sroce_psn_before(res->next_psn, res->reached_psn))
 			sroce_busy_end(&qp->resp);
+		res->next_psn++;
 		if (res->replayed)
 			sroce_qp_count_retransmissions(qp, 1);
-		res->next_psn++;
+		else if (offset && res->next_psn != end)
+			res->next_psn += sroce_run_send_middles(
+				pass, &pkt, end - res->next_psn - 1, 0);
 	}
 	return true;
 }

@@ -4,9 +4,9 @@
  * later ones, and answers duplicates (IBTA volume 1, 9.7.4, 9.8.2 and 9.9.3).
  */
 
-#include "../qp/copy.h"
 #include "../qp/event.h"
 #include "../qp/rq.h"
+#include "../qp/run.h"
 #include "ack.h"
 #include "busy.h"
 #include "execute.h"
@@ -159,12 +159,25 @@ static void execute_middle_packets(struct sroce_pass *pass, struct sroce_rx *rx,
 	struct sroce_responder *resp = &qp->resp;
 	u32 size = pkt.info.operation == SROCE_OP_SEND ? qp->receive.capacity :
 							 resp->target.length;
-	u32 packets = sroce_copy_middle_packets(
+	u32 packets = sroce_run_place_middles(
 		pass, rx, &pkt, (size - resp->offset) >> qp->mtu_shift);
 
 	resp->offset += packets << qp->mtu_shift;
 	resp->epsn += packets;
 	sroce_ack_on_executed(resp, &pkt);
+}
+
+/* @pkt was a whole WRITE, and has been executed. */
+static void execute_like_writes(struct sroce_pass *pass, struct sroce_rx *rx,
+				struct sroce_packet pkt)
+{
+	struct sroce_responder *resp = &pass->qp->resp;
+	u32 writes = sroce_run_place_writes(pass, rx, &pkt);
+
+	resp->epsn += writes;
+	resp->msn += writes;
+	if (resp->resources.count)
+		sroce_resources_age(pass->qp);
 }
 
 /* Returns why the request is refused, or SROCE_DONE if there is no more to do. */
@@ -181,8 +194,12 @@ static enum sroce_verdict accept_request(struct sroce_pass *pass,
 		return verdict;
 	}
 	advance_epsn(pass->qp, pkt, psns_of(pass->qp, pkt));
-	if (!(pkt->info.traits & (SROCE_FIRST | SROCE_LAST)) && rx->left)
+	if (!rx->left)
+		return SROCE_DONE;
+	if (!(pkt->info.traits & SROCE_ONLY))
 		execute_middle_packets(pass, rx, *pkt);
+	else if (pkt->opcode == (SROCE_SERVICE_RC | SROCE_WRITE_ONLY))
+		execute_like_writes(pass, rx, *pkt);
 	return SROCE_DONE;
 }
 

@@ -1,18 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The module's CRC engines, natively, where the emulator lacks the wide ones:
- * "check" compares each with a plain CRC, and "bench" times each against
- * libdeflate and ISA-L.
+ * The module's CRC engines, in user space, where no emulator is needed:
+ * "check" compares each with a plain CRC, and "bench" times each. On x86 it
+ * times libdeflate and ISA-L too.
  */
 
 #include <err.h>
-#include <isa-l/crc.h>
-#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+#ifdef __x86_64__
+#include <isa-l/crc.h>
+#include <libdeflate.h>
+#else
+#include <sys/auxv.h>
+#endif
+
+#include "wire/crc_arm64.h"
 #include "wire/crc_x86.h"
 
 #define ROOM 4300
@@ -56,20 +62,6 @@ static void check(const struct routine *engine)
 	printf("%s agrees\n", engine->name);
 }
 
-static u32 with_libdeflate(u32 crc, void *dst, const void *src, size_t len)
-{
-	crc = libdeflate_crc32(crc, src, len);
-	memcpy(dst, src, len);
-	return crc;
-}
-
-static u32 with_isal(u32 crc, void *dst, const void *src, size_t len)
-{
-	crc = crc32_gzip_refl(crc, src, len);
-	memcpy(dst, src, len);
-	return crc;
-}
-
 static double nanoseconds(void)
 {
 	struct timespec now;
@@ -102,39 +94,73 @@ static void bench(const struct routine *routine)
 	       4096 / best_time(routine, 4096));
 }
 
-#define ENGINE(name, min_len, needs) \
-	{ #name, sroce_crc_copy_##name, sroce_crc_##name, min_len, needs }
+#define ENGINE(name, min_len, needs)                                       \
+	((struct routine){ #name, sroce_crc_copy_##name, sroce_crc_##name, \
+			   min_len, needs })
 
-int main(int argc, char **argv)
+static void try_engine(struct routine engine, bool timing)
+{
+	if (engine.runs)
+		(timing ? bench : check)(&engine);
+	else
+		printf("%s needs another CPU\n", engine.name);
+}
+
+#ifdef __x86_64__
+static u32 with_libdeflate(u32 crc, void *dst, const void *src, size_t len)
+{
+	crc = libdeflate_crc32(crc, src, len);
+	memcpy(dst, src, len);
+	return crc;
+}
+
+static u32 with_isal(u32 crc, void *dst, const void *src, size_t len)
+{
+	crc = crc32_gzip_refl(crc, src, len);
+	memcpy(dst, src, len);
+	return crc;
+}
+
+static void try_engines(bool timing)
 {
 	bool clmul = __builtin_cpu_supports("pclmul");
 	bool wide = __builtin_cpu_supports("vpclmulqdq");
-	const struct routine engines[] = {
-		ENGINE(sse, SROCE_CRC_X86_MIN_LEN, clmul),
-		ENGINE(avx, SROCE_CRC_X86_MIN_LEN,
-		       clmul && __builtin_cpu_supports("avx")),
-		ENGINE(avx2, SROCE_CRC_X86_WIDE_MIN_LEN,
-		       wide && __builtin_cpu_supports("avx2")),
-		ENGINE(avx512, SROCE_CRC_X86_WIDE_MIN_LEN,
-		       wide && __builtin_cpu_supports("avx512vl")),
-		{},
-	};
+
+	try_engine(ENGINE(sse, SROCE_CRC_X86_MIN_LEN, clmul), timing);
+	try_engine(ENGINE(avx, SROCE_CRC_X86_MIN_LEN,
+			  clmul && __builtin_cpu_supports("avx")),
+		   timing);
+	try_engine(ENGINE(avx2, SROCE_CRC_X86_WIDE_MIN_LEN,
+			  wide && __builtin_cpu_supports("avx2")),
+		   timing);
+	try_engine(ENGINE(avx512, SROCE_CRC_X86_WIDE_MIN_LEN,
+			  wide && __builtin_cpu_supports("avx512vl")),
+		   timing);
+	if (!timing)
+		return;
+	bench(&(struct routine){ .name = "libdeflate, memcpy",
+				 .copy = with_libdeflate });
+	bench(&(struct routine){ .name = "ISA-L, memcpy", .copy = with_isal });
+}
+#else
+static void try_engines(bool timing)
+{
+	bool has_crc = getauxval(AT_HWCAP) & HWCAP_CRC32;
+
+	if (has_crc)
+		sroce_crc_arm64_init();
+	try_engine(ENGINE(arm64, 0, has_crc), timing);
+}
+#endif
+
+int main(int argc, char **argv)
+{
 	bool timing = argc == 2 && !strcmp(argv[1], "bench");
 
 	if (!timing && (argc != 2 || strcmp(argv[1], "check")))
 		errx(2, "say check or bench");
 	for (size_t i = 0; i < sizeof(source); i++)
 		source[i] = random();
-	for (const struct routine *engine = engines; engine->name; engine++)
-		if (engine->runs)
-			(timing ? bench : check)(engine);
-		else
-			printf("%s needs another CPU\n", engine->name);
-	if (timing) {
-		bench(&(struct routine){ .name = "libdeflate, memcpy",
-					 .copy = with_libdeflate });
-		bench(&(struct routine){ .name = "ISA-L, memcpy",
-					 .copy = with_isal });
-	}
+	try_engines(timing);
 	return 0;
 }

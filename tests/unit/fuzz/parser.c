@@ -13,21 +13,49 @@
 struct input {
 	u16 len;
 	u8 head[SROCE_MAX_HEADER_LEN];
-	u8 next_bth[SROCE_BTH_LEN];
+	u8 next_bth[SROCE_BTH_LEN + SROCE_PADETH_LEN];
 };
 
 static bool accepted[256];
 static unsigned long followers, sacks;
 
-static u32 header_len(u8 opcode)
+static bool is_padded(const u8 *head)
 {
-	return sroce_opcodes[opcode].header_len ?: SROCE_BTH_LEN;
+	return head[0] == SROCE_PADDED;
+}
+
+static const struct sroce_opcode_info *info_of(const u8 *head)
+{
+	return &sroce_opcodes[head[is_padded(head) ? SROCE_BTH_LEN : 0]];
+}
+
+static u32 header_len(const u8 *head)
+{
+	u32 len = (info_of(head)->header_len ?: SROCE_BTH_LEN) +
+		  is_padded(head) * SROCE_PADETH_LEN;
+
+	return len < SROCE_MAX_HEADER_LEN ? len : SROCE_MAX_HEADER_LEN;
+}
+
+static u32 zeros(const u8 *head)
+{
+	return is_padded(head) ? ((head[14] & 3) << 8 | head[15]) * 4 : 0;
+}
+
+/* SENDs, WRITEs, READs and their responses, on RC or XRC. */
+static bool may_be_padded(u8 opcode)
+{
+	u8 service = opcode & SROCE_SERVICE_MASK, low = opcode ^ service;
+
+	return (service == SROCE_SERVICE_RC || service == SROCE_SERVICE_XRC) &&
+	       (low <= SROCE_READ_RESPONSE_ONLY || low == SROCE_SEND_LAST_INV ||
+		low == SROCE_SEND_ONLY_INV);
 }
 
 /* From a buffer with no byte to spare, into a packet that is full of @fill. */
 static bool parse(struct sroce_packet *pkt, const u8 *head, u32 len, u8 fill)
 {
-	u32 size = len < header_len(head[0]) ? len : header_len(head[0]);
+	u32 size = len < header_len(head) ? len : header_len(head);
 	u8 *exact = malloc(size);
 	bool parsed;
 
@@ -40,11 +68,14 @@ static bool parse(struct sroce_packet *pkt, const u8 *head, u32 len, u8 fill)
 
 static bool is_well_formed(const u8 *head, u32 len)
 {
-	const struct sroce_opcode_info *info = &sroce_opcodes[head[0]];
+	const struct sroce_opcode_info *info = info_of(head);
 	int pad = head[1] >> 4 & 3, version = head[1] & 15;
-	int payload = (int)len - info->header_len - pad - SROCE_ICRC_LEN;
+	int payload = (int)len - header_len(head) - zeros(head) - pad -
+		      SROCE_ICRC_LEN;
 
 	if (len < SROCE_MIN_PACKET_LEN || len % 4 || version)
+		return false;
+	if (is_padded(head) && !may_be_padded(head[SROCE_BTH_LEN]))
 		return false;
 	if (info->operation == SROCE_OP_UNSUPPORTED || !payload)
 		return true;
@@ -55,12 +86,17 @@ static bool is_well_formed(const u8 *head, u32 len)
 /* Clears the bits that are reserved, or that the builder chooses itself. */
 static void keep_meaning(u8 *head)
 {
-	u16 traits = sroce_opcodes[head[0]].traits;
+	u16 traits = info_of(head)->traits;
 	u8 *next = head + SROCE_BTH_LEN;
 
 	head[1] &= ~0x40;
 	memset(head + 2, 0, 3);
 	head[8] &= 0x80;
+	if (is_padded(head)) {
+		next[1] = 0;
+		next[2] &= 3;
+		next += SROCE_PADETH_LEN;
+	}
 	if (traits & SROCE_HAS_DETH)
 		next[4] = 0;
 	if (traits & SROCE_HAS_XRCETH) {
@@ -75,7 +111,7 @@ static void keep_meaning(u8 *head)
 
 static void check_round_trip(const struct input *in, u8 fill)
 {
-	u32 size = header_len(in->head[0]);
+	u32 size = header_len(in->head);
 	u8 *built = malloc(size), head[SROCE_MAX_HEADER_LEN];
 	struct sroce_packet pkt;
 
@@ -168,7 +204,9 @@ static void report(void)
 	int missed = 0;
 
 	for (int opcode = 0; opcode < 256; opcode++)
-		missed += sroce_opcodes[opcode].operation && !accepted[opcode];
+		missed += (sroce_opcodes[opcode].operation ||
+			   opcode == SROCE_PADDED) &&
+			  !accepted[opcode];
 	printf("%d opcodes missed, %lu followers, %lu SACKs\n", missed,
 	       followers, sacks);
 }
@@ -190,8 +228,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	check_sack(&in);
 
 	/* These are differences from what would fit, so they often nearly do. */
-	in.len += header_len(in.head[0]) + SROCE_ICRC_LEN;
-	for (int i = 0; i < SROCE_BTH_LEN; i++)
+	in.len += header_len(in.head) + zeros(in.head) + SROCE_ICRC_LEN;
+	for (size_t i = 0; i < sizeof(in.next_bth); i++)
 		in.next_bth[i] ^= in.head[i];
 
 	parsed = parse(&pkt, in.head, in.len, 0);
@@ -204,7 +242,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		assert(!pkt.payload_len && !pkt.info.traits);
 		return 0;
 	}
-	accepted[pkt.opcode] = true;
+	accepted[in.head[0]] = true;
 	/* A field that the parser leaves unset would differ between these. */
 	check_round_trip(&in, 0);
 	check_round_trip(&in, 0xff);

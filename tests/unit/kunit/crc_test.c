@@ -25,6 +25,10 @@ static bool engine_agrees(enum sroce_crc_engine engine, u32 seed, u8 *copy,
 	if (memcmp(copy, data, len))
 		return false;
 	memset(copy, GUARD, len);
+	sroce_copy_to_end(engine, copy, data, len);
+	if (memcmp(copy, data, len))
+		return false;
+	memset(copy, GUARD, len);
 	if (IS_ENABLED(CONFIG_X86_64) && engine >= SROCE_CRC_AVX) {
 		sroce_io_stream(copy, (const void __force __iomem *)data, len);
 		if (memcmp(copy, data, len))

@@ -6,7 +6,7 @@
 #include <linux/prandom.h>
 
 #include "wire/icrc.h"
-#include "wire/packet.h"
+#include "wire/icrc_run.h"
 
 #define PACKET_LEN 64 /* from the BTH to the end of the ICRC */
 #define MAX_FRAME (sizeof(struct ipv6hdr) + sizeof(struct udphdr) + PACKET_LEN)
@@ -113,9 +113,43 @@ static void over_ipv6(struct kunit *test)
 	check_family(test, &ipv6);
 }
 
+/* It crosses every carry that a PSN and an ID can make, and their wraps. */
+static void runs_agree(struct kunit *test)
+{
+	u8 headers[sizeof(struct iphdr) + sizeof(struct udphdr)];
+	u8 head[SROCE_MAX_DATA_HEADER_LEN];
+	struct sroce_icrc icrc;
+
+	get_random_bytes(headers, sizeof(headers));
+	get_random_bytes(head, sizeof(head));
+	sroce_icrc_init(&icrc, headers, false);
+	for (u32 len = SROCE_BTH_LEN; len <= sizeof(head); len += 4) {
+		for (u32 bit = 2; bit <= SROCE_PSN_BITS; bit++) {
+			struct sroce_icrc_run run;
+
+			for (u32 i = 0, n = BIT(bit) - 4; i < 8; i++, n++) {
+				u32 crc, sequence = n & SROCE_PSN_MASK;
+
+				sequence |= i % 3 ? 0 : SROCE_BTH_ACK_REQUEST;
+				sroce_bth_set_sequence(head, sequence);
+				memcpy(icrc.head, head, len);
+				crc = sroce_icrc_start(&icrc, SROCE_CRC_KERNEL,
+						       n + 2, PACKET_LEN, len);
+				if (!i)
+					run = sroce_icrc_run_begin(
+						crc, head, len, n + 2, true);
+				else
+					sroce_icrc_run_next(&run, sequence);
+				KUNIT_ASSERT_EQ(test, run.crc, crc);
+			}
+		}
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(over_ipv4),
 	KUNIT_CASE(over_ipv6),
+	KUNIT_CASE(runs_agree),
 	{},
 };
 

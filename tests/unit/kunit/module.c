@@ -8,6 +8,7 @@
 #include "transport/engine/qp_create.h"
 #include "vnet/endpoint.h"
 #include "wire/crc.h"
+#include "wire/icrc_run.h"
 
 uint seeds = 4;
 module_param(seeds, uint, 0444);
@@ -26,6 +27,7 @@ static int __init sroce_kunit_init(void)
 	int err;
 
 	sroce_crc_init();
+	sroce_icrc_run_init();
 	err = sroce_qps_init();
 	if (err)
 		return err;

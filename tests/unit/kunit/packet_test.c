@@ -23,6 +23,11 @@ static const u8 ud_send[] = {
 	0x80, 0x01, 0x00, 0x00,  0x00, 0x65, 0x43, 0x21,
 };
 
+static const u8 padded_read_response[] = {
+	0xc4, 0x70, 0xff, 0xff,  0x00, 0x00, 0x00, 0x02,  0x00, 0x00, 0x00, 0x07,
+	0x0f, 0x00, 0x01, 0x02,  0x1f, 0x0a, 0x0b, 0x0c,
+};
+
 /* clang-format on */
 
 static void parse_and_rebuild(struct kunit *test, struct sroce_packet *pkt,
@@ -52,6 +57,21 @@ static void write_with_immediate(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pkt.length, 5);
 	KUNIT_EXPECT_EQ(test, pkt.payload_len, 5);
 	KUNIT_EXPECT_EQ(test, be32_to_cpu(pkt.imm), 0xdeadbeef);
+}
+
+static void padded(struct kunit *test)
+{
+	const u32 zeros = 0x102 * 4, head_len = sizeof(padded_read_response);
+	struct sroce_packet pkt;
+
+	parse_and_rebuild(test, &pkt, padded_read_response, head_len,
+			  zeros + 8);
+	KUNIT_EXPECT_EQ(test, pkt.opcode, SROCE_READ_RESPONSE_LAST);
+	KUNIT_EXPECT_EQ(test, pkt.msn, 0x0a0b0c);
+	KUNIT_EXPECT_EQ(test, sroce_payload_offset(&pkt), head_len + zeros);
+	KUNIT_EXPECT_EQ(test, pkt.payload_len, 5);
+	KUNIT_EXPECT_FALSE(test, sroce_packet_parse(&pkt, padded_read_response,
+						    head_len + zeros));
 }
 
 static void acknowledgment(struct kunit *test)
@@ -115,6 +135,7 @@ static void every_opcode_at_every_length(struct kunit *test)
 	for (opcode = 0; opcode < 256; opcode++) {
 		const struct sroce_opcode_info *info = &sroce_opcodes[opcode];
 		u32 least = max_t(u32, info->header_len, SROCE_BTH_LEN) +
+			    (opcode == SROCE_PADDED ? SROCE_PADETH_LEN : 0) +
 			    SROCE_ICRC_LEN;
 		bool fixed = info->header_len &&
 			     !(info->traits & SROCE_HAS_PAYLOAD);
@@ -136,6 +157,7 @@ static void every_opcode_at_every_length(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(write_with_immediate),
+	KUNIT_CASE(padded),
 	KUNIT_CASE(acknowledgment),
 	KUNIT_CASE(datagram),
 	KUNIT_CASE(refuses_bad_lengths),

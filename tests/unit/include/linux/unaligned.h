@@ -13,6 +13,8 @@
 
 #define get_unaligned_be32(p) be32toh(get_unaligned((const u32 *)(p)))
 #define get_unaligned_be64(p) be64toh(get_unaligned((const u64 *)(p)))
+#define get_unaligned_le64(p) le64toh(get_unaligned((const u64 *)(p)))
+#define put_unaligned_le64(value, p) put_unaligned(htole64(value), (u64 *)(p))
 #define put_unaligned_be32(value, p) put_unaligned(htobe32(value), (u32 *)(p))
 #define put_unaligned_be64(value, p) put_unaligned(htobe64(value), (u64 *)(p))
 
