@@ -45,11 +45,11 @@ struct sroce_send_queue {
 	u32 oldest; /* not completed; the ring's tail */
 	u32 next; /* to be sent */
 	u32 fetched; /* the first that has not been copied */
-	u32 max_sge;
-	u32 max_inline;
+	u16 max_sge;
+	u16 max_inline;
 	bool signal_all;
-	struct sroce_cq *cq;
 	spinlock_t post_lock; /* serialises kernel producers */
+	struct sroce_cq *cq;
 };
 
 static inline struct sroce_send_wqe *sroce_swqe_wqe(struct sroce_swqe *swqe)
