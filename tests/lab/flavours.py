@@ -56,6 +56,9 @@ FLAVOURS = {
     "released": Flavour(TRIXIE, "7.3.*-amd64", layers.released, like="7.3"),
     # It has NCCL and PyTorch.
     "ai": Flavour(TRIXIE, "7.3.*-amd64", layers.ai, ordinary=False),
+    # It has node_exporter and perfquery.
+    "monitors": Flavour(TRIXIE, "7.3.*-amd64", layers.monitors,
+                        ordinary=False),
     # It has siw, for the benchmark.
     "bench": Flavour(TRIXIE, "7.3.*-amd64", layers.siw, ordinary=False),
     # The same on the real CPU.
@@ -67,7 +70,7 @@ FLAVOURS = {
     # It has the module and the provider, and nothing for tests.
     "demo": Flavour(DEMO, "7.3.*-amd64", ordinary=False),
 }
-DEFAULT_GUESTS = "7.3,6.12,debian12,uml,uml-debug,debug,ai"
+DEFAULT_GUESTS = "7.3,6.12,debian12,uml,uml-debug,debug,ai,monitors"
 
 
 def kernel_version(root: Path, flavour: str) -> str:

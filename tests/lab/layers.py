@@ -43,6 +43,7 @@ ADMIN = f"""
     rm nvidia-*.deb
 """
 PYTORCH = "$install python3-torch"
+MONITORS = "$install prometheus-node-exporter infiniband-diags"
 # Debian's kernels lack siw.
 SIW = rf"""
     cd /tmp
@@ -157,6 +158,11 @@ def ai() -> Path:
         _run_apt("installing PyTorch", root, PYTORCH)
 
     return _layer("ai", f"{PYTORCH}{NCCL_RELEASES}", fill)
+
+
+def monitors() -> Path:
+    return _layer("monitors", MONITORS, lambda root: _run_apt(
+        "installing the monitoring tools", root, MONITORS))
 
 
 def arm64() -> Path:
