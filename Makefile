@@ -18,7 +18,8 @@ make format          reformat the C files with the lab's clang-format
 make check           run KUnit, the linters and the other unit tests
 make test            run those, and all but the long tests in guests
 make test-long       run the long tests
-make test-matrix     test Linux 6.1 too, arm64, the packages, and each rdma-core
+make test-matrix     test Linux 6.1 and 7.2 too, arm64, the packages, and each
+                     rdma-core
 make soak            run 100,000 connections, and an hour of traffic with faults
 make coverage        count the lines of kernel/ that the debug guest's tests run
 make sim             print goodput and fairness on a simulated network
@@ -29,7 +30,7 @@ make bench-reduce    time the aggregation node's loops there
 make bench-dio       compare direct storage transfers with staged ones
 make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: uml uml-debug 7.3 6.12 debian12 debug
-                     ai 6.1 arm64 admin
+                     ai monitors 6.1 7.2 arm64 admin rpm
   ARGS=              options for pytest, the benchmark or the script's guest
 
 Between two real machines, over ssh:
@@ -174,7 +175,7 @@ test:
 test-long:
 	@$(PYTEST) -m 'long and not soak' $(ARGS)
 
-test-matrix: GUESTS ?= 6.1 6.12 7.3 arm64 admin
+test-matrix: GUESTS ?= 6.1 6.12 7.2 7.3 arm64 admin rpm
 test-matrix: test
 
 soak:

@@ -110,7 +110,7 @@ def _guest_root(name: str, scratch: Path, coverage: bool) -> Iterator[Path]:
     objects.mkdir(parents=True, exist_ok=True)
 
     with _root_with_checkout(layers, scratch) as root:
-        if name == "admin":
+        if not FLAVOURS[name].has_sroce:
             yield root
             return
         with open(objects / "lock", "w") as lock, \

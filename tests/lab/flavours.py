@@ -30,6 +30,7 @@ class Flavour:
     like: str = ""
     # It leaves a test to this guest, if that is chosen too and runs the test.
     stand_in: str = ""
+    has_sroce: bool = True  # or its tests install sroce themselves
 
 
 # The debug kernel runs some fifty times the instructions of a stock one, so it
@@ -52,6 +53,7 @@ FLAVOURS = {
                      slowness=6, boot_options=DEBUG_OPTIONS,
                      stand_in="uml-debug"),
     "6.1": Flavour(TRIXIE, "6.1.*-amd64", layers.linux_6_1, like="6.12"),
+    "7.2": Flavour(TRIXIE, "7.2.*-amd64", layers.linux_7_2, like="7.3"),
     # It has the last release installed, and this checkout's tests.
     "released": Flavour(TRIXIE, "7.3.*-amd64", layers.released, like="7.3"),
     # It has NCCL and PyTorch.
@@ -65,8 +67,11 @@ FLAVOURS = {
     "native": Flavour(TRIXIE, "*-native", kernels.native, uml=True,
                       ordinary=False),
     "arm64": Flavour(TRIXIE, "*-arm64", layers.arm64, ordinary=False),
-    # Its tests install sroce themselves.
-    "admin": Flavour(TRIXIE, "6.12.*-amd64", layers.admin, ordinary=False),
+    "admin": Flavour(TRIXIE, "6.12.*-amd64", layers.admin, ordinary=False,
+                     has_sroce=False),
+    # The same, with a root of its own for the RPMs.
+    "rpm": Flavour(TRIXIE, "6.12.*-amd64", layers.admin, ordinary=False,
+                   has_sroce=False),
     # It has the module and the provider, and nothing for tests.
     "demo": Flavour(DEMO, "7.3.*-amd64", ordinary=False),
 }

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Callable
 
-from .images import TRIXIE, cached, debian_mirror, root_image
+from .images import INSTALL_KERNEL, TRIXIE, cached, debian_mirror, root_image
 from .kernels import SIW_WITH_GSO
 from .shell import CHECKOUT, LabError, chroot, overlay, run, step
 
@@ -32,9 +32,10 @@ LINUX_6_1 = r"""
         sort -V | tail -n 1)
     INITRD=No $install linux-image-$kver linux-headers-$kver
 """
+LINUX_7_2 = INSTALL_KERNEL.format(series="7.2", suite=TRIXIE.suite)
 ADMIN = f"""
     $install systemd systemd-sysv udev dbus dkms debhelper dh-dkms \
-        build-essential podman crun man-db bash-completion
+        build-essential podman crun man-db bash-completion sudo rpm rpmlint
     sed -i 's/ main$/ main contrib/' /etc/apt/sources.list
     apt-get update
     cd /tmp
@@ -121,6 +122,11 @@ def linux_6_1() -> Path:
     return _layer("linux-6.1", LINUX_6_1, lambda root: _run_apt(
         "installing Linux 6.1", root,
         LINUX_6_1.format(mirror=debian_mirror())))
+
+
+def linux_7_2() -> Path:
+    return _layer("linux-7.2", LINUX_7_2, lambda root: _run_apt(
+        "installing Linux 7.2", root, LINUX_7_2))
 
 
 def released() -> Path:
