@@ -3,6 +3,7 @@
 # ABI_VERSION and NAME, for NAME.h, libNAME.so.ABI_VERSION and lib/NAME.pc.in.
 
 include ../version.mk
+include ../common/parse.mk
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -24,8 +25,8 @@ $(error librdmacm's headers were not found: install librdmacm-dev and pkgconf)
 endif
 endif
 
-OUR_CFLAGS := -std=gnu11 -D_GNU_SOURCE -fPIC -I. -I../../uapi -Wall -Wextra \
-	-Wmissing-prototypes $(call rdma,--cflags) \
+OUR_CFLAGS := -std=gnu11 -D_GNU_SOURCE -fPIC -I. -I../common -I../../uapi \
+	-Wall -Wextra -Wmissing-prototypes $(call rdma,--cflags) \
 	$(if $(filter 1,$(WERROR)),-Werror)
 
 objects_of = $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard $(1:=/*.c))))
@@ -70,4 +71,4 @@ $(OUT)/%.o: %.c Makefile ../library.mk
 	$(Q)$(CC) $(OUR_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(AFTER_CFLAGS) -MD -MP \
 		-c -o $@ $<
 
--include $(wildcard $(OUT)/*/*.d)
+-include $(wildcard $(OUT)/*.d $(OUT)/*/*.d)

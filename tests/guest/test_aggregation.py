@@ -137,6 +137,19 @@ def test_deaths(pair, victim, signal):
         tree.run("tickets")
 
 
+def test_addresses(pair):
+    address = Node(pair.server, 4792, family=6).host.address(6)
+    for form in address, f"[{address}]":
+        assert "groups" in pair.client.run(f"sroce-aggd -s '{form}'")
+    for option in "--listen", "--parent", "--statistics":
+        result = pair.client.start(f"sroce-aggd {option} 10.0.1.1:4k").wait(
+            check=False)
+        assert result.status == 2
+        assert f"{option} takes an address such as" in result.output
+    assert pair.client.run(
+        "sroce-agg-members refused test 4 4 0 '[fd00::1'") == "EINVAL\n"
+
+
 def test_malformed_messages(pair):
     tree = Tree(pair, 1)
     members = tree.start("endless")
@@ -152,8 +165,10 @@ def test_malformed_messages(pair):
     pytest.param(True, "((OMPI_COMM_WORLD_RANK)) || unset SROCE_AGG_NODE", 0,
                  marks=long),
     pytest.param(True, "((OMPI_COMM_WORLD_RANK)) || SROCE_AGG_NODE+=:1", 0,
-                 marks=long)],
-    ids=["preloaded", "plain", "one_has_no_node", "one_has_a_wrong_node"])
+                 marks=long),
+    pytest.param(True, "SROCE_AGG_NODE+=:4k", 0, marks=long)],
+    ids=["preloaded", "plain", "one_has_no_node", "one_has_a_wrong_node",
+         "malformed_node"])
 def test_mpi(pair, preload, change, operations):
     root = Node(pair.server, 4792)
     script = pair.client.guest.io / "rank"
@@ -166,6 +181,7 @@ def test_mpi(pair, preload, change, operations):
         """, 300)
     assert output.count("is content") == 3, output
     assert ("leaving this" in output) == (preload and not operations), output
+    assert ("SROCE_AGG_NODE takes an address" in output) == ("4k" in change)
     counted = root.wait_until_empty()
     assert operations == (counted["small_operations"]
                           + counted["streamed_operations"])

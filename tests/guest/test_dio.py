@@ -282,6 +282,52 @@ def test_errors(guest, target):
               "/dev/zero; rm /tmp/kept /tmp/big")
 
 
+@on_7_3
+def test_wrong_command_lines(guest):
+    expect_errors(guest, *((f"sroce-dio {words}", 2, hint) for words, hint in {
+        "info --port 4k": "--port takes a whole number from 1 to 65535",
+        "info --namespace 1k": "--namespace takes a whole number",
+        "info --depth 129": "from 1 to 128",
+        "info --timeout 1k": "such as 30s",
+        "info --timeout 597h": "to 2147483s",
+        "read --length 1MB": "such as 1MiB",
+        "read --offset -1": "--offset takes a size",
+        "read --memory-offset ''": "--memory-offset takes a size",
+        "read --request-size 1.5G": "from 1B to 1GiB",
+        "info '[fd00::1'": "or [2001:db8::1]:4000",
+        "serve 10.0.9.1/24 drive": "the target takes an address",
+        "info 10.0.9.1:1 --port 2": "port 2 is given too"}.items()))
+
+
+@on_7_3
+@pytest.mark.needs_qemu
+def test_addresses_and_units(guest, host):
+    """The name has two addresses on the link, and two that are not."""
+    ipv4, ipv6 = host.address(), host.address(6)
+    (guest.io / "hosts").write_text("127.0.0.1 localhost\n" + "".join(
+        f"{address} store\n"
+        for address in ("127.0.1.1", "10.0.9.77", ipv4, ipv6)))
+    data = noise(guest, "drive", 2 * MIB)
+    guest.run("cp /io/drive /tmp/drive; mount --bind /io/hosts /etc/hosts")
+    serve = "RESOLV_MULTI=on sroce-dio serve"
+    try:
+        expect_errors(
+            guest, (f"{serve} localhost /tmp/drive", 1, "only loopback"))
+        said = guest.run(f"{serve} store:4500 /tmp/drive")
+        assert sorted(re.findall(r"reaches (.*), port 4500", said)) == [
+            ipv4, ipv6]
+        for info in reports(guest, *(f"sroce-dio info {form}" for form in (
+                f"{ipv4}:4500", f"{ipv6} --port 4500", f"'[{ipv6}]:4500'",
+                f"'[{ipv6}]' --port 4500 --timeout 1m"))):
+            assert info["size"] == 2 * MIB
+        guest.run("RESOLV_MULTI=on sroce-dio read store:4500 /io/out "
+                  "--offset 1.5k --length 1MiB --request-size '256 KiB'")
+        assert (guest.io / "out").read_bytes() == data[1536:][:MIB]
+    finally:
+        guest.run("umount /etc/hosts; rm /tmp/drive; sroce-dio unserve")
+    assert not guest.run("ls /sys/kernel/config/nvmet/ports")
+
+
 @long
 @on_7_3
 @pytest.mark.needs_qemu

@@ -199,11 +199,26 @@ def test_command_line(guest):
             "--port 65536": "from 1 to 65535",
             "--gid-index -1": "from 0 to 255",
             "--mtu 1500": "256, 512",
-            "--seconds nan": "from 0.01 to 60 seconds",
-            "--timeout 1x": "--timeout must be",
+            "--seconds nan": "from 10ms to 1min",
+            "--timeout 1x": "--timeout takes a time",
+            "--timeout 2m": "such as 30s",
+            "--port 4k": "whole number",
+            "--mtu 3KiB": "256, 512",
+            "'[fd00::1'": "the peer takes an address",
+            "--listen 10.0.1.1:0": "--listen takes an address",
+            "10.0.1.1:1 --port 2": "port 2 is given too",
             "10.0.1.1 10.0.1.2": "one peer is enough",
             "--listen 10.0.1.1 10.0.1.2": "takes no peer"}.items():
         expect_error(guest.start(f"sroce-interop {arguments}"), words, 2)
+
+
+def test_address_with_port_and_units(pair):
+    address = pair.server.address(6)
+    far = listen(pair.server, f"--json --listen '[{address}]:9001'")
+    assert f"port 9001 of {address}" in far.output
+    report = report_of(start(
+        pair.client, f"--json -s 10ms -t 1m --mtu 2KiB '[{address}]:9001'"))
+    assert (report["status"], report["path_mtu"]) == ("passed", 2048)
 
 
 @pytest.mark.long
@@ -337,12 +352,13 @@ def test_refused_responses(network):
 
 
 @pytest.mark.long
-def test_folder_builds_alone(tmp_path):
+def test_builds_without_the_project(tmp_path):
     def shell(command):
         return subprocess.check_output(command, shell=True, text=True,
-                                       cwd=tmp_path / "copy")
+                                       cwd=tmp_path)
 
-    shutil.copytree(CHECKOUT / "tools/interop", tmp_path / "copy")
+    for folder in "interop", "common":
+        shutil.copytree(CHECKOUT / "tools" / folder, tmp_path / folder)
     manual = (CHECKOUT / "Documentation/hardware.md").read_text()
     shell(re.search(r"^ +(cc .*)", manual, re.M)[1])
     assert shell("./sroce-interop -V") == "sroce-interop unknown\n"

@@ -21,14 +21,15 @@ $(OUT)/mpi/%.o: AFTER_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(MPI))
 
 all: $(OUT)/sroce-aggd $(if $(MPI),$(OUT)/$(PRELOAD))
 
-$(OUT)/sroce-aggd: $(call objects_of,common node)
+$(OUT)/sroce-aggd: $(call objects_of,common node) $(PARSE_OBJECTS)
 	$(link)
 
-$(OUT)/$(LIBRARY): $(call objects_of,common lib) lib/exports.map
+$(OUT)/$(LIBRARY): $(call objects_of,common lib) $(PARSE_OBJECTS) lib/exports.map
 	$(call link,-pthread -shared -Xlinker -soname=$(SONAME))
 
 # With the library inside it, it is the only file that a job needs.
-$(OUT)/$(PRELOAD): $(call objects_of,common lib mpi) mpi/exports.map
+$(OUT)/$(PRELOAD): $(call objects_of,common lib mpi) $(PARSE_OBJECTS) \
+		mpi/exports.map
 	$(call link,-pthread -shared $(shell $(PKG_CONFIG) --libs $(MPI)))
 
 install: all

@@ -60,8 +60,9 @@ struct sroce_agg_group;
 
 /*
  * Returns once ranks 0 to size - 1 have joined under this name, at any nodes of
- * one tree. The name is then free again. @node is HOST, HOST:PORT or
- * [HOST]:PORT. A negative timeout is none.
+ * one tree. The name is then free again. @node is a host name or an IP address,
+ * and may have a port, as in "192.0.2.1:4000" or "[2001:db8::1]:4000"; any other
+ * text is -EINVAL. A negative timeout is none.
  */
 int sroce_agg_join(const char *node, const char *name, unsigned int rank,
 		   unsigned int size, int timeout_ms,

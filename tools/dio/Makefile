@@ -12,11 +12,11 @@ OUR_CFLAGS += -D_FILE_OFFSET_BITS=64 -Wshadow
 
 all: $(OUT)/sroce-dio
 
-$(OUT)/$(LIBRARY): $(call objects_of,lib) lib/exports.map
+$(OUT)/$(LIBRARY): $(call objects_of,lib) $(PARSE_OBJECTS) lib/exports.map
 	$(call link,-shared -Xlinker -soname=$(SONAME))
 
 # With the library inside it, the command runs from any folder.
-$(OUT)/sroce-dio: $(call objects_of,command lib)
+$(OUT)/sroce-dio: $(call objects_of,command lib) $(PARSE_OBJECTS)
 	$(link)
 
 install: all

@@ -28,10 +28,11 @@ struct sroce_dio;
 struct sroce_dio_buffer;
 
 struct sroce_dio_options {
-	const char *address; /* the target's name, or IPv4 or IPv6 address */
+	/* A host name or an IP address. It may have a port: "[2001:db8::1]:4420". */
+	const char *address;
 	const char *subsystem_nqn;
 	const char *host_nqn; /* NULL: a random one */
-	uint32_t port; /* 0: SROCE_DIO_DEFAULT_PORT */
+	uint32_t port; /* 0: the address's, or SROCE_DIO_DEFAULT_PORT */
 	uint32_t namespace_id; /* 0: 1 */
 	uint32_t queue_depth; /* the most commands in flight; 0: 32 */
 	uint32_t timeout_ms; /* for each command; 0: 30 seconds */

@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Builds and installs sroce-interop. Writes only under $(OUT).
 #   make OUT=/absolute/folder [WERROR=1] [DESTDIR=] [PREFIX=] all | install | uninstall
-# A copy of this folder alone needs no make:
-#   cc -O2 -o sroce-interop *.c -libverbs
+# A copy of this folder and ../common needs no make:
+#   cc -O2 -o sroce-interop *.c ../common/*.c -libverbs
 
 OUT ?= $(abspath ../../build/tools/interop)
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 CFLAGS ?= -O2 -g
 
+include ../common/parse.mk
+
 MANUAL := $(PREFIX)/share/man/man1/sroce-interop.1
-OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard *.c)))
+OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard *.c))) $(PARSE_OBJECTS)
 Q := $(if $(filter 1,$(V)),,@)
 
 OUR_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes \

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * sroce-interop checks two RoCEv2 devices against each other. This file is the
- * plan that both ends follow. The folder builds on its own:
+ * plan that both ends follow. The folder needs only ../common to build:
  *
- *	cc -O2 -o sroce-interop *.c -libverbs
+ *	cc -O2 -o sroce-interop *.c ../common/parse*.c -libverbs
  */
 
 #include <stdlib.h>

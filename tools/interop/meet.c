@@ -45,26 +45,24 @@ static int listen_on(int sock, const struct addrinfo *address)
 	return 0;
 }
 
-/* Tries each address of @host. Returns a socket, or a negative errno value. */
-static int open_socket(const char *host, const struct options *options)
+/* Tries each IP address. Returns a socket, or a negative errno value. */
+static int open_socket(const struct address *address,
+		       const struct options *options)
 {
-	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
 	struct addrinfo *list;
-	char port[8];
-	int sock = -1, err;
+	int err = resolve_address(address, 0, &list);
+	int sock = -1;
 
-	snprintf(port, sizeof(port), "%u", options->tcp_port);
-	err = getaddrinfo(host, port, &hints, &list);
 	if (err)
-		fail("cannot find %s: %s", host, gai_strerror(err));
+		fail("cannot find %s: %s", address->host, gai_strerror(err));
 	for (const struct addrinfo *at = list; at; at = at->ai_next) {
 		sock = socket(at->ai_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
 		if (sock < 0) {
 			err = errno;
 			continue;
 		}
-		err = options->peer ? connect_to(sock, at, options) :
-				      listen_on(sock, at);
+		err = options->has_peer ? connect_to(sock, at, options) :
+					  listen_on(sock, at);
 		if (!err)
 			break;
 		close(sock);
@@ -75,26 +73,38 @@ static int open_socket(const char *host, const struct options *options)
 
 static int call_peer(const struct options *options)
 {
-	int sock = open_socket(options->peer, options);
+	int sock = open_socket(&options->address, options);
 
 	if (sock < 0)
 		fail("cannot connect to TCP port %u of %s: %s; start sroce-interop there first",
-		     options->tcp_port, options->peer, strerror(-sock));
+		     options->address.port, options->address.host,
+		     strerror(-sock));
 	return sock;
+}
+
+static int listen_everywhere(const struct options *options)
+{
+	const struct address both = { "::", options->address.port };
+	const struct address ipv4 = { "0.0.0.0", options->address.port };
+	int listener = open_socket(&both, options);
+
+	return listener == -EAFNOSUPPORT ? open_socket(&ipv4, options) :
+					   listener;
 }
 
 static int await_peer(const struct options *options)
 {
-	const char *where = options->listen ?: "every address";
+	const struct address *address = &options->address;
+	const char *where = *address->host ? address->host : "every address";
 	int64_t deadline = deadline_in(LISTEN_MINUTES * 60 * 1000);
-	int listener = open_socket(options->listen ?: "::", options), sock;
+	int listener = *address->host ? open_socket(address, options) :
+					listen_everywhere(options);
+	int sock;
 
-	if (listener == -EAFNOSUPPORT && !options->listen)
-		listener = open_socket("0.0.0.0", options);
 	if (listener < 0)
-		fail("cannot listen on TCP port %u of %s: %s",
-		     options->tcp_port, where, strerror(-listener));
-	note("waiting on TCP port %u of %s", options->tcp_port, where);
+		fail("cannot listen on TCP port %u of %s: %s", address->port,
+		     where, strerror(-listener));
+	note("waiting on TCP port %u of %s", address->port, where);
 	if (!wait_for_fd(listener, POLLIN, deadline))
 		fail("nobody connected in %d minutes", LISTEN_MINUTES);
 	sock = accept(listener, NULL, NULL);
@@ -106,7 +116,7 @@ static int await_peer(const struct options *options)
 
 int meet_peer(const struct options *options)
 {
-	int sock = options->peer ? call_peer(options) : await_peer(options);
+	int sock = options->has_peer ? call_peer(options) : await_peer(options);
 
 	set_option(sock, IPPROTO_TCP, TCP_NODELAY, 1);
 	return sock;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The command line. */
 
-#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,10 +8,12 @@
 #include "options.h"
 #include "util.h"
 
+#define DEFAULT_TCP_PORT 18791
+
 static const char help[] =
 	"Usage:\n"
 	"  sroce-interop [OPTION...]        first, on the far end\n"
-	"  sroce-interop [OPTION...] PEER   then on the sroce host\n\n"
+	"  sroce-interop [OPTION...] PEER   then on the sroce host, with the far end's ADDRESS\n\n"
 	"Checks two RoCEv2 devices against each other, and prints a report that has\n"
 	"no addresses or host names in it.\n\n"
 	"Options:\n"
@@ -21,10 +22,11 @@ static const char help[] =
 	"  -d, --device NAME      the RDMA device, ...\n"
 	"  -i, --ib-port NUMBER   ... its port, and ...\n"
 	"  -x, --gid-index INDEX  ... its GID (default: the TCP connection's address)\n"
-	"  -m, --mtu BYTES        use no larger path MTU\n"
+	"  -m, --mtu SIZE         use no larger path MTU\n"
 	"  -r, --read-depth N     have no more READs in flight\n"
-	"  -s, --seconds SECONDS  with PEER: measure each speed so long (default: 1)\n"
-	"  -t, --timeout SECONDS  how long an operation may take (default: 5)\n"
+	"  -s, --seconds TIME     on the sroce host: measure each speed so long\n"
+	"                         (default: 1s)\n"
+	"  -t, --timeout TIME     how long an operation may take (default: 5s)\n"
 	"  -j, --json             print JSON\n"
 	"  -V, --version          print the version\n"
 	"  -h, --help             print this\n\n"
@@ -51,32 +53,31 @@ bool is_path_mtu(uint32_t bytes)
 	return bytes >= 256 && bytes <= 4096 && !(bytes & (bytes - 1));
 }
 
+static uint32_t take_quantity(enum quantity quantity, const char *name,
+			      uint32_t least, uint32_t most)
+{
+	uint64_t value;
+	const char *complaint =
+		parse_quantity(quantity, optarg, least, most, &value);
+
+	if (complaint)
+		usage_error("%s %s", name, complaint);
+	return value;
+}
+
 static uint32_t take_number(const char *name, uint32_t least, uint32_t most)
 {
-	char *end;
-	unsigned long number = strtoul(optarg, &end, 10);
-
-	if (!isdigit((unsigned char)*optarg) || *end || number < least ||
-	    number > most)
-		usage_error("%s must be a number from %u to %u, not \"%s\"",
-			    name, least, most, optarg);
-	return number;
+	return take_quantity(QUANTITY_COUNT, name, least, most);
 }
 
 static uint32_t take_ms(const char *name, uint32_t least, uint32_t most)
 {
-	char *end;
-	double ms = strtod(optarg, &end) * 1000;
-
-	if (*end || !(ms >= least && ms <= most))
-		usage_error("%s must be from %g to %g seconds, not \"%s\"",
-			    name, least / 1000.0, most / 1000.0, optarg);
-	return ms;
+	return take_quantity(QUANTITY_MS, name, least, most);
 }
 
 static uint32_t take_mtu(void)
 {
-	uint32_t mtu = take_number("--mtu", 256, 4096);
+	uint32_t mtu = take_quantity(QUANTITY_BYTES, "--mtu", 256, 4096);
 
 	if (!is_path_mtu(mtu))
 		usage_error("--mtu must be 256, 512, 1024, 2048 or 4096");
@@ -86,11 +87,8 @@ static uint32_t take_mtu(void)
 static void take_option(struct options *options, int letter)
 {
 	switch (letter) {
-	case 'l':
-		options->listen = optarg;
-		break;
 	case 'p':
-		options->tcp_port = take_number("--port", 1, UINT16_MAX);
+		options->address.port = take_number("--port", 1, UINT16_MAX);
 		break;
 	case 'd':
 		options->device = optarg;
@@ -123,17 +121,26 @@ static void take_option(struct options *options, int letter)
 		puts("sroce-interop " SROCE_VERSION);
 		flush_and_exit(EXIT_SUCCESS);
 	case 'h':
-		puts(help);
+		printf("%s\n\n" PARSE_HELP, help);
 		flush_and_exit(EXIT_SUCCESS);
 	}
 }
 
+static void take_address(struct address *address, const char *name,
+			 const char *text)
+{
+	const char *complaint = parse_address(text, address->port, address);
+
+	if (complaint)
+		usage_error("%s %s", name, complaint);
+}
+
 void parse_options(struct options *options, int argc, char **argv)
 {
+	const char *listen = NULL;
 	int letter;
 
 	*options = (struct options){
-		.tcp_port = 18791,
 		.gid_index = -1,
 		.mtu = 4096,
 		.read_depth = MAX_READ_DEPTH,
@@ -148,12 +155,20 @@ void parse_options(struct options *options, int argc, char **argv)
 			usage_error("wrong option \"-%c\"", optopt);
 		if (letter == '?')
 			usage_error("no option \"%s\"", argv[optind - 1]);
-		take_option(options, letter);
+		if (letter == 'l')
+			listen = optarg;
+		else
+			take_option(options, letter);
 	}
 	if (argc - optind > 1)
 		usage_error("one peer is enough, so \"%s\" is too much",
 			    argv[optind + 1]);
-	options->peer = argv[optind];
-	if (options->peer && options->listen)
+	options->has_peer = optind < argc;
+	if (options->has_peer && listen)
 		usage_error("--listen is for the far end, which takes no peer");
+	if (options->has_peer)
+		take_address(&options->address, "the peer", argv[optind]);
+	if (listen)
+		take_address(&options->address, "--listen", listen);
+	options->address.port = options->address.port ?: DEFAULT_TCP_PORT;
 }

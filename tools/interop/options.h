@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "../common/parse.h"
+
 /* The peer's wishes are held to these too. */
 #define MAX_READ_DEPTH 255
 #define MIN_TIMEOUT_MS 100
@@ -14,9 +16,9 @@
 #define MAX_SPEED_MS 60000
 
 struct options {
-	const char *peer; /* NULL on the far end */
-	const char *listen; /* NULL for every address */
-	uint32_t tcp_port;
+	bool has_peer; /* false on the far end */
+	/* The peer's, or where to listen. There, no host means every address. */
+	struct address address;
 	const char *device; /* NULL for any */
 	uint32_t ib_port; /* 0 for any */
 	int gid_index; /* -1 for that of the TCP connection's address */

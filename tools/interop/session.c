@@ -120,7 +120,7 @@ void open_session(struct session *session, const struct options *options)
 	struct sockaddr_in6 local = local_address(sock);
 	struct sockaddr_in6 peer = peer_address(sock);
 
-	session->me = options->peer ? NEAR : FAR;
+	session->me = options->has_peer ? NEAR : FAR;
 	session->channel.sock = sock;
 	session->channel.patience_ms = 2 * options->timeout_ms;
 	open_device(&session->device, options, &local);

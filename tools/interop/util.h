@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A copy of this folder alone does not know it. */
+/* A copy that is built without make does not know it. */
 #ifndef SROCE_VERSION
 #define SROCE_VERSION "unknown"
 #endif

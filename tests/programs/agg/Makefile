@@ -6,6 +6,7 @@ OUT ?= $(abspath ../../../build/tests/programs/agg)
 BINDIR ?= /usr/local/bin
 CFLAGS ?= -O2 -g
 AGG := ../../../tools/agg
+COMMON := ../../../tools/common
 
 PROGRAMS := $(addprefix $(OUT)/sroce-agg-,members malformed \
 	$(if $(shell command -v mpicc),mpi-program mpi-bench))
@@ -21,8 +22,8 @@ check bench: $(OUT)/sroce-agg-loops
 
 $(OUT)/sroce-agg-members: members.c reference.c
 $(OUT)/sroce-agg-members: LIBS = $(installed) -pthread
-$(OUT)/sroce-agg-malformed: malformed.c $(wildcard $(AGG)/common/*)
-$(OUT)/sroce-agg-malformed: LIBS = -I$(AGG) -lrdmacm -libverbs
+$(OUT)/sroce-agg-malformed: malformed.c $(wildcard $(AGG)/common/* $(COMMON)/*)
+$(OUT)/sroce-agg-malformed: LIBS = -I$(AGG) -I$(COMMON) -lrdmacm -libverbs
 $(OUT)/sroce-agg-mpi-program: mpi_program.c
 $(OUT)/sroce-agg-mpi-program: LIBS = -I$(AGG)
 $(OUT)/sroce-agg-mpi-bench: mpi_bench.c

@@ -182,7 +182,11 @@ static void streams(void)
 
 int main(int argc, char **argv)
 {
-	check(argc == 2 && !find_node(argv[1], &address), "give the node");
+	struct address node;
+
+	check(argc == 2 && !parse_address(argv[1], 0, &node) &&
+		      !find_node(&node, &address),
+	      "give the node");
 	link.epoll = epoll_create1(0);
 	connect_anew();
 	headers_and_joins();

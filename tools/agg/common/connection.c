@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <time.h>
 
@@ -20,34 +19,9 @@ uint64_t now_ms(void)
 	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
 }
 
-int find_node(const char *text, struct addrinfo **address)
+int find_node(const struct address *address, struct addrinfo **list)
 {
-	struct addrinfo hints = { .ai_flags = AI_NUMERICSERV,
-				  .ai_socktype = SOCK_STREAM };
-	char *copy = strdup(text), *host = copy, *colon, *end;
-	const char *port = SROCE_AGG_DEFAULT_PORT;
-	unsigned long number;
-	int err;
-
-	if (!copy)
-		return EAI_MEMORY;
-	colon = strrchr(copy, ':');
-	if (colon &&
-	    (*host == '[' ? colon[-1] == ']' : colon == strchr(copy, ':'))) {
-		*colon = '\0';
-		port = colon + 1;
-	}
-	if (*host == '[' && host[strlen(host) - 1] == ']') {
-		host[strlen(host) - 1] = '\0';
-		host++;
-	}
-	/* The C library would cut it to 16 bits. */
-	number = strtoul(port, &end, 10);
-	err = *end || !number || number > UINT16_MAX ?
-		      EAI_SERVICE :
-		      getaddrinfo(host, port, &hints, address);
-	free(copy);
-	return err;
+	return resolve_address(address, atoi(SROCE_AGG_DEFAULT_PORT), list);
 }
 
 static bool watch(struct link *link, int fd)

@@ -12,6 +12,7 @@
 #include <netdb.h>
 #include <rdma/rdma_cma.h>
 
+#include "parse.h"
 #include "protocol.h"
 
 #define LINK_DEPTH 32
@@ -58,7 +59,7 @@ struct link {
 uint64_t now_ms(void);
 
 /* connection.c. Returns a getaddrinfo() error. */
-int find_node(const char *text, struct addrinfo **address);
+int find_node(const struct address *address, struct addrinfo **list);
 /* The link is zero but for receive, owner and epoll. Close it in any case. */
 void link_connect(struct link *link, const struct addrinfo *address);
 void link_accept(struct link *link, struct rdma_cm_id *id);

@@ -110,17 +110,20 @@ int sroce_agg_join(const char *node, const char *name, unsigned int rank,
 		   struct sroce_agg_group **joined)
 {
 	struct sroce_agg_group *group;
-	struct addrinfo *address;
+	struct address address;
+	struct addrinfo *found;
 	int err;
 
 	if (!node || !name || !joined || strlen(name) > SROCE_AGG_MAX_NAME ||
 	    rank >= size || size > SROCE_AGG_MAX_MEMBERS)
 		return -EINVAL;
 	*joined = NULL;
-	if (find_node(node, &address))
+	if (parse_address(node, 0, &address))
+		return -EINVAL;
+	if (find_node(&address, &found))
 		return fault_error(FAULT_UNREACHABLE);
-	group = create(address, name, rank, size);
-	freeaddrinfo(address);
+	group = create(found, name, rank, size);
+	freeaddrinfo(found);
 	if (!group)
 		return -ENOMEM;
 

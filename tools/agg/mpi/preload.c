@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "parse.h"
 #include "translate.h"
 
 #define NODE_VARIABLE "SROCE_AGG_NODE"
@@ -36,6 +37,18 @@ static bool everyone(MPI_Comm comm, int holds)
 	return !PMPI_Allreduce(MPI_IN_PLACE, &holds, 1, MPI_INT, MPI_LAND,
 			       comm) &&
 	       holds;
+}
+
+/* The library has only an error number for a malformed address. */
+static void explain_failure(int rank, const char *node, int err)
+{
+	struct address unused;
+	const char *complaint = parse_address(node, 0, &unused);
+
+	fprintf(stderr,
+		"sroce-agg: rank %d: %s%s; leaving this communicator to MPI\n",
+		rank, complaint ? NODE_VARIABLE " " : "",
+		complaint ?: sroce_agg_strerror(err));
 }
 
 /* Returns NULL on all ranks, or on none. */
@@ -66,9 +79,7 @@ static struct sroce_agg_group *join(MPI_Comm comm)
 		 secret[1]);
 	err = sroce_agg_join(node, name, rank, size, JOIN_MS, &group);
 	if (err)
-		fprintf(stderr,
-			"sroce-agg: rank %d: %s; leaving this communicator to MPI\n",
-			rank, sroce_agg_strerror(err));
+		explain_failure(rank, node, err);
 	if (everyone(comm, !err))
 		return group;
 	sroce_agg_leave(group);

@@ -22,20 +22,23 @@ struct node node = { .lock_queue = TAILQ_HEAD_INITIALIZER(node.lock_queue) };
 static const char usage[] =
 	"Usage: sroce-aggd [--listen ADDRESS] [--parent ADDRESS]\n"
 	"       sroce-aggd --statistics ADDRESS [--json]\n"
-	"       sroce-aggd --version\n\n"
-	"An ADDRESS is HOST, HOST:PORT or [HOST]:PORT. The default port is " SROCE_AGG_DEFAULT_PORT
-	".\nA node with no parent is its tree's root.\n";
+	"       sroce-aggd --version\n\n" PARSE_ADDRESS_HELP
+	"The default port is " SROCE_AGG_DEFAULT_PORT
+	". A node with no parent is its tree's root.\n";
 
-static struct addrinfo *address_of(const char *text)
+static struct addrinfo *address_of(const char *option, const char *text)
 {
-	struct addrinfo *address;
-	int err = find_node(text, &address);
+	struct address address;
+	const char *complaint = parse_address(text, 0, &address);
+	struct addrinfo *found;
+	int err;
 
-	if (err == EAI_SERVICE)
-		errx(EXIT_USAGE, "%s: a port is from 1 to 65535", text);
+	if (complaint)
+		errx(EXIT_USAGE, "%s %s", option, complaint);
+	err = find_node(&address, &found);
 	if (err)
-		errx(EXIT_FAILURE, "%s: %s", text, gai_strerror(err));
-	return address;
+		errx(EXIT_FAILURE, "%s: %s", address.host, gai_strerror(err));
+	return found;
 }
 
 /* IPv6's takes IPv4 too. */
@@ -47,7 +50,7 @@ static const char *every_address(void)
 static struct rdma_event_channel *listen_on(const char *text)
 {
 	struct rdma_event_channel *channel = rdma_create_event_channel();
-	struct addrinfo *address = address_of(text);
+	struct addrinfo *address = address_of("--listen", text);
 	struct epoll_event event = { .events = EPOLLIN };
 	struct rdma_cm_id *id;
 
@@ -159,8 +162,8 @@ int main(int argc, char **argv)
 	if (node.epoll < 0)
 		err(EXIT_FAILURE, "epoll");
 	if (asked)
-		return statistics_show(address_of(asked), json);
-	node.parent = parent ? address_of(parent) : NULL;
+		return statistics_show(address_of("--statistics", asked), json);
+	node.parent = parent ? address_of("--parent", parent) : NULL;
 	raise_limit(RLIMIT_NOFILE);
 	raise_limit(RLIMIT_MEMLOCK);
 	serve(listen_on(listen ?: every_address()));

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <sys/param.h>
 
+#include "parse.h"
 #include "sroce-dio.h"
 
 #define MIB (1024 * 1024)
@@ -21,6 +22,7 @@ enum {
 
 struct settings {
 	struct sroce_dio_options target;
+	struct address address; /* target.address, once it is parsed */
 	const char *file;
 	const char *memory;
 	uint64_t memory_offset;
@@ -32,8 +34,9 @@ struct settings {
 
 /* options.c. Returns the index of the first word that is no option. */
 int parse_options(int argc, char **argv, struct settings *settings);
-uint64_t parse_number(const char *what, const char *text, uint64_t least,
-		      uint64_t most);
+uint64_t take_quantity(enum quantity quantity, const char *name,
+		       const char *text, uint64_t least, uint64_t most);
+void take_address(struct settings *settings, const char *text);
 
 /* memory.c. The process's end releases it. */
 struct memory {
@@ -74,6 +77,17 @@ void transfer_connect(struct transfer *transfer,
 void transfer_prepare(struct transfer *transfer, uint64_t length);
 struct outcome transfer_run(struct transfer *transfer, const char *label,
 			    bool staged);
+
+/* listeners.c */
+struct listener {
+	const char *family; /* as nvmet names it; NULL ends a list */
+	char address[NI_MAXHOST];
+	bool is_loopback;
+	bool is_open;
+};
+
+struct listener *listeners_find(const struct address *address);
+bool listener_has_address(const struct listener *listener, const char *text);
 
 /* verbs.c and target.c. Each returns the exit status. */
 int run_info(const struct settings *settings);

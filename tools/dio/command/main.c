@@ -43,7 +43,8 @@ int main(int argc, char **argv)
 	if (count < verb->least || count > verb->most)
 		die(EXIT_USAGE, "the form is \"%s%s%s\"", verb->name,
 		    verb->most ? " " : "", verb->synopsis);
-	settings.target.address = count > 0 ? argv[first + 1] : NULL;
+	if (count > 0)
+		take_address(&settings, argv[first + 1]);
 	settings.file = count > 1 ? argv[first + 2] : NULL;
 	status = verb->run(&settings);
 	if (fflush(stdout) || ferror(stdout))

@@ -117,7 +117,9 @@ struct memory memory_as_chosen(struct sroce_dio *dio,
 	if (path)
 		return in_file(dio, path, offset, size);
 	if (fd)
-		return in_dmabuf(dio, parse_number("dmabuf:", fd, 0, INT_MAX),
+		return in_dmabuf(dio,
+				 take_quantity(QUANTITY_COUNT, "dmabuf:", fd, 0,
+					       INT_MAX),
 				 offset, size);
 	if (!strcmp(kind, "udmabuf"))
 		return in_udmabuf(dio, offset, size);

@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The options, and the help that lists them. */
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <sroce-version.h>
 
 #include "command.h"
 
 #define DEFAULT_NQN "nqn.2014-08.invalid.sroce:dio"
+#define MAX_TIMEOUT_MS (INT_MAX / 1000 * 1000)
 
 static const char help[] =
 	"Usage:\n"
@@ -25,17 +23,17 @@ static const char help[] =
 	"  sroce-dio serve ADDRESS DRIVE   make this host a target, for a drive or file\n"
 	"  sroce-dio unserve               undo that\n\n"
 	"The target:\n"
-	"  --port N            default 4420\n"
+	"  --port N            default that of ADDRESS, or 4420\n"
 	"  --nqn NAME          default " DEFAULT_NQN "\n"
 	"  --host-nqn NAME     default a random one\n"
 	"  --namespace N       default 1\n"
-	"  --timeout SECONDS   for each command; default 30\n\n"
-	"The transfer (sizes may end in K, M, G or T):\n"
+	"  --timeout TIME      for each command; default 30s\n\n"
+	"The transfer:\n"
 	"  --offset SIZE       where it starts in the namespace\n"
 	"  --length SIZE       default all of FILE, or the rest of the namespace\n"
 	"  --memory KIND       ram (the default), mmap:PATH, udmabuf or dmabuf:FD\n"
 	"  --memory-offset SIZE  where it starts in that file or dma-buf\n"
-	"  --request-size SIZE default 1M\n"
+	"  --request-size SIZE default 1MiB\n"
 	"  --depth N           requests in flight; default 4\n"
 	"  --staged            go through a second buffer, in host RAM\n"
 	"  --overwrite         bench writes, which destroys the range's data\n\n"
@@ -65,35 +63,44 @@ static const struct option options[] = {
 	{},
 };
 
-uint64_t parse_number(const char *what, const char *text, uint64_t least,
-		      uint64_t most)
+uint64_t take_quantity(enum quantity quantity, const char *name,
+		       const char *text, uint64_t least, uint64_t most)
 {
-	static const char units[] = "KMGT";
-	unsigned int shift = 0;
-	const char *unit;
-	uint64_t number;
-	char *end;
+	uint64_t value;
+	const char *complaint =
+		parse_quantity(quantity, text, least, most, &value);
 
-	errno = 0;
-	number = strtoull(text, &end, 10);
-	unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-	if (unit) {
-		shift = 10 * (unit - units + 1);
-		end++;
-	}
-	if (!isdigit((unsigned char)*text) || errno || *end ||
-	    number > most >> shift || number << shift < least)
-		die(EXIT_USAGE,
-		    "%s takes %" PRIu64 " to %" PRIu64 ", not \"%s\"", what,
-		    least, most, text);
-	return number << shift;
+	if (complaint)
+		die(EXIT_USAGE, "%s %s", name, complaint);
+	return value;
 }
 
-static void take_option(struct settings *s, int letter, const char *name)
+void take_address(struct settings *s, const char *text)
+{
+	const char *complaint =
+		parse_address(text, s->target.port, &s->address);
+
+	if (complaint)
+		die(EXIT_USAGE, "the target %s", complaint);
+	s->target.address = s->address.host;
+	s->target.port = s->address.port ?: SROCE_DIO_DEFAULT_PORT;
+}
+
+static uint64_t take_count(const char *name, uint64_t most)
+{
+	return take_quantity(QUANTITY_COUNT, name, optarg, 1, most);
+}
+
+static uint64_t take_size(const char *name, uint64_t least, uint64_t most)
+{
+	return take_quantity(QUANTITY_BYTES, name, optarg, least, most);
+}
+
+static void take_option(struct settings *s, int letter)
 {
 	switch (letter) {
 	case 'p':
-		s->target.port = parse_number(name, optarg, 1, UINT16_MAX);
+		s->target.port = take_count("--port", UINT16_MAX);
 		break;
 	case 'q':
 		s->target.subsystem_nqn = optarg;
@@ -103,30 +110,29 @@ static void take_option(struct settings *s, int letter, const char *name)
 		break;
 	case 'n':
 		s->target.namespace_id =
-			parse_number(name, optarg, 1, UINT32_MAX - 1);
+			take_count("--namespace", UINT32_MAX - 1);
 		break;
 	case 't':
-		s->target.timeout_ms =
-			1000 * parse_number(name, optarg, 1, INT_MAX / 1000);
+		s->target.timeout_ms = take_quantity(QUANTITY_MS, "--timeout",
+						     optarg, 1, MAX_TIMEOUT_MS);
 		break;
 	case 'o':
-		s->offset = parse_number(name, optarg, 0, INT64_MAX);
+		s->offset = take_size("--offset", 0, INT64_MAX);
 		break;
 	case 'l':
-		s->length = parse_number(name, optarg, 0, INT64_MAX);
+		s->length = take_size("--length", 0, INT64_MAX);
 		break;
 	case 'm':
 		s->memory = optarg;
 		break;
 	case 'M':
-		s->memory_offset = parse_number(name, optarg, 0, INT64_MAX);
+		s->memory_offset = take_size("--memory-offset", 0, INT64_MAX);
 		break;
 	case 'r':
-		s->request_size = parse_number(name, optarg, 1, 1024 * MIB);
+		s->request_size = take_size("--request-size", 1, 1024 * MIB);
 		break;
 	case 'd':
-		s->depth = parse_number(name, optarg, 1,
-					SROCE_DIO_MAX_QUEUE_DEPTH);
+		s->depth = take_count("--depth", SROCE_DIO_MAX_QUEUE_DEPTH);
 		break;
 	case 's':
 		s->staged = true;
@@ -141,7 +147,7 @@ static void take_option(struct settings *s, int letter, const char *name)
 		puts("sroce-dio " SROCE_VERSION);
 		exit(EXIT_SUCCESS);
 	case 'h':
-		puts(help);
+		printf("%s\n\n" PARSE_HELP, help);
 		exit(EXIT_SUCCESS);
 	default:
 		/* getopt_long() has said why. */
@@ -151,19 +157,17 @@ static void take_option(struct settings *s, int letter, const char *name)
 
 int parse_options(int argc, char **argv, struct settings *settings)
 {
-	int letter, index = 0;
+	int letter;
 
 	*settings = (struct settings){
-		.target = { .subsystem_nqn = DEFAULT_NQN,
-			    .port = SROCE_DIO_DEFAULT_PORT,
-			    .namespace_id = 1 },
+		.target = { .subsystem_nqn = DEFAULT_NQN, .namespace_id = 1 },
 		.memory = "ram",
 		.length = NOT_GIVEN,
 		.request_size = MIB,
 		.depth = 4,
 	};
-	while ((letter = getopt_long(argc, argv, "jVh", options, &index)) >= 0)
-		take_option(settings, letter, options[index].name);
+	while ((letter = getopt_long(argc, argv, "jVh", options, NULL)) >= 0)
+		take_option(settings, letter);
 	/* A request may have a head and a tail besides its whole blocks. */
 	settings->target.queue_depth =
 		MIN(MAX(3 * settings->depth, 32), SROCE_DIO_MAX_QUEUE_DEPTH);

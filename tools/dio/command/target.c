@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Makes this host a target through nvmet's configfs, and undoes that. */
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -44,17 +43,21 @@ static bool set(const char *folder, const char *name, const char *value)
 	return !fclose(file);
 }
 
-static bool holds(const char *folder, const char *name, const char *value)
+/* The file's first word, or "". */
+static const char *get(const char *folder, const char *name)
 {
 	FILE *file = fopen(join(folder, name), "r");
-	char word[64];
-	bool same;
+	char *word = NULL;
+	bool found = file && fscanf(file, "%ms", &word) == 1;
 
-	if (!file)
-		return false;
-	same = fscanf(file, "%63s", word) == 1 && !strcmp(word, value);
-	fclose(file);
-	return same;
+	if (file)
+		fclose(file);
+	return found ? word : "";
+}
+
+static bool holds(const char *folder, const char *name, const char *value)
+{
+	return !strcmp(get(folder, name), value);
 }
 
 static char **matches(const char *folder, const char *pattern)
@@ -113,17 +116,6 @@ static char *check_drive(const char *name, bool *is_file)
 	return path;
 }
 
-static const char *family_of(const char *address)
-{
-	struct in6_addr unused;
-
-	if (inet_pton(AF_INET, address, &unused) == 1)
-		return "ipv4";
-	if (inet_pton(AF_INET6, address, &unused) == 1)
-		return "ipv6";
-	die(EXIT_USAGE, "\"%s\" is not an IP address", address);
-}
-
 static char *numbered(const char *folder, unsigned int number)
 {
 	char name[12];
@@ -143,11 +135,11 @@ static bool add_namespace(const char *subsystem, unsigned int id,
 	       set(folder, "enable", "1");
 }
 
-static char *find_port(const char *address, const char *service)
+static char *find_port(const struct listener *listener, const char *service)
 {
 	for (char **port = matches(NVMET, "ports/*"); *port; port++)
 		if (holds(*port, "addr_trtype", "rdma") &&
-		    holds(*port, "addr_traddr", address) &&
+		    listener_has_address(listener, get(*port, "addr_traddr")) &&
 		    holds(*port, "addr_trsvcid", service))
 			return *port;
 	return NULL;
@@ -159,29 +151,53 @@ static bool offer(const char *port, const char *subsystem)
 			join(join(port, "subsystems"), basename(subsystem)));
 }
 
-static bool listen_on(const struct sroce_dio_options *target,
-		      const char *family, const char *subsystem)
+static bool listen_on(const struct listener *listener, unsigned int ip_port,
+		      const char *subsystem)
 {
 	unsigned int number = 1;
 	char service[12], *port;
 	int err;
 
-	sprintf(service, "%u", target->port);
-	port = find_port(target->address, service);
+	sprintf(service, "%u", ip_port);
+	port = find_port(listener, service);
 	if (port)
 		return offer(port, subsystem);
 	while (mkdir(port = numbered(NVMET "/ports", number++), 0755))
 		if (errno != EEXIST)
 			return false;
 	if (set(port, "addr_trtype", "rdma") &&
-	    set(port, "addr_adrfam", family) &&
-	    set(port, "addr_traddr", target->address) &&
+	    set(port, "addr_adrfam", listener->family) &&
+	    set(port, "addr_traddr", listener->address) &&
 	    set(port, "addr_trsvcid", service) && offer(port, subsystem))
 		return true;
 	err = errno;
 	rmdir(port);
 	errno = err;
 	return false;
+}
+
+/* A name may also have addresses that are on no RDMA link. */
+static bool listen_on_any(struct listener *listeners, unsigned int ip_port,
+			  const char *subsystem)
+{
+	bool any = false;
+
+	for (struct listener *at = listeners; at->family; at++) {
+		at->is_open = listen_on(at, ip_port, subsystem);
+		any |= at->is_open;
+	}
+	return any;
+}
+
+static void print_listeners(const struct listener *listeners,
+			    unsigned int ip_port, const char *drive)
+{
+	for (const struct listener *at = listeners; at->family; at++)
+		if (at->is_open)
+			printf("Whoever reaches %s, port %u, can now read and write %s.\n",
+			       at->is_loopback ? "any address of this host" :
+						 at->address,
+			       ip_port, drive);
 }
 
 static bool remove_subsystem(const char *subsystem)
@@ -211,7 +227,7 @@ give_up(const char *subsystem, const char *what, const char *name)
 int run_serve(const struct settings *s)
 {
 	const struct sroce_dio_options *target = &s->target;
-	const char *family = family_of(target->address);
+	struct listener *listeners = listeners_find(&s->address);
 	char *subsystem = subsystem_path(target->subsystem_nqn);
 	bool is_file;
 	char *drive = check_drive(s->file, &is_file);
@@ -228,14 +244,13 @@ int run_serve(const struct settings *s)
 	    !set(subsystem, "attr_allow_any_host", "1") ||
 	    !add_namespace(subsystem, target->namespace_id, drive, is_file))
 		give_up(subsystem, "serve", drive);
-	if (!listen_on(target, family, subsystem))
+	if (!listen_on_any(listeners, target->port, subsystem))
 		give_up(subsystem, "listen on", target->address);
 	if (s->json)
 		printf("{\"port\": %u, \"namespace\": %u}\n", target->port,
 		       target->namespace_id);
 	else
-		printf("Whoever reaches %s, port %u, can now read and write %s.\n",
-		       target->address, target->port, drive);
+		print_listeners(listeners, target->port, drive);
 	return EXIT_SUCCESS;
 }
 

@@ -2,13 +2,13 @@
 /* Opens, reconnects and closes a handle. */
 
 #include <limits.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
 #include "dio.h"
+#include "parse.h"
 
 #define DEFAULT_DEPTH 32
 #define DEFAULT_TIMEOUT_MS 30000
@@ -86,15 +86,17 @@ static int try_address(struct sroce_dio *dio, struct sockaddr *address)
 static int find_device(struct sroce_dio *dio,
 		       const struct sroce_dio_options *options)
 {
-	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
+	struct address target;
+	const char *complaint =
+		parse_address(options->address, options->port, &target);
 	struct addrinfo *addresses;
-	char port[12];
 	int err;
 
-	sprintf(port, "%u", options->port ?: SROCE_DIO_DEFAULT_PORT);
-	err = getaddrinfo(options->address, port, &hints, &addresses);
+	if (complaint)
+		return dio_error(EINVAL, "the target %s", complaint);
+	err = resolve_address(&target, SROCE_DIO_DEFAULT_PORT, &addresses);
 	if (err)
-		return dio_error(EHOSTUNREACH, "%s: %s", options->address,
+		return dio_error(EHOSTUNREACH, "%s: %s", target.host,
 				 gai_strerror(err));
 	for (struct addrinfo *a = addresses; a && !dio->route; a = a->ai_next)
 		err = try_address(dio, a->ai_addr);
