@@ -10,7 +10,7 @@ ibverbs = $(shell $(PKG_CONFIG) $(1) libibverbs 2>/dev/null)
 
 # One file serves every release. Each looks for it under its private ABI's number.
 PRIVATE_ABIS := 34 57 59 64 65
-OLDEST_HEADERS := 1.14.44
+OLDEST_HEADERS := 1.14.39
 LIBDIR := $(call ibverbs,--variable=libdir)
 PROVIDER_DIR ?= $(if $(LIBDIR),$(LIBDIR)/libibverbs)
 CONFIG_DIR ?= /etc/libibverbs.d
@@ -21,7 +21,7 @@ $(error $(PKG_CONFIG) is missing: install pkgconf and libibverbs-dev)
 else ifeq ($(LIBDIR),)
 $(error libibverbs' headers are missing: install libibverbs-dev)
 else ifeq ($(shell $(PKG_CONFIG) 'libibverbs >= $(OLDEST_HEADERS)' && echo y),)
-$(error libibverbs is too old: install libibverbs-dev from rdma-core 44 or later)
+$(error libibverbs is too old: install libibverbs-dev from rdma-core 39 or later)
 endif
 endif
 

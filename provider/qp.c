@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "abi/commands.h"
+#include "abi/layout.h"
 #include "cq.h"
 #include "qp.h"
 #include "queues.h"
@@ -35,8 +36,10 @@ static uint32_t sroce_qp_opcodes(enum ibv_qp_type type)
 /* enum ibv_qp_create_send_ops_flags has the opcodes' order, with a gap less. */
 static uint64_t sroce_send_ops_of(uint32_t opcodes)
 {
-	return (opcodes & (BIT(IBV_WR_TSO) - 1)) |
-	       (opcodes >> SROCE_WR_FLUSH) * (IBV_QP_EX_WITH_TSO << 1);
+	uint64_t ops = (opcodes & (BIT(IBV_WR_TSO) - 1)) |
+		       (opcodes >> SROCE_WR_FLUSH) * (IBV_QP_EX_WITH_TSO << 1);
+
+	return ops & ~sroce_lib_missing_send_ops();
 }
 
 static int sroce_qp_check_init_attr(const struct ibv_qp_init_attr_ex *init)
@@ -151,7 +154,7 @@ int sroce_qp_query(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask,
 	return ibv_cmd_query_qp(ibv, attr, mask, init, &cmd, sizeof(cmd));
 }
 
-/* The headers of rdma-core 44 and 45 lack these. */
+/* The headers of rdma-core 39 to 45 lack these. */
 #define DATA_IN_ORDER_RETURN_CAPS BIT(0)
 #define DATA_IN_ORDER_ALIGNED_128_BYTES BIT(1)
 

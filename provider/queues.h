@@ -13,7 +13,7 @@
 #define SROCE_MESSAGES \
 	(SROCE_DATAGRAMS | SROCE_WRITES | BIT(IBV_WR_SEND_WITH_INV))
 #define SROCE_LOCAL_WORK (BIT(IBV_WR_LOCAL_INV) | BIT(IBV_WR_BIND_MW))
-/* The oldest release's headers lack these. */
+/* The headers of the older releases lack these. */
 #define SROCE_FLUSH_RANGE 0
 #define SROCE_WR_FLUSH 14
 #define SROCE_WR_ATOMIC_WRITE 15

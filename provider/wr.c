@@ -4,7 +4,7 @@
  * kept, and ibv_wr_complete() then reports it and posts none of the batch.
  */
 
-#include "abi/driver.h"
+#include "abi/layout.h"
 #include "post.h"
 #include "wqe.h"
 #include "wr.h"
@@ -240,7 +240,7 @@ void sroce_wr_enable(struct sroce_qp *qp)
 {
 	struct ibv_qp_ex *ex = &qp->lib.ibv_ex;
 
-	sroce_lib_qp_extend(&qp->lib, sroce_wr_flush);
+	sroce_lib_qp_extend(&qp->lib, sroce_wr_atomic_write, sroce_wr_flush);
 	ex->wr_start = sroce_wr_start;
 	ex->wr_complete = sroce_wr_complete;
 	ex->wr_abort = sroce_wr_abort;
@@ -253,7 +253,6 @@ void sroce_wr_enable(struct sroce_qp *qp)
 	ex->wr_rdma_read = sroce_wr_read;
 	ex->wr_atomic_cmp_swp = sroce_wr_compare_swap;
 	ex->wr_atomic_fetch_add = sroce_wr_fetch_add;
-	ex->wr_atomic_write = sroce_wr_atomic_write;
 	ex->wr_local_inv = sroce_wr_local_inv;
 	ex->wr_bind_mw = sroce_wr_bind;
 

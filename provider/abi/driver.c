@@ -1,95 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * Registers the provider with libibverbs, and lays its operations out as the
- * library expects them.
- */
+/* Registers the provider with a libibverbs whose private ABI we know. */
 
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include <sroce-abi.h>
 
 #include "driver.h"
 #include "plugin.h"
+#include "probe.h"
 #include "release.h"
-
-/* The library's table of operations is at most this many pointers. */
-#define SROCE_LIB_SLOTS 128
-/* Its context is at most this much larger than the oldest release's. */
-#define SROCE_LIB_CONTEXT_GROWTH (32 * sizeof(void *))
-
-#define SROCE_LIB_QP_EX 0x2
-
-/* The table is alphabetical, so a new verb moves all that come after it. */
-static const struct {
-	unsigned char release;
-	unsigned char before; /* this slot of the oldest release */
-} sroce_lib_insertions[] = {
-	{ 59, 2 },  { 59, 25 }, { 59, 69 }, { 62, 39 }, { 62, 61 }, { 64, 1 },
-	{ 64, 39 }, { 65, 14 }, { 65, 30 }, { 65, 45 }, { 65, 45 }, { 65, 58 },
-	{ 65, 58 }, { 65, 65 }, { 65, 66 }, { 65, 72 }, { 65, 73 }, {},
-};
-
-/* Where this release has what the oldest had in that slot. */
-static unsigned int slot_index(unsigned int oldest)
-{
-	unsigned int moved = oldest;
-
-	for (size_t i = 0; sroce_lib_insertions[i].release; i++)
-		moved += sroce_lib_insertions[i].release <= sroce_lib_release &&
-			 sroce_lib_insertions[i].before <= oldest;
-	return moved;
-}
-
-void sroce_lib_context_set_verbs(struct verbs_context *context,
-				 const struct sroce_verbs *verbs)
-{
-	void *slots[SROCE_LIB_SLOTS] = {};
-
-	slots[slot_index(0)] = verbs->advise_mr;
-	slots[slot_index(2)] = verbs->alloc_mw;
-	slots[slot_index(5)] = verbs->alloc_pd;
-	slots[slot_index(9)] = verbs->attach_mcast;
-	slots[slot_index(10)] = verbs->bind_mw;
-	slots[slot_index(11)] = verbs->close_xrcd;
-	slots[slot_index(13)] = verbs->create_ah;
-	slots[slot_index(15)] = verbs->create_cq;
-	slots[slot_index(16)] = verbs->create_cq_ex;
-	slots[slot_index(19)] = verbs->create_qp;
-	slots[slot_index(20)] = verbs->create_qp_ex;
-	slots[slot_index(22)] = verbs->create_srq;
-	slots[slot_index(23)] = verbs->create_srq_ex;
-	slots[slot_index(25)] = verbs->dealloc_mw;
-	slots[slot_index(26)] = verbs->dealloc_pd;
-	slots[slot_index(28)] = verbs->dereg_mr;
-	slots[slot_index(29)] = verbs->destroy_ah;
-	slots[slot_index(31)] = verbs->destroy_cq;
-	slots[slot_index(34)] = verbs->destroy_qp;
-	slots[slot_index(36)] = verbs->destroy_srq;
-	slots[slot_index(38)] = verbs->detach_mcast;
-	slots[slot_index(39)] = verbs->free_context;
-	slots[slot_index(41)] = verbs->get_srq_num;
-	slots[slot_index(47)] = verbs->modify_qp;
-	slots[slot_index(48)] = verbs->modify_qp_rate_limit;
-	slots[slot_index(49)] = verbs->modify_srq;
-	slots[slot_index(51)] = verbs->open_qp;
-	slots[slot_index(52)] = verbs->open_xrcd;
-	slots[slot_index(53)] = verbs->poll_cq;
-	slots[slot_index(54)] = verbs->post_recv;
-	slots[slot_index(55)] = verbs->post_send;
-	slots[slot_index(57)] = verbs->post_srq_recv;
-	slots[slot_index(58)] = verbs->query_device_ex;
-	slots[slot_index(60)] = verbs->query_port;
-	slots[slot_index(61)] = verbs->query_qp;
-	slots[slot_index(62)] = verbs->query_qp_data_in_order;
-	slots[slot_index(63)] = verbs->query_rt_values;
-	slots[slot_index(64)] = verbs->query_srq;
-	slots[slot_index(67)] = verbs->reg_dmabuf_mr;
-	slots[slot_index(68)] = verbs->reg_mr;
-	slots[slot_index(69)] = verbs->req_notify_cq;
-	slots[slot_index(70)] = verbs->rereg_mr;
-	slots[slot_index(71)] = verbs->resize_cq;
-	verbs_set_ops(context, slots);
-}
 
 struct verbs_context *sroce_lib_context_alloc(struct ibv_device *device,
 					      int cmd_fd,
@@ -98,7 +19,7 @@ struct verbs_context *sroce_lib_context_alloc(struct ibv_device *device,
 	struct verbs_context *context;
 
 	context = _verbs_init_and_alloc_context(
-		device, cmd_fd, sizeof(*context) + SROCE_LIB_CONTEXT_GROWTH,
+		device, cmd_fd, SROCE_LIB_CONTEXT_SIZE,
 		NULL, SROCE_DRIVER_ID);
 	if (context)
 		sroce_lib_context_set_verbs(context, verbs);
@@ -115,16 +36,6 @@ void sroce_lib_context_free(struct verbs_context *context)
 {
 	verbs_uninit_context(context);
 	free(context);
-}
-
-void sroce_lib_qp_extend(struct sroce_lib_qp *qp, sroce_lib_flush_fn *flush)
-{
-	if (sroce_lib_release < 45) {
-		qp->in_44.extensions |= SROCE_LIB_QP_EX;
-	} else {
-		qp->wr_flush = flush;
-		qp->since_45.extensions |= SROCE_LIB_QP_EX;
-	}
 }
 
 static struct sroce_lib_device *sroce_lib_device_alloc(void *sysfs)
@@ -155,20 +66,42 @@ static struct sroce_lib_driver sroce_lib_driver = {
 	.free_device = sroce_lib_device_free,
 };
 
+/*
+ * Chooses the layout to use. A release that we have not read must show that it
+ * has the private ABI of one that we have.
+ */
+static bool sroce_lib_identify(void)
+{
+	char path[PATH_MAX];
+	/* A public function's address may be a stub in the program itself. */
+	unsigned int named = sroce_lib_release_named(verbs_set_ops, path);
+	const char *difference;
+
+	if (named && named < SROCE_LIB_OLDEST_RELEASE) {
+		fprintf(stderr,
+			"sroce: %s is too old: the provider needs rdma-core %u or later\n",
+			path, SROCE_LIB_OLDEST_RELEASE);
+		return false;
+	}
+	if (named && named <= SROCE_LIB_NEWEST_RELEASE &&
+	    sroce_lib_registrar(named)) {
+		sroce_lib_release = named;
+		return true;
+	}
+
+	difference = sroce_lib_probe();
+	if (difference)
+		fprintf(stderr,
+			"sroce: %s differs from rdma-core %u to %u in %s: use one of those releases, or a newer sroce\n",
+			path, SROCE_LIB_OLDEST_RELEASE,
+			SROCE_LIB_NEWEST_RELEASE, difference);
+	return !difference;
+}
+
 void sroce_lib_register(sroce_lib_open_fn *open_context)
 {
-	void (*const candidates[])(const struct sroce_lib_driver *driver) = {
-		verbs_register_driver_34, verbs_register_driver_57,
-		verbs_register_driver_59, verbs_register_driver_64,
-		verbs_register_driver_65,
-	};
-
-	/* A public function's address may be a stub in the program itself. */
-	if (!sroce_lib_release_find(verbs_set_ops))
+	if (!sroce_lib_identify())
 		return;
-
 	sroce_lib_driver.open_context = open_context;
-	for (size_t i = 0; i < sizeof(candidates) / sizeof(*candidates); i++)
-		if (candidates[i])
-			candidates[i](&sroce_lib_driver);
+	sroce_lib_registrar(sroce_lib_release)(&sroce_lib_driver);
 }

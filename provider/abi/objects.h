@@ -50,6 +50,8 @@ struct sroce_lib_qp_private {
 	void *xrcd;
 };
 
+typedef void sroce_lib_atomic_write_fn(struct ibv_qp_ex *qp, uint32_t rkey,
+				       uint64_t addr, const void *bytes);
 typedef void sroce_lib_flush_fn(struct ibv_qp_ex *qp, uint32_t rkey,
 				uint64_t addr, size_t length, uint8_t type,
 				uint8_t level);
@@ -58,16 +60,21 @@ struct sroce_lib_qp {
 	union {
 		struct ibv_qp ibv;
 		struct ibv_qp_ex ibv_ex;
-		/* Release 45 added a function, which our headers may lack. */
+		/* Releases 44 and 45 added functions, which our headers may lack. */
 		struct {
-			char shared[offsetof(struct ibv_qp_ex, wr_atomic_write) +
+			char shared[offsetof(struct ibv_qp_ex, wr_abort) +
 				    sizeof(void *)];
 			union {
-				struct sroce_lib_qp_private in_44;
+				struct sroce_lib_qp_private until_43;
 				struct {
+					sroce_lib_atomic_write_fn *wr_atomic_write;
+					struct sroce_lib_qp_private own;
+				} in_44;
+				struct {
+					sroce_lib_atomic_write_fn *wr_atomic_write;
 					sroce_lib_flush_fn *wr_flush;
-					struct sroce_lib_qp_private since_45;
-				};
+					struct sroce_lib_qp_private own;
+				} since_45;
 			};
 		};
 	};

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * What libibverbs wants to be told about a provider, and its private functions
- * for that. Only driver.c includes this.
+ * for that. It is not included outside this folder.
  */
 #ifndef SROCE_LIB_PLUGIN_H
 #define SROCE_LIB_PLUGIN_H
@@ -31,15 +31,13 @@ struct sroce_lib_driver {
 	void (*free_device)(struct sroce_lib_device *device);
 };
 
-/* The library has one of these: the number is that of its private ABI. */
 typedef void sroce_lib_register_fn(const struct sroce_lib_driver *driver);
-__attribute__((weak)) sroce_lib_register_fn verbs_register_driver_34,
-	verbs_register_driver_57, verbs_register_driver_59,
-	verbs_register_driver_64, verbs_register_driver_65;
 
 void *_verbs_init_and_alloc_context(struct ibv_device *device, int cmd_fd,
 				    size_t size, void *offset_of_context,
 				    uint32_t driver_id);
+struct ibv_context *verbs_open_device(struct ibv_device *device,
+				      void *private_data);
 void verbs_uninit_context(struct verbs_context *context);
 void verbs_set_ops(struct verbs_context *context, const void *slots);
 

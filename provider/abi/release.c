@@ -6,12 +6,16 @@
  */
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "release.h"
+
+/* The library has one of these: the number is that of its private ABI. */
+__attribute__((weak)) sroce_lib_register_fn verbs_register_driver_34,
+	verbs_register_driver_57, verbs_register_driver_59,
+	verbs_register_driver_64, verbs_register_driver_65;
 
 unsigned int sroce_lib_release;
 
@@ -31,30 +35,24 @@ static unsigned int sroce_lib_release_parse(const char *path)
 	return release;
 }
 
-bool sroce_lib_release_find(const void *address)
+unsigned int sroce_lib_release_named(const void *address, char path[PATH_MAX])
 {
-	const char *path = "libibverbs";
-	char resolved[PATH_MAX];
-	unsigned int release;
 	Dl_info library;
 
-	if (dladdr(address, &library) && realpath(library.dli_fname, resolved))
-		path = resolved;
+	if (!dladdr(address, &library) || !realpath(library.dli_fname, path))
+		snprintf(path, PATH_MAX, "libibverbs");
+	return sroce_lib_release_parse(path);
+}
 
-	release = sroce_lib_release_parse(path);
-	sroce_lib_release = release;
-	if (release >= SROCE_LIB_OLDEST_RELEASE &&
-	    release <= SROCE_LIB_NEWEST_RELEASE)
-		return true;
-
-	if (release)
-		fprintf(stderr,
-			"sroce: the provider knows rdma-core %u to %u, but %s is release %u: use one of those, or a newer sroce\n",
-			SROCE_LIB_OLDEST_RELEASE, SROCE_LIB_NEWEST_RELEASE,
-			path, release);
-	else
-		fprintf(stderr,
-			"sroce: the provider cannot tell the rdma-core release of %s: make that a link to the library under its full name\n",
-			path);
-	return false;
+sroce_lib_register_fn *sroce_lib_registrar(unsigned int release)
+{
+	if (release >= 65)
+		return verbs_register_driver_65;
+	if (release >= 64)
+		return verbs_register_driver_64;
+	if (release >= 59)
+		return verbs_register_driver_59;
+	if (release >= 57)
+		return verbs_register_driver_57;
+	return verbs_register_driver_34;
 }
