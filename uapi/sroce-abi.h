@@ -178,7 +178,13 @@ struct sroce_alloc_ucontext_resp {
 	__aligned_u64 features; /* SROCE_FEATURE_*; ignore unknown bits */
 };
 
-/* The CQ holds ibv_cq.cqe completions, which is at most ring.slots. */
+/*
+ * The CQ holds ibv_cq.cqe completions, which is at most ring.slots.
+ *
+ * If it ignores overrun and is full, the module advances tail by compare and
+ * swap, and then overwrites the oldest entry. So its consumer copies an entry,
+ * and uses the copy only if it then advances tail by compare and swap itself.
+ */
 struct sroce_create_cq_resp {
 	struct sroce_ring_info ring;
 };

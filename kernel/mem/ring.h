@@ -49,6 +49,18 @@ static inline bool sroce_ring_full(const struct sroce_ring *ring, u32 head)
 	return head - smp_load_acquire(&ring->header->tail) >= ring->slots;
 }
 
+/*
+ * Takes a full ring's oldest entry away from its consumer, unless that has just
+ * finished with it. Returns false if the tail makes no sense.
+ */
+static inline bool sroce_ring_drop_oldest(struct sroce_ring *ring, u32 head)
+{
+	u32 oldest = head - ring->slots;
+
+	cmpxchg(&ring->header->tail, oldest, oldest + 1);
+	return !sroce_ring_full(ring, head);
+}
+
 static inline void sroce_ring_set_head(struct sroce_ring *ring, u32 head)
 {
 	/* Pairs with sroce_ring_filled(), or the provider's like. */

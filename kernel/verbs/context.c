@@ -54,6 +54,13 @@ static int alloc_ucontext(struct ib_ucontext *ucontext, struct ib_udata *udata)
 		       sroce_udata_respond(udata, &resp, sizeof(resp));
 }
 
+/* For a process that imports the context. It needs only the core's answers. */
+static int query_ucontext(struct ib_ucontext *ucontext,
+			  struct uverbs_attr_bundle *attrs)
+{
+	return 0;
+}
+
 /*
  * A context owns nothing, and its mappings hold only pages. Having this as
  * disassociate_ucontext is what lets a device go without waiting for programs.
@@ -82,6 +89,7 @@ static int dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 
 const struct ib_device_ops sroce_context_ops = {
 	.alloc_ucontext = alloc_ucontext,
+	.query_ucontext = query_ucontext,
 	.dealloc_ucontext = release_ucontext,
 	.disassociate_ucontext = release_ucontext,
 	.mmap = sroce_ring_mmap,

@@ -11,6 +11,7 @@
 
 static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
+	sroce_cq_stop(to_sroce_cq(ibcq));
 	sroce_ring_destroy(&to_sroce_cq(ibcq)->ring);
 	sroce_object_uncharge(ibcq->device, SROCE_OBJECT_CQ, ibcq->uobject);
 	return 0;
@@ -29,9 +30,11 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 {
 	struct ib_udata *udata = sroce_cq_udata(attrs);
 	struct sroce_cq *cq = to_sroce_cq(ibcq);
+	u32 known = IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION |
+		    (udata ? IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN : 0);
 	int err;
 
-	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
+	if (attr->flags & ~known)
 		return -EOPNOTSUPP;
 	if (!attr->cqe || attr->cqe > SROCE_MAX_CQE)
 		return -EINVAL;
@@ -41,8 +44,8 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		return err;
 
 	cq->timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
-	spin_lock_init(&cq->post_lock);
-	spin_lock_init(&cq->poll_lock);
+	cq->ignores_overrun = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
+	sroce_cq_init(cq);
 	err = sroce_ring_init(&cq->ring, attr->cqe,
 			      udata ? sizeof(struct sroce_cqe) :
 				      sizeof(struct sroce_completion));
@@ -63,7 +66,8 @@ static int resize_cq(struct ib_cq *ibcq, SROCE_CQ_SIZE_TYPE entries,
 	struct sroce_ring ring;
 	int err;
 
-	if (!udata)
+	/* The provider cannot move entries over while we may overwrite them. */
+	if (!udata || to_sroce_cq(ibcq)->ignores_overrun)
 		return -EOPNOTSUPP;
 	if (entries < 1 || entries > SROCE_MAX_CQE)
 		return -EINVAL;
@@ -77,6 +81,12 @@ static int resize_cq(struct ib_cq *ibcq, SROCE_CQ_SIZE_TYPE entries,
 		      sroce_cq_replace_ring(to_sroce_cq(ibcq), &ring);
 	sroce_ring_destroy(&ring);
 	return err;
+}
+
+static int modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
+{
+	sroce_cq_moderate(to_sroce_cq(ibcq), count, period);
+	return 0;
 }
 
 static void fill_wc(struct ib_wc *wc, const struct sroce_completion *done)
@@ -131,8 +141,15 @@ void sroce_cq_forget(struct sroce_cq *cq, const struct ib_qp *qp)
 	unsigned long flags;
 	u32 tail, end;
 
-	/* A process's provider does this for it. */
-	if (!cq || cq->ibcq.uobject)
+	if (!cq)
+		return;
+	/*
+	 * ib_free_cq() stops the work that an event starts before it tells us,
+	 * so no event may come after the CQ's last QP has gone.
+	 */
+	sroce_cq_flush_event(cq);
+	/* A process's provider does the rest for it. */
+	if (cq->ibcq.uobject)
 		return;
 	spin_lock_irqsave(&cq->poll_lock, flags);
 	tail = cq->ring.header->tail;
@@ -167,6 +184,7 @@ const struct ib_device_ops sroce_cq_ops = {
 	.create_cq = create_cq,
 	.destroy_cq = destroy_cq,
 	.resize_user_cq = resize_cq,
+	.modify_cq = modify_cq,
 	.poll_cq = poll_cq,
 	.req_notify_cq = req_notify_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, sroce_cq, ibcq),

@@ -3,6 +3,8 @@
 #ifndef SROCE_QP_CQ_H
 #define SROCE_QP_CQ_H
 
+#include <linux/hrtimer.h>
+
 #include "../../mem/ring.h"
 
 /* A kernel CQ's entry. A process is given the first member alone. */
@@ -20,7 +22,16 @@ struct sroce_cq {
 	spinlock_t post_lock;
 	u32 head;
 	bool timestamps;
+	bool ignores_overrun;
 	bool overrun;
+	/*
+	 * Moderation holds an event back until it stands for this many
+	 * completions, or the first of them is this many microseconds old.
+	 */
+	u16 moderation_count;
+	u16 moderation_period;
+	u16 held; /* completions whose event has yet to be raised */
+	struct hrtimer moderation_timer;
 	/* Serialises kernel consumers, which may poll from that handler. */
 	spinlock_t poll_lock;
 };
@@ -29,6 +40,15 @@ static inline struct sroce_cq *to_sroce_cq(struct ib_cq *ibcq)
 {
 	return container_of(ibcq, struct sroce_cq, ibcq);
 }
+
+/* These leave the ring to the caller. */
+void sroce_cq_init(struct sroce_cq *cq);
+void sroce_cq_stop(struct sroce_cq *cq);
+
+/* A zero for either value turns moderation off. */
+void sroce_cq_moderate(struct sroce_cq *cq, u16 count, u16 period);
+/* Raises the event that moderation is holding back, if there is one. */
+void sroce_cq_flush_event(struct sroce_cq *cq);
 
 /* Softirqs are off. Returns false if the CQ has overrun. */
 bool sroce_cq_post(struct sroce_cq *cq, struct sroce_completion *done,

@@ -193,6 +193,35 @@ static void arming_reports_missed_events(struct rig *rig)
 	EXPECT(rig, atomic_read(&rig->notifications) == 1);
 }
 
+/* A busy machine may outlast the period, and the event is then due anyway. */
+static void events_are_moderated(struct rig *rig)
+{
+	ktime_t due = ktime_add_us(ktime_get(), U16_MAX);
+	int sent;
+
+	EXPECT(rig, !rdma_set_cq_moderation(rig->recv_cq, 3, U16_MAX));
+	EXPECT(rig, !ib_req_notify_cq(rig->recv_cq, IB_CQ_NEXT_COMP));
+	for (sent = 0; sent < 3; sent++) {
+		EXPECT(rig, !atomic_read(&rig->notifications) ||
+				    ktime_after(ktime_get(), due));
+		send_nothing(rig, 0);
+		rig_complete(rig, rig->send_cq, 0);
+	}
+	EXPECT(rig, atomic_read(&rig->notifications) == 1);
+}
+
+/* ib_free_cq() could not cope with an event after that. */
+static void held_event_ends_with_the_qp(struct rig *rig)
+{
+	EXPECT(rig, !rdma_set_cq_moderation(rig->recv_cq, 3, U16_MAX));
+	EXPECT(rig, !ib_req_notify_cq(rig->recv_cq, IB_CQ_NEXT_COMP));
+	send_nothing(rig, 0);
+	rig_complete(rig, rig->send_cq, 0);
+	ib_destroy_qp(rig->qp);
+	rig->qp = NULL;
+	EXPECT(rig, atomic_read(&rig->notifications) == 1);
+}
+
 /* SRP, the MAD layer and the CM call these under their own spinlocks. */
 static void verbs_work_with_interrupts_off(struct rig *rig)
 {
@@ -247,6 +276,8 @@ const struct rig_case rig_cases[] = {
 	CASE(remote_invalidation_is_reported),
 	CASE(key_changes_ignore_stale_data),
 	CASE(arming_reports_missed_events),
+	CASE(events_are_moderated),
+	CASE(held_event_ends_with_the_qp),
 	CASE(verbs_work_with_interrupts_off),
 	CASE(address_handle_is_queried),
 	{},
