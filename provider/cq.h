@@ -12,6 +12,7 @@ struct sroce_cq {
 	struct sroce_ring ring;
 	/* Keeps the ring mapped. A program may arm while it holds the other. */
 	pthread_mutex_t arm_lock;
+	bool ignores_overrun;
 	struct sroce_cqe current; /* from ibv_start_poll() on */
 };
 
@@ -38,7 +39,10 @@ struct sroce_cq *sroce_cq_alloc(struct ibv_context *context,
 struct ibv_cq *sroce_cq_create(struct ibv_context *context, int entries,
 			       struct ibv_comp_channel *channel, int vector);
 int sroce_cq_resize(struct ibv_cq *ibv, int entries);
+int sroce_cq_modify(struct ibv_cq *ibv, struct ibv_modify_cq_attr *attr);
 int sroce_cq_destroy(struct ibv_cq *ibv);
+/* With the ring locked. Returns 0, ENOENT if the CQ is empty, or EIO. */
+int sroce_cq_take(struct sroce_cq *cq, struct sroce_cqe *cqe);
 int sroce_cq_poll(struct ibv_cq *ibv, int capacity, struct ibv_wc *wc);
 int sroce_cq_arm(struct ibv_cq *ibv, int solicited_only);
 void sroce_cq_purge(struct ibv_cq *ibv, uint32_t qpn);

@@ -8,6 +8,9 @@
 	(IBV_WC_STANDARD_FLAGS | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | \
 	 IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK)
 
+#define SROCE_CQ_INIT_ATTRS \
+	(IBV_CQ_INIT_ATTR_MASK_FLAGS | IBV_CQ_INIT_ATTR_MASK_PD)
+
 static struct sroce_cq *sroce_cq_of(struct ibv_cq_ex *ex)
 {
 	return to_sroce_cq(ibv_cq_ex_to_cq(ex));
@@ -16,13 +19,10 @@ static struct sroce_cq *sroce_cq_of(struct ibv_cq_ex *ex)
 static int sroce_poll_next(struct ibv_cq_ex *ex)
 {
 	struct sroce_cq *cq = sroce_cq_of(ex);
-	uint32_t tail = sroce_ring_tail(&cq->ring);
-	int count = sroce_cq_count(&cq->ring, tail);
+	int err = sroce_cq_take(cq, &cq->current);
 
-	if (count <= 0)
-		return count ? -count : ENOENT;
-	cq->current = *(struct sroce_cqe *)sroce_ring_entry(&cq->ring, tail);
-	sroce_ring_release(&cq->ring, tail + 1);
+	if (err)
+		return err;
 	ex->wr_id = cq->current.wr_id;
 	ex->status = cq->current.status;
 	return 0;
@@ -30,7 +30,7 @@ static int sroce_poll_next(struct ibv_cq_ex *ex)
 
 static void sroce_poll_end(struct ibv_cq_ex *ex)
 {
-	pthread_spin_unlock(&sroce_cq_of(ex)->ring.lock);
+	sroce_ring_unlock(&sroce_cq_of(ex)->ring);
 }
 
 static int sroce_poll_start(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
@@ -39,7 +39,7 @@ static int sroce_poll_start(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 
 	if (unlikely(attr->comp_mask))
 		return EINVAL;
-	pthread_spin_lock(&sroce_cq_of(ex)->ring.lock);
+	sroce_ring_lock(&sroce_cq_of(ex)->ring);
 	err = sroce_poll_next(ex);
 	if (err)
 		sroce_poll_end(ex);
@@ -80,7 +80,7 @@ struct ibv_cq_ex *sroce_cq_create_ex(struct ibv_context *context,
 	struct sroce_cq *cq;
 
 	if (init->wc_flags & ~SROCE_WC_FIELDS ||
-	    init->comp_mask & ~IBV_CQ_INIT_ATTR_MASK_FLAGS)
+	    init->comp_mask & ~SROCE_CQ_INIT_ATTRS)
 		return sroce_create_fail(NULL, EOPNOTSUPP);
 	cq = sroce_cq_alloc(context, init);
 	if (!cq)

@@ -8,6 +8,7 @@
 #include "ah.h"
 #include "cq.h"
 #include "cq_ex.h"
+#include "domain.h"
 #include "memory.h"
 #include "post.h"
 #include "qp.h"
@@ -54,11 +55,19 @@ static const struct sroce_verbs sroce_verbs = {
 
 	.alloc_pd = sroce_pd_alloc,
 	.dealloc_pd = sroce_pd_dealloc,
+	.import_pd = sroce_pd_import,
+	.unimport_pd = sroce_pd_unimport,
+	.alloc_td = sroce_td_alloc,
+	.dealloc_td = sroce_td_dealloc,
+	.alloc_parent_domain = sroce_parent_domain_alloc,
+
 	.reg_mr = sroce_mr_register,
-	.reg_dmabuf_mr = sroce_mr_import,
+	.reg_dmabuf_mr = sroce_mr_register_dmabuf,
 	.rereg_mr = sroce_mr_reregister,
 	.advise_mr = ibv_cmd_advise_mr,
 	.dereg_mr = sroce_mr_deregister,
+	.import_mr = sroce_mr_import,
+	.unimport_mr = sroce_mr_unimport,
 	.alloc_mw = sroce_mw_alloc,
 	.bind_mw = sroce_mw_bind,
 	.dealloc_mw = sroce_mw_dealloc,
@@ -69,6 +78,7 @@ static const struct sroce_verbs sroce_verbs = {
 	.create_cq = sroce_cq_create,
 	.create_cq_ex = sroce_cq_create_ex,
 	.resize_cq = sroce_cq_resize,
+	.modify_cq = sroce_cq_modify,
 	.destroy_cq = sroce_cq_destroy,
 	.poll_cq = sroce_cq_poll,
 	.req_notify_cq = sroce_cq_arm,
@@ -123,7 +133,33 @@ static struct verbs_context *sroce_context_open(struct ibv_device *device,
 	return context;
 }
 
+static struct verbs_context *sroce_context_import(struct ibv_device *device,
+						  int cmd_fd)
+{
+	struct verbs_context *context;
+	struct ibv_context *ibv;
+	int err;
+
+	/* The descriptor stays the program's unless we succeed. */
+	context = sroce_lib_context_alloc(device, -1, &sroce_verbs);
+	if (!context)
+		return NULL;
+	ibv = sroce_lib_context_public(context);
+
+	ibv->cmd_fd = cmd_fd;
+	err = ibv_cmd_query_context(ibv, NULL);
+	if (err) {
+		ibv->cmd_fd = -1;
+		sroce_lib_context_free(context);
+		errno = err;
+		return NULL;
+	}
+	/* Every module that answers that query has the feature. */
+	sroce_lib_context_set_verbs(context, &sroce_ascending_verbs);
+	return context;
+}
+
 __attribute__((constructor)) static void sroce_provider_load(void)
 {
-	sroce_lib_register(sroce_context_open);
+	sroce_lib_register(sroce_context_open, sroce_context_import);
 }

@@ -1,35 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Protection domains, regions and windows. All their state is in the module. */
+/* Memory regions and windows. All their state is in the module. */
 
 #include "abi/commands.h"
 #include "memory.h"
 #include "util.h"
-
-struct ibv_pd *sroce_pd_alloc(struct ibv_context *context)
-{
-	struct ibv_pd *pd = calloc(1, sizeof(*pd));
-	struct ib_uverbs_alloc_pd_resp resp = {};
-	struct sroce_lib_alloc_pd_cmd cmd = {};
-	int err;
-
-	if (!pd)
-		return NULL;
-
-	err = ibv_cmd_alloc_pd(context, pd, &cmd, sizeof(cmd), &resp,
-			       sizeof(resp));
-	if (err)
-		return sroce_create_fail(pd, err);
-	return pd;
-}
-
-int sroce_pd_dealloc(struct ibv_pd *pd)
-{
-	int err = ibv_cmd_dealloc_pd(pd);
-
-	if (!err)
-		free(pd);
-	return err;
-}
 
 struct ibv_mr *sroce_mr_register(struct ibv_pd *pd, void *addr, size_t length,
 				 uint64_t iova, int access)
@@ -49,8 +23,9 @@ struct ibv_mr *sroce_mr_register(struct ibv_pd *pd, void *addr, size_t length,
 	return &mr->ibv;
 }
 
-struct ibv_mr *sroce_mr_import(struct ibv_pd *pd, uint64_t offset,
-			       size_t length, uint64_t iova, int fd, int access)
+struct ibv_mr *sroce_mr_register_dmabuf(struct ibv_pd *pd, uint64_t offset,
+					size_t length, uint64_t iova, int fd,
+					int access)
 {
 	struct sroce_lib_mr *mr = calloc(1, sizeof(*mr));
 	int err;
@@ -80,6 +55,23 @@ int sroce_mr_deregister(struct sroce_lib_mr *mr)
 	if (!err)
 		free(mr);
 	return err;
+}
+
+struct ibv_mr *sroce_mr_import(struct ibv_pd *pd, uint32_t handle)
+{
+	struct sroce_lib_mr *mr = calloc(1, sizeof(*mr));
+	int err;
+
+	if (!mr)
+		return NULL;
+
+	err = ibv_cmd_query_mr(pd, mr, handle);
+	return err ? sroce_create_fail(mr, err) : &mr->ibv;
+}
+
+void sroce_mr_unimport(struct ibv_mr *mr)
+{
+	free(container_of(mr, struct sroce_lib_mr, ibv));
 }
 
 struct ibv_mw *sroce_mw_alloc(struct ibv_pd *pd, enum ibv_mw_type type)

@@ -21,7 +21,7 @@ static inline int sroce_post_begin(struct sroce_ring *ring)
 {
 	uint32_t flags;
 
-	pthread_spin_lock(&ring->lock);
+	sroce_ring_lock(ring);
 	flags = sroce_ring_flags(ring);
 	if (unlikely(flags & (SROCE_RING_DEAD | SROCE_RING_CLOSED)))
 		return flags & SROCE_RING_DEAD ? EIO : EINVAL;
@@ -36,7 +36,7 @@ static inline void sroce_post_end(struct ibv_qp *ibv, struct sroce_ring *ring,
 
 	if (head != sroce_ring_head(ring))
 		doorbell = sroce_ring_publish(ring, head);
-	pthread_spin_unlock(&ring->lock);
+	sroce_ring_unlock(ring);
 
 	/* The module transmits in this call: others must not spin meanwhile. */
 	if (doorbell)

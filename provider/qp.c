@@ -62,15 +62,15 @@ static int sroce_qp_check_init_attr(const struct ibv_qp_init_attr_ex *init)
 	return 0;
 }
 
-static int sroce_qp_map_rings(struct sroce_qp *qp, struct ibv_context *context,
+static int sroce_qp_map_rings(struct sroce_qp *qp, struct ibv_pd *pd,
 			      const struct sroce_create_qp_resp *resp)
 {
 	int err = 0;
 
 	if (qp->sq.opcodes)
-		err = sroce_ring_map(&qp->sq.ring, context, &resp->sq);
+		err = sroce_ring_map(&qp->sq.ring, pd->context, pd, &resp->sq);
 	if (!err && qp->receives)
-		err = sroce_ring_map(&qp->rq.ring, context, &resp->rq);
+		err = sroce_ring_map(&qp->rq.ring, pd->context, pd, &resp->rq);
 	if (err)
 		sroce_ring_unmap(&qp->sq.ring);
 	return err;
@@ -102,7 +102,7 @@ struct ibv_qp *sroce_qp_create_ex(struct ibv_context *context,
 	if (err)
 		return sroce_create_fail(qp, err);
 
-	err = sroce_qp_map_rings(qp, context, &resp.module);
+	err = sroce_qp_map_rings(qp, init->pd, &resp.module);
 	if (err) {
 		ibv_cmd_destroy_qp(&qp->lib.ibv);
 		return sroce_create_fail(qp, err);

@@ -28,10 +28,16 @@ static int sroce_ring_attach(struct sroce_ring *ring,
 }
 
 int sroce_ring_map(struct sroce_ring *ring, struct ibv_context *context,
-		   const struct sroce_ring_info *info)
+		   struct ibv_pd *pd, const struct sroce_ring_info *info)
 {
+	int err = sroce_ring_attach(ring, context, info);
+
+	if (err)
+		return err;
+	ring->parent_domain = sroce_pd_hold(sroce_parent_domain(pd));
+	ring->needs_lock = !ring->parent_domain || !ring->parent_domain->td;
 	pthread_spin_init(&ring->lock, PTHREAD_PROCESS_PRIVATE);
-	return sroce_ring_attach(ring, context, info);
+	return 0;
 }
 
 void sroce_ring_unmap(struct sroce_ring *ring)
@@ -40,6 +46,7 @@ void sroce_ring_unmap(struct sroce_ring *ring)
 		return;
 	pthread_spin_destroy(&ring->lock);
 	munmap(ring->header, ring->mapped_size);
+	sroce_pd_put(ring->parent_domain);
 }
 
 int sroce_ring_check_mappable(const struct sroce_ring *ring, uint32_t entries)

@@ -13,17 +13,22 @@
 
 #include <sroce-abi.h>
 
+#include "domain.h"
+
 struct sroce_ring {
 	struct sroce_ring_header *header;
 	char *entries;
 	uint32_t slot_mask;
 	uint32_t stride;
 	pthread_spinlock_t lock; /* among our threads; the module takes none */
+	bool needs_lock; /* unless it is in a thread domain */
 	size_t mapped_size;
+	struct sroce_pd *parent_domain; /* or NULL */
 };
 
+/* The ring joins pd, if that is a parent domain. It may be NULL. */
 int sroce_ring_map(struct sroce_ring *ring, struct ibv_context *context,
-		   const struct sroce_ring_info *info);
+		   struct ibv_pd *pd, const struct sroce_ring_info *info);
 /* Also takes a ring that is all zero. */
 void sroce_ring_unmap(struct sroce_ring *ring);
 /* A resize cannot be undone, so see first that its ring can be mapped. */
@@ -34,6 +39,18 @@ int sroce_ring_check_mappable(const struct sroce_ring *ring, uint32_t entries);
  */
 int sroce_ring_replace(struct sroce_ring *ring, struct ibv_context *context,
 		       const struct sroce_ring_info *info, bool move_entries);
+
+static inline void sroce_ring_lock(struct sroce_ring *ring)
+{
+	if (ring->needs_lock)
+		pthread_spin_lock(&ring->lock);
+}
+
+static inline void sroce_ring_unlock(struct sroce_ring *ring)
+{
+	if (ring->needs_lock)
+		pthread_spin_unlock(&ring->lock);
+}
 
 static inline void *sroce_ring_entry(const struct sroce_ring *ring,
 				     uint32_t index)
@@ -81,6 +98,15 @@ static inline bool sroce_ring_publish(struct sroce_ring *ring, uint32_t head)
 static inline void sroce_ring_release(struct sroce_ring *ring, uint32_t tail)
 {
 	__atomic_store_n(&ring->header->tail, tail, __ATOMIC_RELEASE);
+}
+
+/* Gives one slot back, unless the module has taken it to overwrite it. */
+static inline bool sroce_ring_try_release(struct sroce_ring *ring,
+					  uint32_t tail)
+{
+	return __atomic_compare_exchange_n(&ring->header->tail, &tail, tail + 1,
+					   false, __ATOMIC_RELEASE,
+					   __ATOMIC_RELAXED);
 }
 
 /* The fence makes the next poll see any entry that raises no event. */

@@ -45,7 +45,8 @@ struct ibv_srq *sroce_srq_create_ex(struct ibv_context *context,
 	if (err)
 		return sroce_create_fail(srq, err);
 
-	err = sroce_ring_map(&srq->rq.ring, context, &resp.module.ring);
+	err = sroce_ring_map(&srq->rq.ring, context, init->pd,
+			     &resp.module.ring);
 	if (err) {
 		ibv_cmd_destroy_srq(&srq->lib.ibv);
 		return sroce_create_fail(srq, err);
@@ -93,13 +94,13 @@ int sroce_srq_modify(struct ibv_srq *ibv, struct ibv_srq_attr *attr, int mask)
 		return ibv_cmd_modify_srq(ibv, attr, mask, &cmd, sizeof(cmd));
 
 	cmd.module.ring_info = (uintptr_t)&info;
-	pthread_spin_lock(&ring->lock);
+	sroce_ring_lock(ring);
 	err = sroce_ring_check_mappable(ring, attr->max_wr);
 	if (!err)
 		err = ibv_cmd_modify_srq(ibv, attr, mask, &cmd, sizeof(cmd));
 	if (!err)
 		err = sroce_ring_replace(ring, ibv->context, &info, false);
-	pthread_spin_unlock(&ring->lock);
+	sroce_ring_unlock(ring);
 	if (!err)
 		attr->max_wr = info.slots;
 	return err;

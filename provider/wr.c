@@ -221,7 +221,7 @@ static void sroce_wr_start(struct ibv_qp_ex *ex)
 
 static void sroce_wr_abort(struct ibv_qp_ex *ex)
 {
-	pthread_spin_unlock(&sroce_wr_sq(ex)->ring.lock);
+	sroce_ring_unlock(&sroce_wr_sq(ex)->ring);
 }
 
 static int sroce_wr_complete(struct ibv_qp_ex *ex)

@@ -44,6 +44,7 @@ SROCE_LIB_COMMAND(post_send);
 	}
 
 SROCE_LIB_EX_COMMAND(create_cq);
+SROCE_LIB_EX_COMMAND(modify_cq);
 SROCE_LIB_EX_COMMAND(modify_qp);
 
 /*
@@ -74,6 +75,7 @@ int sroce_lib_create_cq(struct ibv_context *context,
 			struct sroce_lib_cq *cq,
 			struct sroce_lib_ex_create_cq_resp *resp);
 
+int ibv_cmd_query_context(struct ibv_context *context, void *driver_attrs);
 int ibv_cmd_query_device_any(struct ibv_context *context,
 			     const struct ibv_query_device_ex_input *input,
 			     struct ibv_device_attr_ex *attr, size_t attr_size,
@@ -94,6 +96,8 @@ int ibv_cmd_rereg_mr(struct sroce_lib_mr *mr, uint32_t flags, void *addr,
 		     size_t resp_size);
 int ibv_cmd_advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice,
 		      uint32_t flags, struct ibv_sge *list, uint32_t count);
+int ibv_cmd_query_mr(struct ibv_pd *pd, struct sroce_lib_mr *mr,
+		     uint32_t handle);
 int ibv_cmd_dereg_mr(struct sroce_lib_mr *mr);
 
 int ibv_cmd_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type,
@@ -112,6 +116,8 @@ int ibv_cmd_destroy_ah(struct ibv_ah *ah);
 
 int ibv_cmd_resize_cq(struct ibv_cq *cq, int entries, void *cmd,
 		      size_t cmd_size, void *resp, size_t resp_size);
+int ibv_cmd_modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr,
+		      void *cmd, size_t cmd_size);
 int ibv_cmd_destroy_cq(struct ibv_cq *cq);
 
 /* Replaces init->attr with what the kernel granted. */

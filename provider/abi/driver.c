@@ -19,8 +19,7 @@ struct verbs_context *sroce_lib_context_alloc(struct ibv_device *device,
 	struct verbs_context *context;
 
 	context = _verbs_init_and_alloc_context(
-		device, cmd_fd, SROCE_LIB_CONTEXT_SIZE,
-		NULL, SROCE_DRIVER_ID);
+		device, cmd_fd, SROCE_LIB_CONTEXT_SIZE, NULL, SROCE_DRIVER_ID);
 	if (context)
 		sroce_lib_context_set_verbs(context, verbs);
 	return context;
@@ -98,10 +97,12 @@ static bool sroce_lib_identify(void)
 	return !difference;
 }
 
-void sroce_lib_register(sroce_lib_open_fn *open_context)
+void sroce_lib_register(sroce_lib_open_fn *open_context,
+			sroce_lib_import_fn *import_context)
 {
 	if (!sroce_lib_identify())
 		return;
 	sroce_lib_driver.open_context = open_context;
+	sroce_lib_driver.import_context = import_context;
 	sroce_lib_registrar(sroce_lib_release)(&sroce_lib_driver);
 }

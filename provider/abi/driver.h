@@ -7,12 +7,16 @@
 
 typedef struct verbs_context *sroce_lib_open_fn(struct ibv_device *device,
 						int cmd_fd, void *private_data);
+typedef struct verbs_context *sroce_lib_import_fn(struct ibv_device *device,
+						  int cmd_fd);
 
 /*
  * Offers the provider for sroce devices, unless the loaded library's private
- * ABI is unknown. ibv_open_device() then calls open_context, which owns cmd_fd.
+ * ABI is unknown. ibv_open_device() then calls open_context, which owns cmd_fd,
+ * and ibv_import_device() calls import_context.
  */
-void sroce_lib_register(sroce_lib_open_fn *open_context);
+void sroce_lib_register(sroce_lib_open_fn *open_context,
+			sroce_lib_import_fn *import_context);
 
 /*
  * Takes over cmd_fd, and closes it on failure. The result has the loaded

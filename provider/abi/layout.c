@@ -37,7 +37,9 @@ void sroce_lib_context_set_verbs(struct verbs_context *context,
 
 	slots[slot_index(0)] = verbs->advise_mr;
 	slots[slot_index(2)] = verbs->alloc_mw;
+	slots[slot_index(4)] = verbs->alloc_parent_domain;
 	slots[slot_index(5)] = verbs->alloc_pd;
+	slots[slot_index(6)] = verbs->alloc_td;
 	slots[slot_index(9)] = verbs->attach_mcast;
 	slots[slot_index(10)] = verbs->bind_mw;
 	slots[slot_index(11)] = verbs->close_xrcd;
@@ -50,6 +52,7 @@ void sroce_lib_context_set_verbs(struct verbs_context *context,
 	slots[slot_index(23)] = verbs->create_srq_ex;
 	slots[slot_index(25)] = verbs->dealloc_mw;
 	slots[slot_index(26)] = verbs->dealloc_pd;
+	slots[slot_index(27)] = verbs->dealloc_td;
 	slots[slot_index(28)] = verbs->dereg_mr;
 	slots[slot_index(29)] = verbs->destroy_ah;
 	slots[slot_index(31)] = verbs->destroy_cq;
@@ -58,6 +61,9 @@ void sroce_lib_context_set_verbs(struct verbs_context *context,
 	slots[slot_index(38)] = verbs->detach_mcast;
 	slots[slot_index(39)] = verbs->free_context;
 	slots[slot_index(41)] = verbs->get_srq_num;
+	slots[slot_index(43)] = verbs->import_mr;
+	slots[slot_index(44)] = verbs->import_pd;
+	slots[slot_index(45)] = verbs->modify_cq;
 	slots[slot_index(47)] = verbs->modify_qp;
 	slots[slot_index(48)] = verbs->modify_qp_rate_limit;
 	slots[slot_index(49)] = verbs->modify_srq;
@@ -78,7 +84,19 @@ void sroce_lib_context_set_verbs(struct verbs_context *context,
 	slots[slot_index(69)] = verbs->req_notify_cq;
 	slots[slot_index(70)] = verbs->rereg_mr;
 	slots[slot_index(71)] = verbs->resize_cq;
+	slots[slot_index(74)] = verbs->unimport_mr;
+	slots[slot_index(75)] = verbs->unimport_pd;
 	verbs_set_ops(context, slots);
+}
+
+/* The library has left a mark in its last field, and only zeros follow that. */
+struct ibv_context *sroce_lib_context_public(struct verbs_context *context)
+{
+	void **end = (void *)context + SROCE_LIB_CONTEXT_SIZE;
+
+	while (end[-1] != __VERBS_ABI_IS_EXTENDED)
+		end--;
+	return (struct ibv_context *)end - 1;
 }
 
 uint64_t sroce_lib_missing_send_ops(void)

@@ -26,6 +26,16 @@ struct sroce_verbs {
 
 	struct ibv_pd *(*alloc_pd)(struct ibv_context *context);
 	int (*dealloc_pd)(struct ibv_pd *pd);
+	struct ibv_pd *(*import_pd)(struct ibv_context *context,
+				    uint32_t handle);
+	void (*unimport_pd)(struct ibv_pd *pd);
+	struct ibv_td *(*alloc_td)(struct ibv_context *context,
+				   struct ibv_td_init_attr *init);
+	int (*dealloc_td)(struct ibv_td *td);
+	struct ibv_pd *(*alloc_parent_domain)(
+		struct ibv_context *context,
+		struct ibv_parent_domain_init_attr *init);
+
 	struct ibv_mr *(*reg_mr)(struct ibv_pd *pd, void *addr, size_t length,
 				 uint64_t iova, int access);
 	struct ibv_mr *(*reg_dmabuf_mr)(struct ibv_pd *pd, uint64_t offset,
@@ -36,6 +46,8 @@ struct sroce_verbs {
 	int (*advise_mr)(struct ibv_pd *pd, enum ibv_advise_mr_advice advice,
 			 uint32_t flags, struct ibv_sge *list, uint32_t count);
 	int (*dereg_mr)(struct sroce_lib_mr *mr);
+	struct ibv_mr *(*import_mr)(struct ibv_pd *pd, uint32_t handle);
+	void (*unimport_mr)(struct ibv_mr *mr);
 	struct ibv_mw *(*alloc_mw)(struct ibv_pd *pd, enum ibv_mw_type type);
 	int (*bind_mw)(struct ibv_qp *qp, struct ibv_mw *mw,
 		       struct ibv_mw_bind *bind);
@@ -51,6 +63,7 @@ struct sroce_verbs {
 	struct ibv_cq_ex *(*create_cq_ex)(struct ibv_context *context,
 					  struct ibv_cq_init_attr_ex *init);
 	int (*resize_cq)(struct ibv_cq *cq, int entries);
+	int (*modify_cq)(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr);
 	int (*destroy_cq)(struct ibv_cq *cq);
 	int (*poll_cq)(struct ibv_cq *cq, int capacity, struct ibv_wc *wc);
 	int (*req_notify_cq)(struct ibv_cq *cq, int solicited_only);
@@ -97,6 +110,9 @@ struct sroce_verbs {
 /* Adds the verbs that are set, and leaves the others as they are. */
 void sroce_lib_context_set_verbs(struct verbs_context *context,
 				 const struct sroce_verbs *verbs);
+
+/* The public part of a context that the library has just initialised. */
+struct ibv_context *sroce_lib_context_public(struct verbs_context *context);
 
 /* The bits of enum ibv_qp_create_send_ops_flags that have no function here. */
 uint64_t sroce_lib_missing_send_ops(void);

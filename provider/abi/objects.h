@@ -67,11 +67,13 @@ struct sroce_lib_qp {
 			union {
 				struct sroce_lib_qp_private until_43;
 				struct {
-					sroce_lib_atomic_write_fn *wr_atomic_write;
+					sroce_lib_atomic_write_fn
+						*wr_atomic_write;
 					struct sroce_lib_qp_private own;
 				} in_44;
 				struct {
-					sroce_lib_atomic_write_fn *wr_atomic_write;
+					sroce_lib_atomic_write_fn
+						*wr_atomic_write;
 					sroce_lib_flush_fn *wr_flush;
 					struct sroce_lib_qp_private own;
 				} since_45;

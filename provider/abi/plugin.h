@@ -26,7 +26,8 @@ struct sroce_lib_driver {
 	void *unused0[2];
 	struct verbs_context *(*open_context)(struct ibv_device *device,
 					      int cmd_fd, void *private_data);
-	void *unused1;
+	struct verbs_context *(*import_context)(struct ibv_device *device,
+						int cmd_fd);
 	struct sroce_lib_device *(*alloc_device)(void *sysfs);
 	void (*free_device)(struct sroce_lib_device *device);
 };

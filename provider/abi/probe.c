@@ -58,7 +58,28 @@ static void call_query_port(struct ibv_context *context)
 
 static void call_reg_dmabuf_mr(struct ibv_context *context)
 {
-	ibv_reg_dmabuf_mr(&(struct ibv_pd){ .context = context }, 0, 1, 0, -1, 0);
+	ibv_reg_dmabuf_mr(&(struct ibv_pd){ .context = context }, 0, 1, 0, -1,
+			  0);
+}
+
+static void call_import_pd(struct ibv_context *context)
+{
+	ibv_import_pd(context, 0);
+}
+
+static void call_unimport_pd(struct ibv_context *context)
+{
+	ibv_unimport_pd(&(struct ibv_pd){ .context = context });
+}
+
+static void call_import_mr(struct ibv_context *context)
+{
+	ibv_import_mr(&(struct ibv_pd){ .context = context }, 0);
+}
+
+static void call_unimport_mr(struct ibv_context *context)
+{
+	ibv_unimport_mr(&(struct ibv_mr){ .context = context });
 }
 
 static void call_create_cq_ex(struct ibv_context *context)
@@ -86,9 +107,11 @@ struct sroce_probed_verb {
 	void (*call)(struct ibv_context *context);
 };
 
-#define VERB(name, ...) \
-	{ "the slot of " #name, offsetof(struct sroce_verbs, name), __VA_ARGS__ }
-#define COPIED(name, field) VERB(name, .copy = offsetof(struct verbs_context, field))
+#define VERB(name, ...)                                             \
+	{ "the slot of " #name, offsetof(struct sroce_verbs, name), \
+	  __VA_ARGS__ }
+#define COPIED(name, field) \
+	VERB(name, .copy = offsetof(struct verbs_context, field))
 #define BASIC(name) COPIED(name, context.ops.name)
 #define COMPAT(name) COPIED(name, context.ops._compat_##name)
 #define EXTENDED(name) COPIED(name, name)
@@ -127,7 +150,11 @@ static const struct sroce_probed_verb sroce_probed_verbs[] = {
 
 	EXTENDED(query_device_ex),
 	EXTENDED(query_rt_values),
+	EXTENDED(alloc_td),
+	EXTENDED(dealloc_td),
+	EXTENDED(alloc_parent_domain),
 	EXTENDED(advise_mr),
+	EXTENDED(modify_cq),
 	EXTENDED(open_xrcd),
 	EXTENDED(close_xrcd),
 	EXTENDED(create_srq_ex),
@@ -138,13 +165,18 @@ static const struct sroce_probed_verb sroce_probed_verbs[] = {
 
 	CALLED(free_context),
 	CALLED(query_port),
+	CALLED(import_pd),
+	CALLED(unimport_pd),
 	CALLED(reg_dmabuf_mr),
+	CALLED(import_mr),
+	CALLED(unimport_mr),
 	CALLED(create_cq_ex),
 	CALLED(query_qp_data_in_order),
 };
 
-#define SROCE_PROBED_VERBS (sizeof(sroce_probed_verbs) / sizeof(*sroce_probed_verbs))
-static_assert(SROCE_PROBED_VERBS == sizeof(struct sroce_verbs) / sizeof(void *),
+#define SROCE_PROBED_VERBS \
+	(sizeof(sroce_probed_verbs) / sizeof(*sroce_probed_verbs))
+static_assert(sizeof(struct sroce_verbs) / sizeof(void *) == SROCE_PROBED_VERBS,
 	      "each verb needs a probe");
 
 static void sroce_probe_mark(struct verbs_context *context,
@@ -156,7 +188,8 @@ static void sroce_probe_mark(struct verbs_context *context,
 	for (size_t i = 0; i < SROCE_LIB_SLOTS; i++)
 		slots[i] = decoy;
 	verbs_set_ops(context, slots);
-	memcpy((char *)&verbs + verb->ours, &(void *){ marker }, sizeof(void *));
+	memcpy((char *)&verbs + verb->ours, &(void *){ marker },
+	       sizeof(void *));
 	sroce_lib_context_set_verbs(context, &verbs);
 }
 
@@ -190,16 +223,15 @@ static bool sroce_probe_qp(void)
 static const char *sroce_probe_release(struct verbs_context *context,
 				       struct ibv_context *ibv)
 {
-	if (verbs_get_ctx(ibv)->sz > SROCE_LIB_CONTEXT_SIZE)
+	if (verbs_get_ctx(ibv)->sz > SROCE_LIB_CONTEXT_SIZE ||
+	    sroce_lib_context_public(context) != ibv)
 		return "the size of a context";
-	if (!sroce_probe_qp())
-		return "the layout of a QP";
 	for (size_t i = 0; i < SROCE_PROBED_VERBS; i++) {
 		sroce_probe_mark(context, &sroce_probed_verbs[i]);
 		if (!sroce_probe_finds_marker(ibv, &sroce_probed_verbs[i]))
 			return sroce_probed_verbs[i].slot;
 	}
-	return NULL;
+	return sroce_probe_qp() ? NULL : "the layout of a QP";
 }
 
 static struct verbs_context *sroce_probe_open(struct ibv_device *device,
@@ -237,7 +269,8 @@ const char *sroce_lib_probe(void)
 	const char *from_newest = NULL;
 
 	for (sroce_lib_release = SROCE_LIB_NEWEST_RELEASE;
-	     sroce_lib_release >= SROCE_LIB_OLDEST_RELEASE; sroce_lib_release--) {
+	     sroce_lib_release >= SROCE_LIB_OLDEST_RELEASE;
+	     sroce_lib_release--) {
 		const char *difference;
 
 		if (!sroce_lib_registrar(sroce_lib_release))

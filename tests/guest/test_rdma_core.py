@@ -13,15 +13,14 @@ EXPECTED_SKIPS = {
         "raw Ethernet QPs, their steering and RSS are no part of RoCE",
     r"\.TMTest\.": "tag matching is an offload of one vendor's NICs",
     r"\.test_odp_implicit_": "on-demand paging is explicit only",
-    r"\.ParentDomain": "the provider has no parent domains",
-    r"\.SharedPD": "the provider cannot import another process's objects",
 }
 
 # A sample of what other programs do not use.
 QUICK = r"""\.test_(
     query_device_ex | resize_cq | xrc_traffic_cq_ex | mr_rereg_addr |
     mw_type2_invalidate_remote | odp_sync_prefetch_rc_traffic |
-    qp_ex_rc_flush | resize_srq | create_raw_qp_no_attr
+    qp_ex_rc_flush | resize_srq | create_raw_qp_no_attr |
+    mem_align_srq_excq_rc_traffic | imported_rc_ex_rdma_write
 )$"""
 
 

@@ -61,6 +61,8 @@ extern const struct test_case atomics_cases[], counts_cases[], cq_cases[],
 extern const struct test_case allocations_cases[], blocked_cases[],
 	commands_cases[], isolation_cases[], order_cases[], quotas_cases[],
 	rings_cases[];
+extern const struct test_case domains_cases[], import_cases[],
+	moderation_cases[], overrun_cases[];
 
 struct options {
 	bool ipv6;
@@ -175,6 +177,8 @@ struct setup {
 	unsigned int gpu_flags; /* likewise */
 	bool wr_api; /* post with ibv_wr_*() */
 	bool timestamps; /* make extended CQs */
+	__u32 cq_flags; /* likewise */
+	bool cqs_in_domain; /* likewise; each host's PD is a parent domain */
 	enum ibv_mtu mtu;
 	__u32 psn;
 	unsigned int access;

@@ -34,9 +34,14 @@ static struct ibv_cq *cq_create(struct host *host, int size)
 			    IBV_WC_EX_WITH_QP_NUM | IBV_WC_EX_WITH_SRC_QP |
 			    IBV_WC_EX_WITH_COMPLETION_TIMESTAMP |
 			    IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK,
+		.comp_mask =
+			IBV_CQ_INIT_ATTR_MASK_FLAGS |
+			(setup.cqs_in_domain ? IBV_CQ_INIT_ATTR_MASK_PD : 0),
+		.flags = setup.cq_flags,
+		.parent_domain = host->pd,
 	};
 
-	if (setup.timestamps)
+	if (setup.timestamps || setup.cq_flags || setup.cqs_in_domain)
 		return ibv_cq_ex_to_cq(
 			check_made(ibv_create_cq_ex(host->context, &attr)));
 	return check_made(
