@@ -4,6 +4,7 @@ define HELP
 make                 build the module, the provider and the tools
 make install         install them, and run depmod
 make uninstall       remove them
+make check-kernel    say whether the kernel has what the module needs
 make deb             build Debian packages, in build/deb
 make clean           remove what was built
   KVER=              the kernel to build for (default: the running one)
@@ -42,7 +43,6 @@ KDIR ?= /lib/modules/$(KVER)/build
 BUILD ?= build
 GUEST ?= 7.3
 
-OLDEST_KERNEL := 6.1
 MODULE_BUILD := $(abspath $(BUILD))/$(KVER)
 MODULE_DIR := $(DESTDIR)/lib/modules/$(KVER)/updates
 
@@ -64,7 +64,6 @@ kbuild = $(MAKE) -C $(KDIR) M=$(MODULE_BUILD) CONFIG_RDMA_SROCE=m \
 	$(if $(WERROR),W=1 KCFLAGS=-Werror)
 with_tests = $(filter install-tests,$(MAKECMDGOALS))
 has_kunit = $(shell grep -s ^CONFIG_KUNIT= $(KDIR)/include/config/auto.conf)
-oldest_of = $(firstword $(shell printf '%s\n' $(1) | sort -V))
 
 # A staged tree has no other modules; whoever unpacks it runs depmod.
 depmod = $(if $(DESTDIR),,depmod $(KVER))
@@ -73,17 +72,15 @@ nvidia_symbols = $(if $(DESTDIR),,kernel/peermem/nvidia-symbols.sh $(1))
 .PHONY: all module provider tools module-sources install-driver install \
 	install-tests uninstall deb clean help sim demo check test test-long \
 	test-matrix soak bench bench-native bench-crc bench-reduce bench-dio coverage \
-	guest-script format
+	guest-script format check-kernel
 
 all: module provider tools
 
 # Not every kbuild can build outside the sources, so it gets links to them.
 module-sources:
-	$(if $(filter $(OLDEST_KERNEL),$(call oldest_of,$(OLDEST_KERNEL) $(KVER))),,\
-		$(error Linux $(KVER) is too old: install Linux $(OLDEST_KERNEL) \
-		or later with its headers, and name it in KVER=))
 	$(if $(wildcard $(KDIR)/Makefile),,\
-		$(error no headers for Linux $(KVER): install linux-headers-$(KVER)))
+		$(error no headers for Linux $(KVER): install linux-headers-$(KVER), \
+		or on RHEL kernel-devel-$(KVER)))
 	@mkdir -p $(MODULE_BUILD)
 	@find $(MODULE_BUILD) -xtype l -delete
 	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kernel uapi) $(MODULE_BUILD)
@@ -91,6 +88,9 @@ module-sources:
 		tests/programs/kverbs; do \
 		mkdir -p $(MODULE_BUILD)/$$folder; \
 		cp -rsf $(CURDIR)/$$folder/. $(MODULE_BUILD)/$$folder; done)
+
+check-kernel: module-sources
+	+@$(kbuild) kernel/compat/needs.o
 
 module: module-sources
 	+@$(kbuild) $(if $(with_tests),CONFIG_RDMA_SROCE_MOCK_GPU=m \

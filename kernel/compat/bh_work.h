@@ -9,7 +9,7 @@
 
 #include "sroce-probes.h"
 
-#ifdef SROCE_HAVE_DISABLE_WORK
+#if defined(SROCE_HAVE_SYSTEM_BH_WQ) && defined(SROCE_HAVE_DISABLE_WORK)
 #define sroce_bh_work work_struct
 #define sroce_bh_work_init INIT_WORK
 #define sroce_bh_work_queue(work) queue_work(system_bh_wq, work)

@@ -8,6 +8,8 @@
 #define SROCE_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/random.h>
+#include <linux/skbuff.h>
 #include <net/ip6_fib.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
@@ -31,6 +33,23 @@
 #define dst_rt6_info(entry) container_of(entry, struct rt6_info, dst)
 #endif
 
+#ifndef SROCE_HAVE_SKB_LEN_ADD
+static inline void skb_len_add(struct sk_buff *skb, int delta)
+{
+	skb->len += delta;
+	skb->data_len += delta;
+	skb->truesize += delta;
+}
+#endif
+
+#ifndef SROCE_HAVE_GET_RANDOM_U8
+#define get_random_u8() ((u8)get_random_u32())
+#endif
+
+#ifndef SROCE_HAVE_GET_RANDOM_U16
+#define get_random_u16() ((u16)get_random_u32())
+#endif
+
 #ifndef SROCE_HAVE_VM_FLAGS_SET
 #define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
 #endif
@@ -43,19 +62,22 @@
 #define registered_event_handler event_handler
 #endif
 
+#ifndef SROCE_HAVE_ATOMIC_WRITE
+#define IB_WR_ATOMIC_WRITE 15
+#define IB_WC_ATOMIC_WRITE 9
+#define IB_DEVICE_ATOMIC_WRITE BIT_ULL(40)
+#endif
+
 /* Such a core registers no memory for flushes, so we do not offer them. */
 #ifndef SROCE_HAVE_FLUSH
 #define IB_WR_FLUSH 14
-#define IB_WR_ATOMIC_WRITE 15
 #define IB_WC_FLUSH 8
-#define IB_WC_ATOMIC_WRITE 9
 #define IB_FLUSH_GLOBAL BIT(0)
 #define IB_FLUSH_PERSISTENT BIT(1)
 #define IB_FLUSH_MR 1
 #define IB_ACCESS_FLUSH_GLOBAL BIT(8)
 #define IB_ACCESS_FLUSH_PERSISTENT BIT(9)
 #define IB_DEVICE_FLUSH_GLOBAL 0
-#define IB_DEVICE_ATOMIC_WRITE BIT_ULL(40)
 #endif
 
 #ifdef SROCE_HAVE_CQ_BUNDLE
@@ -92,11 +114,14 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	((void)(net), ib_alloc_device(type, member))
 #endif
 
-#ifdef SROCE_HAVE_RESIZE_USER_CQ
+#ifndef SROCE_HAVE_RESIZE_USER_CQ
+#define resize_user_cq resize_cq
+#endif
+
+#ifdef SROCE_HAVE_UNSIGNED_CQ_SIZE
 #define SROCE_CQ_SIZE_TYPE unsigned int
 #else
 #define SROCE_CQ_SIZE_TYPE int
-#define resize_user_cq resize_cq
 #endif
 
 #ifdef SROCE_HAVE_DMAH

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Compiled once for each PROBE_* below, and never linked. SROCE_HAVE_* is
- * defined for those that compile.
+ * defined for those that compile, also in the probes that follow. Each tests
+ * one interface, because distributions backport them one at a time.
  */
 
 #include <linux/dma-buf.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
+#include <linux/random.h>
 #include <net/genetlink.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
@@ -15,6 +17,18 @@ void probe(const struct ib_device_ops *ops);
 
 void probe(const struct ib_device_ops *ops)
 {
+#ifdef PROBE_SKB_LEN_ADD
+	(void)skb_len_add;
+#endif
+#ifdef PROBE_GET_RANDOM_U8
+	(void)get_random_u8;
+#endif
+#ifdef PROBE_GET_RANDOM_U16
+	(void)get_random_u16;
+#endif
+#ifdef PROBE_ATOMIC_WRITE
+	(void)IB_WR_ATOMIC_WRITE;
+#endif
 #ifdef PROBE_FLUSH
 	(void)IB_WR_FLUSH;
 #endif
@@ -26,6 +40,9 @@ void probe(const struct ib_device_ops *ops)
 #endif
 #ifdef PROBE_GENL_INFO_DUMP
 	(void)genl_info_dump;
+#endif
+#ifdef PROBE_SYSTEM_BH_WQ
+	(void)system_bh_wq;
 #endif
 #ifdef PROBE_DISABLE_WORK
 	(void)disable_work_sync;
@@ -42,8 +59,15 @@ void probe(const struct ib_device_ops *ops)
 #ifdef PROBE_CQ_BUNDLE
 	ops->create_cq(NULL, NULL, (struct uverbs_attr_bundle *)ops);
 #endif
+#ifdef PROBE_DMAH
+	ops->reg_user_mr(NULL, 0, 0, 0, 0, NULL, NULL);
+#endif
 #ifdef PROBE_DMABUF_UDATA
-	ops->reg_user_mr_dmabuf(NULL, 0, 0, 0, 0, 0, (struct ib_udata *)ops);
+	ops->reg_user_mr_dmabuf(NULL, 0, 0, 0, 0, 0,
+#ifdef SROCE_HAVE_DMAH
+				NULL,
+#endif
+				(struct ib_udata *)ops);
 #endif
 #ifdef PROBE_HRTIMER_SETUP
 	(void)hrtimer_setup;
@@ -54,8 +78,12 @@ void probe(const struct ib_device_ops *ops)
 #ifdef PROBE_RESIZE_USER_CQ
 	(void)ops->resize_user_cq;
 #endif
-#ifdef PROBE_DMAH
-	ops->reg_user_mr(NULL, 0, 0, 0, 0, NULL, NULL);
+#ifdef PROBE_UNSIGNED_CQ_SIZE
+#ifndef SROCE_HAVE_RESIZE_USER_CQ
+#define resize_user_cq resize_cq
+#endif
+	int (*resize)(struct ib_cq *cq, unsigned int entries,
+		      struct ib_udata *udata) = ops->resize_user_cq;
 #endif
 #ifdef PROBE_INVALIDATE_MAPPINGS
 	(void)offsetof(struct dma_buf_attach_ops, invalidate_mappings);

@@ -4,6 +4,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
+#include "../compat/compat.h"
 #include "region.h"
 
 struct sroce_region *sroce_region_create(struct sroce_id_table *keys,

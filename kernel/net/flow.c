@@ -7,6 +7,7 @@
 #include <net/ip6_route.h>
 #include <net/route.h>
 
+#include "../compat/compat.h"
 #include "flow.h"
 #include "namespace.h"
 #include "route.h"

@@ -10,6 +10,7 @@
 #include <net/ip6_checksum.h>
 #include <net/udp.h>
 
+#include "../compat/compat.h"
 #include "rx.h"
 #include "tx.h"
 

@@ -192,7 +192,8 @@ sparse_module() {
 	[ ! -e "$probes" ] || tar -xmf "$probes" -C "$build" || return
 	build_cleanly "${kbuild[@]}" kernel/ && grep -q CHECK "$scratch/build.log" &&
 		tar -cf "$probes.$unique" -C "$build" \
-			kernel/{sroce-probes.h,.sroce-probes.h.cmd} &&
+			kernel/{sroce-probes.h,.sroce-probes.h.cmd} \
+			kernel/compat/{needs.o,.needs.o.cmd} &&
 		mv "$probes.$unique" "$probes"
 }
 

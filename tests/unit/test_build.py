@@ -18,6 +18,10 @@ def make(*arguments):
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
+def headers(series):
+    return Path("/lib/modules", kernel_version(Path("/"), series), "build")
+
+
 @pytest.mark.long
 def test_install_and_uninstall(tmp_path):
     root = tmp_path / "root"
@@ -61,6 +65,40 @@ def test_missing_headers_name_their_package(tmp_path):
             if not re.match(r"make(\[\d+\])?: \*\*\* \[", line)]
     assert len(ours) == 1, done.stdout
     assert "linux-headers-6.12.0-absent" in ours[0]
+
+
+def test_kernel_is_not_judged_by_its_number(tmp_path):
+    done = make("check-kernel", "KVER=5.14.0-570.el9.x86_64",
+                f"KDIR={headers('6.12')}", f"BUILD={tmp_path}")
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.long
+def test_refusal_names_the_missing_interfaces(tmp_path):
+    """The build sees headers in which two interfaces have other names."""
+    real = headers("6.12").with_name("source") / "include/rdma/ib_verbs.h"
+    edited = tmp_path / real.name
+    edited.write_text(re.sub(r"\b(kernel_cap_flags|rdma_get_udp_sport)\b",
+                             r"other_\1", real.read_text()))
+    script = f"""mount --bind {edited} {real}
+        make module KDIR={headers("6.12")} BUILD={tmp_path} 2>&1"""
+    done = subprocess.run(["unshare", "--mount", "--propagation=unchanged",
+                           "sh", "-ec", script],
+                          cwd=CHECKOUT, text=True, stdout=subprocess.PIPE)
+    assert done.returncode
+    assert re.search(r"^sroce: Linux 6\.12\S+ lacks: rdma_get_udp_sport "
+                     r"kernel_cap_flags$", done.stdout, re.M), done.stdout
+    assert "error:" not in done.stdout
+
+
+def test_missing_compiler_is_named(tmp_path):
+    """Ubuntu 22.04's HWE kernels need a newer one than its default."""
+    done = make("check-kernel", "CC=gcc-absent", f"KDIR={headers('6.12')}",
+                f"BUILD={tmp_path}")
+    assert done.returncode
+    assert re.search(r"^sroce: gcc-absent cannot .* built it: \S*gcc-\d+ ",
+                     done.stdout, re.M), done.stdout
+    assert "lacks" not in done.stdout
 
 
 def test_missing_libnl_names_its_package(tmp_path):
