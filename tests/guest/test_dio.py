@@ -107,6 +107,69 @@ def test_failures(guest, target):
         -e 'ln -s {NVME_SUBSYSTEM} {NVME_PORT}/subsystems/' lost_target"""))
 
 
+@on_7_3
+@pytest.mark.needs_qemu
+def test_replaced_drive(guest, host):
+    """A handle refuses another drive, and accepts its own again."""
+    unserve = f"sroce-dio unserve --nqn {NQN}"
+    own, other = (dio(host, "serve", drive)
+                  for drive in (NVME_BACKING, "/tmp/other"))
+    guest.run(f"truncate -s {SIZE} {NVME_BACKING} /tmp/other; {own}")
+    try:
+        guest.run(cases(host, f"-s '{unserve} && {other}' "
+                              f"-e '{unserve} && {own}' replaced_drive"))
+        guest.run(f"cmp -n {SIZE} /tmp/other /dev/zero")
+    finally:
+        guest.run(f"{unserve}; rm {NVME_BACKING} /tmp/other")
+
+
+def served_uuid(host, drive, nqn="drive"):
+    return host.guest.run(f"""
+        sroce-dio serve {host.address()} {drive} --nqn {nqn} > /dev/null
+        cat /sys/kernel/config/nvmet/subsystems/{nqn}/namespaces/1/device_uuid
+        sroce-dio unserve --nqn {nqn}""")
+
+
+@long
+@on_7_3
+@pytest.mark.needs_qemu
+def test_uuid_follows_the_file(guest, host):
+    guest.run("truncate -s 1M /tmp/first")
+    first = served_uuid(host, "/tmp/first")
+    guest.run("echo changed >> /tmp/first; mv /tmp/first /tmp/moved\n"
+              "cp -a /tmp/moved /tmp/first")
+    assert served_uuid(host, "/tmp/moved") == first
+    assert served_uuid(host, "/tmp/moved", "another") != first
+    assert served_uuid(host, "/tmp/first") != first
+    guest.run("rm /tmp/first /tmp/moved")
+
+
+@long
+@on_7_3
+@pytest.mark.needs_qemu
+def test_uuid_follows_the_disk(guest, host):
+    def attach_loop(file):
+        guest.run(f"modprobe loop; truncate -s 1M {file}\n"
+                  f"losetup /dev/loop7 {file}; rm {file}")
+        uuids = {served_uuid(host, "/dev/loop7") for _ in range(2)}
+        guest.run("losetup -d /dev/loop7")
+        return uuids
+
+    def attach_scsi_disk(options=""):
+        """It has the same WWID each time, and two partitions."""
+        guest.run(f"modprobe sd_mod; modprobe scsi_debug num_parts=2 {options}"
+                  "\nuntil [ -e /dev/sda2 ]; do sleep 0.1; done")
+        uuids = [served_uuid(host, f"/dev/sda{part}") for part in ("", 1, 2)]
+        guest.run("until rmmod scsi_debug; do sleep 0.1; done")
+        return uuids
+
+    first, second = attach_loop("/tmp/first"), attach_loop("/tmp/second")
+    assert len(first) == len(second) == 1 and first != second
+    fixed = attach_scsi_disk()
+    assert len(set(fixed)) == 3 and attach_scsi_disk() == fixed
+    assert not set(attach_scsi_disk("removable=1")) & set(fixed)
+
+
 @long
 @on_7_3
 def test_faulty_targets(pair):
@@ -326,6 +389,19 @@ def test_addresses_and_units(guest, host):
     finally:
         guest.run("umount /etc/hosts; rm /tmp/drive; sroce-dio unserve")
     assert not guest.run("ls /sys/kernel/config/nvmet/ports")
+
+
+@long
+@on_7_3
+@pytest.mark.needs_qemu
+def test_loopback_is_not_private(guest, host):
+    said = guest.run("truncate -s 1M /tmp/drive\n"
+                     "sroce-dio serve 127.0.0.1 /tmp/drive")
+    try:
+        assert "any address of this host" in said
+        guest.run(f"sroce-dio info {host.address()}")
+    finally:
+        guest.run("sroce-dio unserve; rm /tmp/drive")
 
 
 @long

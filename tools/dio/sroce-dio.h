@@ -89,7 +89,8 @@ void sroce_dio_close(struct sroce_dio *dio);
  * A request that fails ends the connection before it is reported, so that the
  * target can reach no buffer. All unfinished requests fail with it, and new
  * ones are refused with -ENOTCONN. This connects again, and keeps the buffers.
- * It returns -ESTALE if the namespace's size, format or identifiers differ.
+ * It returns -ESTALE if the namespace's size, block size, UUID, NGUID or EUI-64
+ * has changed.
  */
 int sroce_dio_reconnect(struct sroce_dio *dio);
 

@@ -67,3 +67,13 @@ void test_lost_target(struct rig *rig)
 	EXPECT(spoil_a_batch(rig), -ECONNRESET);
 	recover(rig);
 }
+
+/* The other drive has the same size, name and address. */
+void test_replaced_drive(struct rig *rig)
+{
+	EXPECT(system(rig->spoil), 0);
+	CHECK(sroce_dio_read(rig->dio, rig->buffer, 0, 0, 1) < 0);
+	EXPECT(sroce_dio_reconnect(rig->dio), -ESTALE);
+	EXPECT(sroce_dio_write(rig->dio, rig->buffer, 0, 0, MIB), -ENOTCONN);
+	recover(rig);
+}

@@ -20,6 +20,7 @@ static const struct {
 	{ "arguments", test_arguments },
 	{ "failed_command", test_failed_command },
 	{ "lost_target", test_lost_target },
+	{ "replaced_drive", test_replaced_drive },
 	{ "mock_targets", test_mock_targets },
 };
 

@@ -86,6 +86,26 @@ static void describe_namespace(struct nvme_namespace *id, enum fault fault)
 		id->formats[0].block_shift = fault == TINY_BLOCKS ? 0 : 255;
 }
 
+/* The others have a version that knows no descriptors. */
+static bool has_descriptors(enum fault fault)
+{
+	return fault == SHORT_UUID || fault == UUID_PAST_THE_END;
+}
+
+/* Entries of an unknown type come first. */
+static void list_descriptors(char *list, enum fault fault)
+{
+	size_t last = fault == SHORT_UUID ? 8 : NVME_IDENTIFY_SIZE - 8;
+	struct nvme_descriptor *uuid = (void *)(list + last);
+
+	CHECK(has_descriptors(fault));
+	for (size_t at = 0; at < last; at += 8)
+		*(struct nvme_descriptor *)(list + at) =
+			(struct nvme_descriptor){ .type = 0x7f, .length = 4 };
+	uuid->type = NVME_DESCRIPTOR_UUID;
+	uuid->length = NVME_UUID_SIZE - (fault == SHORT_UUID);
+}
+
 static void identify(struct mock *mock)
 {
 	struct nvme_controller *controller = &mock->data.controller;
@@ -93,7 +113,12 @@ static void identify(struct mock *mock)
 	memset(&mock->data, 0, sizeof(mock->data));
 	if (le32toh(mock->command.dword10) == NVME_IDENTIFY_NAMESPACE) {
 		describe_namespace(&mock->data.namespace, mock->fault);
+	} else if (le32toh(mock->command.dword10) ==
+		   NVME_IDENTIFY_DESCRIPTORS) {
+		list_descriptors(mock->data.bytes, mock->fault);
 	} else if (mock->fault != NO_KEYED_SGLS) {
+		if (has_descriptors(mock->fault))
+			controller->version = htole32(NVME_VERSION_1_3);
 		controller->sgls = htole32(NVME_SGLS_KEYED);
 		controller->mdts = 255;
 		controller->maxcmd = htole16(3);

@@ -18,6 +18,8 @@ enum fault {
 	HUGE_NAMESPACE,
 	METADATA,
 	FORMAT_OUT_OF_RANGE,
+	SHORT_UUID,
+	UUID_PAST_THE_END,
 	/* These strike at the read. */
 	MEDIA_ERROR,
 	SILENCE,

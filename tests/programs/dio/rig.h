@@ -46,6 +46,7 @@ void test_copies(struct rig *rig);
 void test_arguments(struct rig *rig);
 void test_failed_command(struct rig *rig);
 void test_lost_target(struct rig *rig);
+void test_replaced_drive(struct rig *rig);
 void test_mock_targets(struct rig *rig);
 
 #endif

@@ -78,6 +78,18 @@ void transfer_prepare(struct transfer *transfer, uint64_t length);
 struct outcome transfer_run(struct transfer *transfer, const char *label,
 			    bool staged);
 
+/* attributes.c */
+char *format_text(const char *format, ...)
+	__attribute__((format(printf, 1, 2)));
+char *join(const char *folder, const char *name);
+bool attribute_set(const char *folder, const char *name, const char *value);
+/* Returns the first line, or "". */
+const char *attribute_get(const char *folder, const char *name);
+
+/* identity.c. After NULL, nvmet's random UUID must do. */
+const char *namespace_uuid(const struct sroce_dio_options *target,
+			   const char *drive);
+
 /* listeners.c */
 struct listener {
 	const char *family; /* as nvmet names it; NULL ends a list */

@@ -23,41 +23,9 @@
 /* It marks the subsystems that unserve may remove. */
 #define MODEL "sroce-dio"
 
-/* The paths are short, and the process ends soon. */
-static char *join(const char *folder, const char *name)
-{
-	char *path;
-
-	if (asprintf(&path, "%s/%s", folder, name) < 0)
-		die(EXIT_FAILED, "out of memory");
-	return path;
-}
-
-static bool set(const char *folder, const char *name, const char *value)
-{
-	FILE *file = fopen(join(folder, name), "w");
-
-	if (!file)
-		return false;
-	fputs(value, file);
-	return !fclose(file);
-}
-
-/* The file's first word, or "". */
-static const char *get(const char *folder, const char *name)
-{
-	FILE *file = fopen(join(folder, name), "r");
-	char *word = NULL;
-	bool found = file && fscanf(file, "%ms", &word) == 1;
-
-	if (file)
-		fclose(file);
-	return found ? word : "";
-}
-
 static bool holds(const char *folder, const char *name, const char *value)
 {
-	return !strcmp(get(folder, name), value);
+	return !strcmp(attribute_get(folder, name), value);
 }
 
 static char **matches(const char *folder, const char *pattern)
@@ -116,30 +84,28 @@ static char *check_drive(const char *name, bool *is_file)
 	return path;
 }
 
-static char *numbered(const char *folder, unsigned int number)
-{
-	char name[12];
-
-	sprintf(name, "%u", number);
-	return join(folder, name);
-}
-
-static bool add_namespace(const char *subsystem, unsigned int id,
+static bool add_namespace(const char *subsystem,
+			  const struct sroce_dio_options *target,
 			  const char *drive, bool is_file)
 {
-	char *folder = numbered(join(subsystem, "namespaces"), id);
+	char *folder = format_text("%s/namespaces/%u", subsystem,
+				   target->namespace_id);
+	const char *uuid = namespace_uuid(target, drive);
 
 	/* Not every file system can do direct I/O. */
-	return !mkdir(folder, 0755) && set(folder, "device_path", drive) &&
-	       set(folder, "buffered_io", is_file ? "1" : "0") &&
-	       set(folder, "enable", "1");
+	return !mkdir(folder, 0755) &&
+	       attribute_set(folder, "device_path", drive) &&
+	       attribute_set(folder, "buffered_io", is_file ? "1" : "0") &&
+	       (!uuid || attribute_set(folder, "device_uuid", uuid)) &&
+	       attribute_set(folder, "enable", "1");
 }
 
 static char *find_port(const struct listener *listener, const char *service)
 {
 	for (char **port = matches(NVMET, "ports/*"); *port; port++)
 		if (holds(*port, "addr_trtype", "rdma") &&
-		    listener_has_address(listener, get(*port, "addr_traddr")) &&
+		    listener_has_address(listener,
+					 attribute_get(*port, "addr_traddr")) &&
 		    holds(*port, "addr_trsvcid", service))
 			return *port;
 	return NULL;
@@ -162,13 +128,14 @@ static bool listen_on(const struct listener *listener, unsigned int ip_port,
 	port = find_port(listener, service);
 	if (port)
 		return offer(port, subsystem);
-	while (mkdir(port = numbered(NVMET "/ports", number++), 0755))
+	while (mkdir(port = format_text(NVMET "/ports/%u", number++), 0755))
 		if (errno != EEXIST)
 			return false;
-	if (set(port, "addr_trtype", "rdma") &&
-	    set(port, "addr_adrfam", listener->family) &&
-	    set(port, "addr_traddr", listener->address) &&
-	    set(port, "addr_trsvcid", service) && offer(port, subsystem))
+	if (attribute_set(port, "addr_trtype", "rdma") &&
+	    attribute_set(port, "addr_adrfam", listener->family) &&
+	    attribute_set(port, "addr_traddr", listener->address) &&
+	    attribute_set(port, "addr_trsvcid", service) &&
+	    offer(port, subsystem))
 		return true;
 	err = errno;
 	rmdir(port);
@@ -240,9 +207,9 @@ int run_serve(const struct settings *s)
 		die(EXIT_FAILED, "cannot create %s: %s", target->subsystem_nqn,
 		    errno == EEXIST ? "it exists; choose another --nqn" :
 				      strerror(errno));
-	if (!set(subsystem, "attr_model", MODEL) ||
-	    !set(subsystem, "attr_allow_any_host", "1") ||
-	    !add_namespace(subsystem, target->namespace_id, drive, is_file))
+	if (!attribute_set(subsystem, "attr_model", MODEL) ||
+	    !attribute_set(subsystem, "attr_allow_any_host", "1") ||
+	    !add_namespace(subsystem, target, drive, is_file))
 		give_up(subsystem, "serve", drive);
 	if (!listen_on_any(listeners, target->port, subsystem))
 		give_up(subsystem, "listen on", target->address);

@@ -117,7 +117,7 @@ static int identify(struct sroce_dio *dio, uint32_t what, uint32_t nsid,
 }
 
 static int learn_limits(struct sroce_dio *dio, uint64_t cap,
-			struct sroce_dio_info *info)
+			struct sroce_dio_info *info, uint32_t *version)
 {
 	unsigned int shift = MAX_TRANSFER_SHIFT;
 	struct nvme_controller id;
@@ -129,6 +129,7 @@ static int learn_limits(struct sroce_dio *dio, uint64_t cap,
 		return dio_error(
 			EPROTO,
 			"the controller has no keyed SGLs or no I/O queue");
+	*version = le32toh(id.version);
 	if (id.mdts)
 		shift = MIN(shift,
 			    MIN_PAGE_SHIFT + NVME_CAP_MPSMIN(cap) + id.mdts);
@@ -162,8 +163,36 @@ static int learn_format(const struct nvme_namespace *id,
 	return 0;
 }
 
-static int learn_namespace(struct sroce_dio *dio, struct sroce_dio_info *info)
+/* Unless it is configured with others, this is nvmet's only identifier. */
+static int learn_uuid(struct sroce_dio *dio, uint8_t uuid[NVME_UUID_SIZE])
 {
+	uint8_t list[NVME_IDENTIFY_SIZE];
+	int err = identify(dio, NVME_IDENTIFY_DESCRIPTORS, dio->namespace_id,
+			   list);
+	size_t at = 0;
+
+	if (err)
+		return err;
+	while (at + sizeof(struct nvme_descriptor) <= sizeof(list)) {
+		const struct nvme_descriptor *entry = (const void *)&list[at];
+
+		if (!entry->length)
+			break;
+		at += sizeof(*entry) + entry->length;
+		if (entry->type != NVME_DESCRIPTOR_UUID)
+			continue;
+		if (entry->length != NVME_UUID_SIZE || at > sizeof(list))
+			return dio_error(EPROTO,
+					 "the namespace's UUID is malformed");
+		memcpy(uuid, entry->value, NVME_UUID_SIZE);
+	}
+	return 0;
+}
+
+static int learn_namespace(struct sroce_dio *dio, uint32_t version,
+			   struct sroce_dio_info *info)
+{
+	struct identifiers identifiers = {};
 	struct nvme_namespace id;
 	int err =
 		identify(dio, NVME_IDENTIFY_NAMESPACE, dio->namespace_id, &id);
@@ -174,15 +203,20 @@ static int learn_namespace(struct sroce_dio *dio, struct sroce_dio_info *info)
 		return dio_error(ENXIO, "the target has no namespace %u",
 				 dio->namespace_id);
 	err = learn_format(&id, info);
+	/* An older controller would fail the command. */
+	if (!err && version >= NVME_VERSION_1_3)
+		err = learn_uuid(dio, identifiers.uuid);
 	if (err)
 		return err;
+	memcpy(identifiers.nguid_and_eui64, id.identifiers,
+	       sizeof(id.identifiers));
 	if (dio->info.size &&
 	    (info->size != dio->info.size ||
 	     info->block_size != dio->info.block_size ||
-	     memcmp(dio->identifiers, id.identifiers, sizeof(id.identifiers))))
+	     memcmp(&identifiers, &dio->identifiers, sizeof(identifiers))))
 		return dio_error(
 			ESTALE, "the namespace is not the one that was opened");
-	memcpy(dio->identifiers, id.identifiers, sizeof(id.identifiers));
+	dio->identifiers = identifiers;
 	dio->info = *info;
 	return 0;
 }
@@ -194,6 +228,7 @@ int controller_start(struct sroce_dio *dio)
 		.dword10 = htole32(NVME_FEATURE_QUEUES),
 	};
 	struct sroce_dio_info info = {};
+	uint32_t version = 0;
 	uint16_t id = 0;
 	uint64_t cap;
 	int err;
@@ -201,8 +236,8 @@ int controller_start(struct sroce_dio *dio)
 	err = connect_queue(dio, ADMIN_QUEUE, NVME_ADMIN_ENTRIES - 1, &id);
 	err = err ?: get_property(dio, NVME_CAP, &cap);
 	err = err ?: enable(dio, cap);
-	err = err ?: learn_limits(dio, cap, &info);
-	err = err ?: learn_namespace(dio, &info);
+	err = err ?: learn_limits(dio, cap, &info, &version);
+	err = err ?: learn_namespace(dio, version, &info);
 	err = err ?: execute(dio, ADMIN_QUEUE, &ask_for_one_queue, 0, NULL);
 	return err ?: connect_queue(dio, IO_QUEUE, info.queue_depth, &id);
 }

@@ -62,6 +62,12 @@ struct scratch {
 	struct sroce_dio_buffer buffer;
 };
 
+/* Those that the target does not report are zero. */
+struct identifiers {
+	uint8_t nguid_and_eui64[24];
+	uint8_t uuid[NVME_UUID_SIZE];
+};
+
 struct sroce_dio {
 	struct nvme_connect_data names;
 	uint32_t namespace_id;
@@ -77,7 +83,7 @@ struct sroce_dio {
 	struct connection *conn; /* NULL after a failure */
 	char failure[ERROR_SIZE];
 	struct sroce_dio_info info;
-	uint8_t identifiers[24];
+	struct identifiers identifiers;
 	struct sroce_dio_stats stats;
 
 	struct requests unfinished, finished;

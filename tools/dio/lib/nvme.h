@@ -45,6 +45,10 @@ enum {
 #define NVME_CONNECT_WANTS_AUTHENTICATION 0x60000
 #define NVME_IDENTIFY_NAMESPACE 0
 #define NVME_IDENTIFY_CONTROLLER 1
+#define NVME_IDENTIFY_DESCRIPTORS 3
+#define NVME_DESCRIPTOR_UUID 3
+#define NVME_UUID_SIZE 16
+#define NVME_VERSION_1_3 0x10300
 #define NVME_FEATURE_QUEUES 7
 #define NVME_SGLS_KEYED 0x4
 #define NVME_NAMESPACE_READ_ONLY 0x1
@@ -94,11 +98,13 @@ struct nvme_connect_data {
 struct nvme_controller {
 	uint8_t unused1[77];
 	uint8_t mdts;
-	uint8_t unused2[436];
+	uint8_t unused2[2];
+	uint32_t version;
+	uint8_t unused3[430];
 	uint16_t maxcmd;
-	uint8_t unused3[20];
+	uint8_t unused4[20];
 	uint32_t sgls;
-	uint8_t unused4[3556];
+	uint8_t unused5[3556];
 };
 
 struct nvme_format {
@@ -118,6 +124,14 @@ struct nvme_namespace {
 	uint8_t identifiers[24]; /* NGUID and EUI-64 */
 	struct nvme_format formats[64];
 	uint8_t unused4[3712];
+};
+
+/* An identifier of a namespace. A length of 0 ends their list. */
+struct nvme_descriptor {
+	uint8_t type;
+	uint8_t length;
+	uint8_t unused[2];
+	uint8_t value[];
 };
 
 static_assert(sizeof(struct nvme_command) == 64, "");
