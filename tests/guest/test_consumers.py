@@ -5,16 +5,22 @@ test_storage.py has the main tests of NVMe and NFS.
 """
 
 import contextlib
+import errno
 import json
 
 import pytest
 
 from lab.guest import Guest
 from lab.network import Network
-from lab.srp import SRP_BACKING, srp_disk
-from lab.storage import NVME_BACKING, initial_pair, nvme_target
+from lab.removals import remove_in_time
+from lab.scsi import iser_disk, srp_disk
+from lab.storage import (NVME_BACKING, Served, fio_report, initial_pair,
+                         nvme_target)
+from lab.waiting import wait_for_packets
 
 newest = pytest.mark.guests("7.3")
+on_consumers = pytest.mark.guests("consumers")
+either_link = pytest.mark.parametrize("side", ["client", "server"])
 
 MIB = 1 << 20
 DISK_SIZE = 2 * MIB
@@ -46,11 +52,24 @@ def test_kernel_verbs(network, same_host):
         rmmod sroce_kverbs""")
 
 
-def run_rds(client, server):
-    client.guest.run(f"""
-        modprobe rds_rdma
-        sroce-rds-test {client.address()} {server.address()} \
-            {" ".join(map(str, RDS_SIZES))}""")
+@contextlib.contextmanager
+def carrying(pair, size):
+    """Each host's link must receive so many bytes, whatever TCP may carry."""
+    before = [host.counters() for host in pair]
+    yield
+    for host, earlier in zip(pair, before):
+        assert (host.counters() - earlier)["rcvd_packets"] >= size // 4096
+
+
+def rds_exchange(client, server):
+    return (f"modprobe rds_rdma; sroce-rds-test {client.address()} "
+            f"{server.address()} {' '.join(map(str, RDS_SIZES))}")
+
+
+def check_rds(pair):
+    # Each host is sent every size twice: as a message, and by RDMA.
+    with carrying(pair, 2 * sum(RDS_SIZES)):
+        pair.client.guest.run(rds_exchange(*pair))
 
 
 @newest
@@ -58,27 +77,23 @@ def run_rds(client, server):
 def test_rds(flavour):
     """It needs its own guest: unloading rds_rdma is unsafe on any device."""
     with pair_in_own_guest(flavour) as pair:
-        run_rds(*pair)
-        # Each host is sent every size twice: as a message, and by RDMA.
-        for host in pair:
-            assert host.received_bytes(host.netdev) >= 2 * sum(RDS_SIZES)
-
-        run_rds(pair.client, pair.client)
+        check_rds(pair)
+        pair.client.guest.run(rds_exchange(pair.client, pair.client))
         assert pair.client.counters()["same_host_bytes"] >= 3 * sum(RDS_SIZES)
 
 
-def check_disk(pair, disk, backing):
+def check_disk(pair, disk):
     """Writes of 4 KiB travel inside the command, and others use fast MRs."""
-    pair.client.guest.run(f"""
-        cd $(mktemp -d)
-        head -c {DISK_SIZE} /dev/urandom > data
-        dd if=data of={disk} oflag=direct bs=4k count=128
-        dd if=data of={disk} oflag=direct bs=512k skip=1 seek=1
-        cmp data {backing}
-        dd if={disk} iflag=direct bs=1M | cmp data -
-        rm -r $PWD""")
-    for host in pair:
-        assert host.received_bytes(host.netdev) >= DISK_SIZE
+    with carrying(pair, DISK_SIZE):
+        pair.client.guest.run(f"""
+            cd $(mktemp -d)
+            head -c {DISK_SIZE} /dev/urandom > data
+            write="dd if=data of={disk.path} oflag=direct conv=notrunc"
+            $write bs=4k count=128
+            $write bs=512k skip=1 seek=1
+            cmp data {disk.backing}
+            dd if={disk.path} iflag=direct bs=1M | cmp data -
+            rm -r $PWD""")
 
 
 @newest
@@ -86,7 +101,57 @@ def check_disk(pair, disk, backing):
 def test_srp(network):
     with initial_pair(network) as pair, srp_disk(
             pair.add_links(), DISK_SIZE) as disk:
-        check_disk(pair, disk, SRP_BACKING)
+        check_disk(pair, disk)
+
+
+def remove_link_under(load, host):
+    wait_for_packets(host, 1000)
+    assert not load.done(), load.output
+    remove_in_time("link", host)
+
+
+@on_consumers
+@either_link
+@pytest.mark.long
+@pytest.mark.parametrize("attach", [srp_disk, iser_disk])
+def test_storage_loses_link(flavour, attach, side):
+    """Requests then fail, but none returns wrong data."""
+    with pair_in_own_guest(flavour) as pair:
+        host = getattr(pair, side)
+        with attach(pair, DISK_SIZE) as disk:
+            check_disk(pair, disk)
+            fio = host.guest.start(f"""
+                fio --name load --filename {disk.path} --size {DISK_SIZE} \
+                    --direct 1 --ioengine libaio --iodepth 16 --rw randwrite \
+                    --bssplit 4k/50:16k/30:128k/20 --loops 1000000 \
+                    --verify crc32c --verify_fatal 1 --verify_state_save 0 \
+                    --output-format json""")
+            remove_link_under(fio, host)
+            error = fio_report(fio.wait(check=False).output)["error"]
+            assert error not in (0, errno.EILSEQ), fio.output
+
+        host.add_link()
+        with attach(pair, DISK_SIZE) as disk:
+            check_disk(pair, disk)
+        host.guest.run("rmmod sroce")
+
+
+@on_consumers
+@either_link
+@pytest.mark.long
+def test_rds_loses_link(flavour, side):
+    """RDS reports no error: it waits for the link to return."""
+    with pair_in_own_guest(flavour) as pair:
+        host = getattr(pair, side)
+        check_rds(pair)
+        load = host.guest.start(f"while :; do {rds_exchange(*pair)}; done")
+        remove_link_under(load, host)
+        load.kill()
+        assert "differ" not in load.wait(check=False).output
+
+        host.add_link()
+        check_rds(pair)
+        host.guest.run("rmmod sroce")
 
 
 @newest
@@ -97,7 +162,7 @@ def test_nvme_target_with_srq_and_mrs(flavour):
     with pair_in_own_guest(
             flavour, "ib_core.force_mr=1", "nvmet_rdma.use_srq=1"
     ) as pair, nvme_target(pair.server, DISK_SIZE, pair.client) as nvme:
-        check_disk(pair, nvme.connect(), NVME_BACKING)
+        check_disk(pair, Served(nvme.connect(), NVME_BACKING))
         used, = json.loads(pair.server.run(
             f"rdma -j resource show {pair.server.link}"))
         assert used["srq"] and used["mr"] >= 128

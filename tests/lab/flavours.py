@@ -61,6 +61,9 @@ FLAVOURS = {
     # It has node_exporter and perfquery.
     "monitors": Flavour(TRIXIE, "7.3.*-amd64", layers.monitors,
                         ordinary=False),
+    # It has the daemons that the kernel's consumers of verbs need.
+    "consumers": Flavour(TRIXIE, "7.3.*-amd64", layers.consumer_tools,
+                         ordinary=False),
     # It has siw, for the benchmark.
     "bench": Flavour(TRIXIE, "7.3.*-amd64", layers.siw, ordinary=False),
     # The same on the real CPU.
@@ -75,7 +78,7 @@ FLAVOURS = {
     # It has the module and the provider, and nothing for tests.
     "demo": Flavour(DEMO, "7.3.*-amd64", ordinary=False),
 }
-DEFAULT_GUESTS = "7.3,6.12,debian12,uml,uml-debug,debug,ai,monitors"
+DEFAULT_GUESTS = "7.3,6.12,debian12,uml,uml-debug,debug,ai,monitors,consumers"
 
 
 def kernel_version(root: Path, flavour: str) -> str:

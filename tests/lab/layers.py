@@ -45,6 +45,7 @@ ADMIN = f"""
 """
 PYTORCH = "$install python3-torch"
 MONITORS = "$install prometheus-node-exporter infiniband-diags"
+CONSUMER_TOOLS = "$install open-iscsi"
 # Debian's kernels lack siw.
 SIW = rf"""
     cd /tmp
@@ -169,6 +170,11 @@ def ai() -> Path:
 def monitors() -> Path:
     return _layer("monitors", MONITORS, lambda root: _run_apt(
         "installing the monitoring tools", root, MONITORS))
+
+
+def consumer_tools() -> Path:
+    return _layer("consumer-tools", CONSUMER_TOOLS, lambda root: _run_apt(
+        "installing the consumers' daemons", root, CONSUMER_TOOLS))
 
 
 def arm64() -> Path:

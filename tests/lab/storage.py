@@ -4,7 +4,7 @@
 import contextlib
 import json
 from dataclasses import dataclass
-from typing import Any, Iterator, Optional
+from typing import Any, Iterator, NamedTuple, Optional
 
 from .network import Host, Network, Pair
 
@@ -14,6 +14,13 @@ NVME_SUBSYSTEM = f"/sys/kernel/config/nvmet/subsystems/{NQN}"
 NVME_BACKING = "/tmp/nvme.img"
 NFS_EXPORT = "/run/export"
 NFS_MOUNT = "/run/imported"
+
+
+class Served(NamedTuple):
+    """The two names of a disk or file that a server offers."""
+
+    path: str  # on the client
+    backing: str  # on the server
 
 
 def fio_report(output: str) -> Any:
@@ -45,7 +52,10 @@ def _route_by_veth(host: Host, peer: Host) -> str:
         f"rule add pref 10 iif {host.netdev} to {host.address()} table local",
         f"rule add pref 20 from {host.address()} to {peer.address()} "
         f"table {table}",
-        f"route add {peer.address()} dev {host.netdev} table {table}",
+        # iSER and SMB Direct cannot be told which address to connect from.
+        f"rule add pref 25 from 0.0.0.0/32 to {peer.address()} table {table}",
+        f"route add {peer.address()} dev {host.netdev} src {host.address()} "
+        f"table {table}",
         f"neighbour add {peer.address()} lladdr {peer.mac} dev {host.netdev}"
     ) + f"echo 1 > /proc/sys/net/ipv4/conf/{host.netdev}/accept_local\n"
 
@@ -73,7 +83,8 @@ def initial_pair(network: Network) -> Iterator[Pair]:
             for host in pair) + f"ip link del {client.netdev} || true\n"
             + client.ip(
                 "rule add pref 0 table local",
-                *(f"rule del pref {pref}" for pref in (10, 10, 20, 20, 30)))
+                *(f"rule del pref {pref}" for pref in (10, 20, 25) * 2),
+                "rule del pref 30")
             + "ip netns del initial")
 
 
