@@ -99,8 +99,8 @@ def hosts(machine):
 
 def test_packages(installed, flavour):
     assert "/updates/dkms/" in module_of("6.12")
-    assert "libibverbs1 (>= 44), libibverbs1 (<< 66~)" in in_root(
-        "dpkg-query -f '${Depends}' -W sroce-provider")
+    needs = in_root("dpkg-query -f '${Depends}' -W sroce-provider")
+    assert re.findall(r"libibverbs[^,]*", needs) == ["libibverbs1 (>= 39)"]
     assert "warning" not in in_root("man --warnings sroce-aggd")
     page = in_root("man --warnings sroce")
     assert "warning" not in page
@@ -121,6 +121,23 @@ def test_packages_have_one_version_and_the_licences(installed, flavour):
         for words in ("common-licenses/GPL-2", "Redistribution and use",
                       "normal system calls"):
             assert words in licences
+
+
+def test_dkms_skips_a_kernel_that_lacks_an_interface(installed, flavour):
+    """Ubuntu 22.04 keeps its 5.15 beside the HWE kernel."""
+    kver = kernel_version(ROOT, "6.12")
+    header = f"/lib/modules/{kver}/source/include/rdma/ib_verbs.h"
+    output = in_root(f"""
+        trap 'mv {header}.real {header}; rm -r /lib/modules/old' EXIT
+        sed -i.real 's/kernel_cap_flags/other_flags/' {header}
+        mkdir /lib/modules/old
+        ln -s ../{kver}/build /lib/modules/old
+        dkms build "$(dkms status sroce | cut -d , -f 1)" -k old ||
+            echo "status $?"
+        """)
+    assert re.search(r"^sroce: Linux \S+ lacks: kernel_cap_flags$", output,
+                     re.M)
+    assert output.endswith("status 77\n")
 
 
 def test_link_comes_at_boot_and_follows_its_netdev(machine, flavour):

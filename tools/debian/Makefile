@@ -19,7 +19,7 @@ fill_in = -e '/^@$(1)@$$/{r $(OUT)/$(1)' -e 'd}'
 LICENCES := Linux-OpenIB Linux-syscall-note
 
 ifeq ($(and $(shell command -v dh_dkms),$(shell command -v dpkg-buildpackage)),)
-$(error packaging tools are missing: install build-essential, debhelper and dh-dkms)
+$(error packaging tools are missing: install build-essential, debhelper and dh-sequence-dkms)
 endif
 
 .PHONY: all
