@@ -6,11 +6,13 @@ make install         install them, and run depmod
 make uninstall       remove them
 make check-kernel    say whether the kernel has what the module needs
 make deb             build Debian packages, in build/deb
+make rpm             build RPMs, in build/rpm
 make clean           remove what was built
   KVER=              the kernel to build for (default: the running one)
   DESTDIR=           install under this folder
   PREFIX=            the tools go under it (default: /usr/local)
   BUILD=             build in this folder (default: build)
+  RPMFLAGS=          options for rpmbuild
   WERROR=1           more warnings, and as errors
 
 In guests, which leave this machine's kernel alone:
@@ -70,7 +72,7 @@ depmod = $(if $(DESTDIR),,depmod $(KVER))
 nvidia_symbols = $(if $(DESTDIR),,kernel/peermem/nvidia-symbols.sh $(1))
 
 .PHONY: all module provider tools module-sources install-driver install \
-	install-tests uninstall deb clean help sim demo check test test-long \
+	install-tests uninstall deb rpm clean help sim demo check test test-long \
 	test-matrix soak bench bench-native bench-crc bench-reduce bench-dio coverage \
 	guest-script format check-kernel
 
@@ -147,8 +149,11 @@ uninstall:
 deb:
 	@$(MAKE) -C tools/debian OUT=$(abspath $(BUILD))/deb
 
+rpm:
+	@$(MAKE) -C tools/rpm OUT=$(abspath $(BUILD))/rpm
+
 clean:
-	rm -rf $(addprefix $(BUILD)/,provider tools tests deb [0-9]*.[0-9]*)
+	rm -rf $(addprefix $(BUILD)/,provider tools tests deb rpm [0-9]*.[0-9]*)
 
 help:
 	@:$(info $(HELP))
