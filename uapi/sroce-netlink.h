@@ -65,7 +65,7 @@ enum sroce_attribute {
 	SROCE_A_CC_RATE, /* u32: DCQCN's limit */
 	SROCE_A_RTT, /* u32: smoothed; 0 if never measured */
 	SROCE_A_WINDOW, /* u32, in bytes */
-	SROCE_A_SENT_BYTES, /* u64, headers included */
+	SROCE_A_SENT_BYTES, /* u64: whole IP packets, and same-host copies */
 	SROCE_A_RETRANSMISSIONS, /* u64, in packets */
 	SROCE_A_CNPS_RECEIVED, /* u64 */
 	SROCE_A_CNPS_SENT, /* u64 */
@@ -85,6 +85,8 @@ enum sroce_attribute {
 	 * CAP_NET_ADMIN in the initial user namespace. Off holds at once.
 	 */
 	SROCE_A_CROSS_LINK,
+	/* u64: of a QP, counted like SROCE_A_SENT_BYTES. */
+	SROCE_A_RCVD_BYTES,
 
 	__SROCE_A_COUNT,
 	SROCE_A_MAX = __SROCE_A_COUNT - 1

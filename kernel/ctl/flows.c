@@ -56,7 +56,8 @@ static bool put_qp(struct sk_buff *skb, const struct sroce_qp *qp)
 	       nla_put_u32(skb, SROCE_A_RTT, qp->req.rtt.srtt) ||
 	       nla_put_u32(skb, SROCE_A_WINDOW,
 			   sroce_qp_is_reliable(qp) ? qp->req.cwnd.size : 0) ||
-	       put_count(skb, SROCE_A_SENT_BYTES, c->sent_bytes) ||
+	       put_count(skb, SROCE_A_SENT_BYTES, qp->flow.sent_bytes) ||
+	       put_count(skb, SROCE_A_RCVD_BYTES, qp->rcvd_bytes) ||
 	       put_count(skb, SROCE_A_RETRANSMISSIONS, qp->retransmissions) ||
 	       put_count(skb, SROCE_A_CNPS_RECEIVED, c->cnps_received) ||
 	       put_count(skb, SROCE_A_CNPS_SENT, c->cnps_sent);

@@ -10,8 +10,10 @@
 /* Traffic */
 COUNTER(sent_packets),
 COUNTER(sent_batches),
+COUNTER(sent_bytes),
 COUNTER(rcvd_packets),
 COUNTER(rcvd_batches),
+COUNTER(rcvd_bytes),
 COUNTER(retransmitted_packets),
 COUNTER(batching_refused),
 COUNTER(page_faults),
@@ -21,6 +23,7 @@ COUNTER(same_host_bytes),
 COUNTER(io_bytes_written),
 COUNTER(io_bytes_read),
 COUNTER(padding_bytes),
+COUNTER(link_downed),
 
 /* Dropped on the way out */
 COUNTER(no_route),

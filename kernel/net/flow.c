@@ -169,6 +169,8 @@ static int send_charged(struct sroce_flow *flow, struct sk_buff *skb)
 void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
 		       u32 packets, bool control)
 {
+	/* Segmentation gives each packet the IP and UDP headers. */
+	u32 bytes = skb->data_len + packets * skb_headlen(skb);
 	struct sroce_link *link = flow->link;
 	int err;
 
@@ -191,6 +193,8 @@ void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
 		sroce_count_add(link, local_drops, packets);
 		return;
 	}
+	flow->sent_bytes += bytes;
+	sroce_count_add(link, sent_bytes, bytes);
 	sroce_count_add(link, sent_packets, packets);
 	if (packets > 1)
 		sroce_count(link, sent_batches);

@@ -23,6 +23,7 @@ struct sroce_flow {
 	unsigned long reviewed;
 
 	struct sroce_turn turn;
+	u64 sent_bytes;
 };
 
 void sroce_flow_init(struct sroce_flow *flow, struct sroce_link *link);
@@ -35,8 +36,8 @@ void sroce_flow_repath(struct sroce_flow *flow);
 /* Moves to the path that this source port has. */
 void sroce_flow_set_port(struct sroce_flow *flow, u16 port);
 /*
- * Takes an skb that starts with its IP header, and counts its packets. A
- * @control packet takes no room in the local queue.
+ * Takes an skb that starts with its IP header, and has its packets in frags. Counts
+ * them and their bytes. A @control packet takes no room in the local queue.
  */
 void sroce_flow_output(struct sroce_flow *flow, struct sk_buff *skb,
 		       u32 packets, bool control);

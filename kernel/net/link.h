@@ -32,4 +32,16 @@ struct sroce_link {
 	struct list_head in_namespace;
 };
 
+static inline u64 sroce_counter_sum(const struct sroce_link *link,
+				    enum sroce_counter counter)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(
+			per_cpu_ptr(link->counters, cpu)->values[counter]);
+	return sum;
+}
+
 #endif

@@ -31,6 +31,7 @@ struct sroce_skb_cb {
 	bool ipv6;
 	bool multicast;
 	bool checksummed; /* the UDP checksum is not zero */
+	bool counted; /* in its QP's rcvd_bytes */
 };
 
 struct sroce_rx {
@@ -56,6 +57,16 @@ static inline struct sroce_skb_cb *sroce_skb_cb(struct sk_buff *skb)
 static inline u32 sroce_ip_header_len(bool ipv6)
 {
 	return ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
+}
+
+/* The length of the packets that @cb covers, each with its IP and UDP headers. */
+static inline u32 sroce_skb_bytes(const struct sk_buff *skb,
+				  const struct sroce_skb_cb *cb)
+{
+	u32 headers = sroce_ip_header_len(cb->ipv6) + sizeof(struct udphdr);
+
+	return min(cb->packets * cb->stride, skb->len - cb->offset) +
+	       cb->packets * headers;
 }
 
 bool sroce_skb_is_between(struct sk_buff *skb, const struct in6_addr *src,

@@ -200,6 +200,7 @@ void sroce_batch_deliver(struct sroce_link *link, struct sk_buff *skb,
 	struct sk_buff_head skbs;
 	struct verifier v;
 
+	sroce_count_add(link, rcvd_bytes, sroce_skb_bytes(skb, batch));
 	sroce_count_add(link, rcvd_packets, batch->packets);
 	if (batch->packets > 1)
 		sroce_count(link, rcvd_batches);

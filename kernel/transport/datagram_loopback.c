@@ -75,8 +75,10 @@ static bool deliver_to_peer(struct sroce_pass *pass, struct sroce_qp *peer,
 	sroce_peer_pass_begin(&theirs, pass, peer, &peer->fault, swqe, 0,
 			      swqe->length);
 	placed = sroce_datagram_place(&theirs.pass, NULL, grh, swqe->length);
-	if (placed)
+	if (placed) {
+		sroce_qp_count_copy(pass->qp, peer, swqe->length);
 		sroce_datagram_complete(peer, pkt, ipv6, vlan_id);
+	}
 	sroce_peer_pass_end(&theirs);
 	return placed;
 }

@@ -89,6 +89,10 @@ static bool execute_on_peer(struct sroce_pass *pass, struct sroce_qp *peer,
 	done = sroce_responder_loopback(&theirs.pass, &pkt,
 					sroce_psn_count(len, qp->mtu_shift));
 	sroce_peer_pass_end(&theirs);
+	if (done && sroce_swqe_is_rd_atomic(swqe))
+		sroce_qp_count_copy(peer, qp, len);
+	else if (done)
+		sroce_qp_count_copy(qp, peer, len);
 	return done;
 }
 

@@ -124,6 +124,8 @@ static bool update_port_state(struct sroce_device *dev,
 	WRITE_ONCE(dev->port.active_mtu, mtu ?: IB_MTU_256);
 	WRITE_ONCE(dev->port.active,
 		   mtu && netif_running(netdev) && netif_carrier_ok(netdev));
+	if (was_active && !dev->port.active)
+		sroce_count(&dev->port.link, link_downed);
 	return dev->port.active != was_active;
 }
 

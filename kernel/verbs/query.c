@@ -14,8 +14,11 @@
 /* The longest that an ACK is delayed, as 4.096 us times a power of two. */
 #define ACK_DELAY_EXPONENT 12
 
-/* We have no OUI. This value belongs to nobody; zero is taken for an error. */
-#define NO_VENDOR 0xffffff
+/*
+ * We have no OUI, so this is "roc" in ASCII, in a range that the IEEE leaves to
+ * local use. Programs take 0 and 0xffffff for rxe, and work around its faults.
+ */
+#define VENDOR_ID 0x726f63
 
 static void describe_on_demand(struct ib_device_attr *attr)
 {
@@ -43,7 +46,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		return err;
 	*attr = (struct ib_device_attr){
 		.sys_image_guid = ibdev->node_guid,
-		.vendor_id = NO_VENDOR,
+		.vendor_id = VENDOR_ID,
 		.device_cap_flags =
 			IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
 			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_CURR_QP_STATE_MOD |
@@ -140,7 +143,28 @@ static enum rdma_link_layer get_link_layer(struct ib_device *ibdev, u32 port)
 	return IB_LINK_LAYER_ETHERNET;
 }
 
+/* Scripts read this to find a software device's netdev. */
+static ssize_t parent_show(struct device *device, struct device_attribute *attr,
+			   char *text)
+{
+	struct sroce_link *link =
+		&to_sroce(rdma_device_to_ibdev(device))->port.link;
+	struct net_device *netdev;
+	ssize_t len;
+
+	rcu_read_lock();
+	netdev = dev_get_by_index_rcu(link->net, link->ifindex);
+	len = netdev ? sysfs_emit(text, "%s\n", netdev->name) : -ENODEV;
+	rcu_read_unlock();
+	return len;
+}
+static DEVICE_ATTR_RO(parent);
+
+static struct attribute *device_attrs[] = { &dev_attr_parent.attr, NULL };
+static const struct attribute_group device_group = { .attrs = device_attrs };
+
 const struct ib_device_ops sroce_query_ops = {
+	.device_group = &device_group,
 	.query_device = query_device,
 	.query_port = query_port,
 	.get_port_immutable = get_port_immutable,

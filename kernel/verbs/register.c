@@ -15,6 +15,7 @@
 #include "mr.h"
 #include "mw.h"
 #include "netdev.h"
+#include "port_counters.h"
 #include "post.h"
 #include "qp.h"
 #include "query.h"
@@ -62,7 +63,7 @@ static const struct ib_device_ops *const all_ops[] = {
 	&sroce_context_ops, &sroce_ah_ops,    &sroce_mr_ops,
 	&sroce_cq_ops,	    &sroce_qp_ops,    &sroce_modify_qp_ops,
 	&sroce_post_ops,    &sroce_stats_ops, &sroce_user_mr_ops,
-	&sroce_mw_ops,	    &sroce_srq_ops,
+	&sroce_mw_ops,	    &sroce_srq_ops,   &sroce_port_counters_ops,
 };
 
 static void describe_device(struct ib_device *ibdev, struct net_device *netdev)

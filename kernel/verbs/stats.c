@@ -20,15 +20,10 @@ static int get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
 		     u32 port, int index)
 {
 	struct sroce_link *link = &to_sroce(ibdev)->port.link;
-	int cpu, i;
+	int i;
 
-	memset(stats->value, 0, sizeof(struct sroce_counters));
-	for_each_possible_cpu(cpu) {
-		const u64 *values = per_cpu_ptr(link->counters, cpu)->values;
-
-		for (i = 0; i < ARRAY_SIZE(names); i++)
-			stats->value[i] += READ_ONCE(values[i]);
-	}
+	for (i = 0; i < ARRAY_SIZE(names); i++)
+		stats->value[i] = sroce_counter_sum(link, i);
 	return ARRAY_SIZE(names);
 }
 

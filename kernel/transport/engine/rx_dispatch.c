@@ -150,6 +150,16 @@ static bool dispatch_ooo_skb(struct sroce_pass *pass,
 	return true;
 }
 
+/* After a page fault, the rest of an skb comes from the backlog again. */
+static void count_received(struct sroce_qp *qp, struct sk_buff *skb)
+{
+	struct sroce_skb_cb *cb = sroce_skb_cb(skb);
+
+	if (!cb->counted)
+		qp->rcvd_bytes += sroce_skb_bytes(skb, cb);
+	cb->counted = true;
+}
+
 bool sroce_rx_dispatch(struct sroce_pass *pass)
 {
 	struct sroce_qp *qp = pass->qp;
@@ -174,6 +184,7 @@ bool sroce_rx_dispatch(struct sroce_pass *pass)
 			return true;
 		}
 		skbs++;
+		count_received(qp, skb);
 		packets += sroce_skb_cb(skb)->packets;
 		dispatch_skb(pass, skb);
 	}

@@ -165,7 +165,6 @@ void sroce_congestion_sent(struct sroce_qp *qp, u64 now, u32 bytes)
 	struct sroce_congestion *c = &qp->congestion;
 	u32 old_rate = c->rp.rate, rate;
 
-	c->sent_bytes += bytes;
 	sroce_dcqcn_sent(&c->rp, &in, bytes);
 	trace_rate_change(qp, old_rate);
 

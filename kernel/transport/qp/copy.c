@@ -16,8 +16,8 @@
 /* Writes to a device are posted, and no read passes them. */
 void sroce_copy_read_back(struct sroce_qp *qp)
 {
-	readb(qp->posted.last);
-	qp->posted.last = NULL;
+	readb(qp->posted_byte);
+	qp->posted_byte = NULL;
 }
 
 static void begin_device_time(struct sroce_pass *runner)
@@ -76,10 +76,10 @@ static void copy_piece(struct sroce_pass *pass, enum sroce_crc_engine engine,
 		return;
 	sroce_count_add(&qp->port->link, io_bytes_written, len);
 	/* Another region may be on another device. */
-	if (qp->posted.key != pass->cursor.region->key)
+	if (qp->posted_key != pass->cursor.region->key)
 		sroce_copy_flush_mmio(qp);
-	qp->posted.key = pass->cursor.region->key;
-	qp->posted.last = (void __force __iomem *)to.addr + len - 1;
+	qp->posted_key = pass->cursor.region->key;
+	qp->posted_byte = (void __force __iomem *)to.addr + len - 1;
 }
 
 static noinline void append_from_device(struct sroce_pass *pass,

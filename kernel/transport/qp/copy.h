@@ -45,7 +45,7 @@ void sroce_copy_read_back(struct sroce_qp *qp);
 /* Before anybody is told of them, bytes written to a device have reached it. */
 static inline void sroce_copy_flush_mmio(struct sroce_qp *qp)
 {
-	if (unlikely(qp->posted.last))
+	if (unlikely(qp->posted_byte))
 		sroce_copy_read_back(qp);
 }
 

@@ -36,7 +36,6 @@ struct sroce_congestion {
 	u64 cnp_at; /* when the last was sent */
 	u64 due; /* when the next quantum may leave, if there is a limit */
 
-	u64 sent_bytes;
 	u64 cnps_sent;
 	u64 cnps_received;
 };
@@ -86,13 +85,11 @@ struct sroce_qp {
 		u32 max_len; /* of a copy, in this WQE; 0 for no limit */
 		u32 peer_port; /* its number; 0 if it is this QP's own */
 	} loopback;
+	/* By which key this pass last wrote to a device, and the last byte. */
+	u32 posted_key;
+	void __iomem *posted_byte;
 	const struct ib_pd *pd; /* an XRC target borrows that of an SRQ */
 	struct sroce_fault fault;
-	/* The last byte that this pass wrote to a device, and by which key. */
-	struct {
-		void __iomem *last;
-		u32 key;
-	} posted;
 	u64 timer_expiry; /* 0 if the timer is not started */
 	struct sroce_qp_attr attr;
 	struct sroce_batching batching;
@@ -105,6 +102,7 @@ struct sroce_qp {
 	struct sroce_congestion congestion;
 	struct sroce_db_coalesce db_coalesce;
 	struct sroce_flow flow;
+	u64 rcvd_bytes;
 	u64 retransmissions; /* of requests and responses */
 
 	struct rcu_head rcu;
@@ -125,6 +123,18 @@ static inline void sroce_qp_count_retransmissions(struct sroce_qp *qp,
 {
 	sroce_count_add(&qp->port->link, retransmitted_packets, packets);
 	qp->retransmissions += packets;
+}
+
+/* A copy within the host is traffic too, as the packets that it saves would be. */
+static inline void sroce_qp_count_copy(struct sroce_qp *from,
+				       struct sroce_qp *to, u32 bytes)
+{
+	lockdep_assert_held(&from->lock);
+	lockdep_assert_held(&to->lock);
+	from->flow.sent_bytes += bytes;
+	sroce_count_add(&from->port->link, sent_bytes, bytes);
+	to->rcvd_bytes += bytes;
+	sroce_count_add(&to->port->link, rcvd_bytes, bytes);
 }
 
 static inline bool sroce_qp_is_datagram(const struct sroce_qp *qp)

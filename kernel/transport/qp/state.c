@@ -41,6 +41,8 @@ void sroce_qp_reset(struct sroce_qp *qp)
 	qp->resp = (struct sroce_responder){ .resources.slots = slots };
 	INIT_LIST_HEAD(&qp->resp.resources.partials);
 	qp->loopback.refused = false;
+	qp->flow.sent_bytes = 0;
+	qp->rcvd_bytes = 0;
 	qp->retransmissions = 0;
 	/* Nothing would tell an unreliable QP that its batches are refused. */
 	if (batching == SROCE_BATCHING_AUTO && !sroce_qp_is_reliable(qp))
