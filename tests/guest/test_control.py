@@ -84,14 +84,16 @@ def test_usage_errors(host):
     causes = {
         "": "object", "lnk": "lnk", "link cut": "cut", "qp --jsn": "--jsn",
         "link add": "link", "link add a b": "netdev NETDEV",
-        "link del": "link", "top count 0": "at least 1", "top a b": '"b"',
+        "link del": "link", "top count 0": "from 1", "top a b": '"b"',
         "qp show a b": '"b"', f"link show {'x' * 64}": "63",
         f"link set {host.link}": "setting", f"{link} mtu 1": "mtu",
         f"{link} batching maybe": "auto, on or off",
         f"{link} rate": "rate", f"{link} rate 200": "200mbit",
         f"{link} rate -1mbit": "-1mbit", f"{link} rate 0.1kbit": "1kbit",
         f"{link} rate 5tbit": "4tbit", cc: "rp_ai_rate needs a value",
-        f"{cc} -1": "-1", f"{cc} 1x": "1x", f"{cc} {2**32 + 1}": "32-bit",
+        f"{cc} -1": "-1", f"{cc} 1x": "1x", f"{cc} {2**32 + 1}": "4294967295",
+        "top interval 1k": "1k", "top count 4k": "4k", "doctor a b": '"b"',
+        "doctor [::1": "[::1",
     }
     lines = host.guest.run("\n".join(
         f"sroce {words} 2>&1 || echo $?" for words in causes)).splitlines()
@@ -238,8 +240,8 @@ def test_mr_stat_and_top(pair):
     sent = sum(qp["sent_bytes"] for qp in rc_qps(client)) - before
     assert sent == pytest.approx(sum(
         row["rate_kbps"] * row["interval_ns"] / 8e6 for row in rows), 0.01)
-    assert re.search(rf"^{client.link} +\d+ {pair.server.address()} +0.0 .* "
-                     rf"{flows.pid}/sroce-load$",
+    assert re.search(rf"^{client.link} +\d+ {pair.server.address()} +0.0 +0.0 "
+                     rf".* {flows.pid}/sroce-load$",
                      client.run("sroce top count 1"), re.M)
 
 
@@ -248,6 +250,8 @@ def test_completion(host):
     expected = {"c": "cc container", "link set ''": host.link,
                 f"-j link set {host.link} batching o": "on off",
                 "link add x netdev et": host.netdev, "top --j": "--json",
+                "provider ''": "add del help", "doctor node1 ''": "program",
+                "doctor program ''": "",
                 f"cc set {host.link} rp_hai": "rp_hai_rate",
                 f"cc set {host.link} rp_hai_rate ''": ""}
     script = "\n".join(

@@ -8,7 +8,8 @@ import json
 
 import pytest
 
-from lab.network import MTU, Namespace
+from lab import netdevs
+from lab.network import MTU, Namespace, Pair
 from lab.programs import NOBODY, run_rping, run_verbs
 from lab.router import set_rules
 
@@ -59,6 +60,13 @@ def test_healthy(pair, family):
     assert (f"ok route: to reach {server.address(family)}, use {client.link} "
             f"with GID index {client.gid_index(family)} -> None") in findings
     assert any(line.startswith("ok peer") for line in findings)
+    assert any("and come back" in line for line in findings)
+
+
+def test_peer_with_a_port(pair):
+    findings = doctor(pair.client, f"[{pair.server.address(6)}]:4420")
+    expect(findings)
+    assert any(line.startswith("ok peer") for line in findings)
 
 
 @pytest.mark.parametrize("setup, complaint", [
@@ -67,9 +75,9 @@ def test_healthy(pair, family):
      "; echo driver sroce > /etc/libibverbs.d/sroce.driver",
      ["problem provider", "libsroce-rdmav34.so"]),
     (f"""mount -t tmpfs none /mnt; export LD_LIBRARY_PATH=/mnt
-     cp {PROVIDERS}.so.1 /mnt/libibverbs.so.1.14.66.0
-     ln -s libibverbs.so.1.14.66.0 /mnt/libibverbs.so.1""",
-     ["problem provider", "44 to 65", "release 66"]),
+     cp {PROVIDERS}.so.1 /mnt/libibverbs.so.1.14.38.0
+     ln -s libibverbs.so.1.14.38.0 /mnt/libibverbs.so.1""",
+     ["problem library", "too old", "sroce provider add"]),
     ("ulimit -l 8192", ["warning memlock", "8192 KiB", "limits.conf"]),
     ("""mount -t tmpfs none /sys/class/net
      port=/sys/class/net/eth1/lower_a/device/infiniband/mlx5_0/ports/1
@@ -118,6 +126,74 @@ def test_mtu_that_rdma_cm_cannot_use(network):
     expect(with_mtu(4184), ["warning mtu", "RDMA CM", "eth1 mtu 4192"])
     expect(with_mtu(2143), ["warning mtu", "of 2048", "eth1 mtu 2144"])
     expect(with_mtu(4192))
+
+
+def test_lo_down(network):
+    host = network.lone_host()
+    host.add_link()
+    findings = doctor(host, host.address(), "ip link set lo down")
+    expect(findings, ["warning loopback", "ip link set lo up"])
+    assert any(line.startswith("ok peer") for line in findings)
+
+
+def test_two_nics_on_one_subnet(network):
+    """Whatever doctor says of the settings, a connection bears out."""
+    namespace = network.add_namespace("host")
+    first, second = pair = Pair(network.add_host(namespace, 1, 1),
+                                network.add_host(namespace, 2, 1))
+    network.guest.run(
+        first.ip("link add eth1 type veth peer name eth2")
+        + first.configure_netdev() + second.configure_netdev())
+    pair.add_links()
+    expect(doctor(first))
+
+    def connects():
+        first.run("ip neighbour flush all")
+        ends = (f"{first.link}/{first.gid_index(4)} "
+                f"{second.link}/{second.gid_index(4)}")
+        return not network.guest.start(
+            f"sroce-load --duration 100 --ack-timeout 20 {ends}"
+        ).wait(check=False).status
+
+    def fixes(findings):
+        return "\n".join(line.partition(" -> ")[2] + " > /dev/null"
+                         for line in findings if not line.startswith("ok"))
+
+    for host in pair:
+        address = f"{host.address()}/%d dev {host.netdev}"
+        network.guest.run(f"""
+            {host.enter} ip address del {address % 24}
+            while grep -q ffff:0a00 {host.port}/gids/?; do sleep 0.05; done
+            {host.enter} ip address add {address % 16}
+            {host.wait_for_gids()}""")
+    for setup, name in ("", "accept_local=1"), (
+            "sysctl -q net.ipv4.conf.all.rp_filter=1", "rp_filter=2"):
+        findings = doctor(first, setup=setup)
+        expect(findings, ["warning subnet: eth1", f"eth1/{name}"],
+               ["warning subnet: eth2", f"eth2/{name}"])
+        assert not connects()
+        expect(doctor(first, setup=fixes(findings)))
+        assert connects()
+
+
+@pytest.mark.parametrize("family", [4, 6])
+def test_peer_with_a_smaller_mtu(network, family):
+    """Like many a NIC, a VLAN takes in packets that are above its MTU."""
+    client, server = netdevs.vlan(netdevs.cabled(network, "cable"), "cable",
+                                  5).add_links()
+    peer = server.address(family)
+
+    def about_mtu(mtu, setup="", user=""):
+        server.run(f"ip link set {server.netdev} mtu {mtu}")
+        return [line for line in doctor(client, peer, setup, user)
+                if " mtu: " in line]
+
+    expect(about_mtu(1496), ["problem mtu", "of about 149", "4192"])
+    expect(about_mtu(4183), ["problem mtu", "smaller MTU"])
+    expect(about_mtu(4184))
+    expect(about_mtu(1496, user=NOBODY), ["warning mtu", "unknown", "sudo"])
+    expect(about_mtu(1496, "sysctl -q net.ipv4.ping_group_range='0 65534'",
+                     NOBODY), ["problem mtu", "smaller MTU"])
 
 
 def behind_nic(network, kind):

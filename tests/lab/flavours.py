@@ -58,7 +58,7 @@ FLAVOURS = {
     "released": Flavour(TRIXIE, "7.3.*-amd64", layers.released, like="7.3"),
     # It has NCCL and PyTorch.
     "ai": Flavour(TRIXIE, "7.3.*-amd64", layers.ai, ordinary=False),
-    # It has node_exporter and perfquery.
+    # It has node_exporter, infiniband-diags and a conda environment.
     "monitors": Flavour(TRIXIE, "7.3.*-amd64", layers.monitors,
                         ordinary=False),
     # It has the daemons that the kernel's consumers of verbs need.

@@ -18,6 +18,9 @@ NVIDIA_PACKAGE = "/opt/nvidia"
 # In the ai guest: NCCL, from before and after 2.30 rewrote its transport.
 NCCL = "/opt/nccl"
 NCCL_RELEASES = ("2.27.3", "2.32.3")
+# In the monitors guest: an environment that has conda-forge's libibverbs.
+CONDA_ENVIRONMENT = "/opt/conda"
+CONDA_RELEASE = 65
 # In the arm64 layer: the guest's root, which the cross compiler also reads.
 ARM64_ROOT = "arm64"
 # In the released guest: the last release's sources.
@@ -168,8 +171,11 @@ def ai() -> Path:
 
 
 def monitors() -> Path:
-    return _layer("monitors", MONITORS, lambda root: _run_apt(
-        "installing the monitoring tools", root, MONITORS))
+    def fill(root: Path) -> None:
+        _run_apt("installing the monitoring tools", root, MONITORS)
+        _run_conda(root, CONDA_ENVIRONMENT, f"rdma-core={CONDA_RELEASE}")
+
+    return _layer("monitors", f"{MONITORS}{CONDA_RELEASE}", fill)
 
 
 def consumer_tools() -> Path:

@@ -21,12 +21,15 @@ MANUAL := $(PREFIX)/share/man/man8/sroce.8
 COMPLETION := $(PREFIX)/share/bash-completion/completions/sroce
 UNIT := $(PREFIX)/lib/systemd/system/sroce@.service
 
-OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard *.c doctor/*.c)))
+include ../common/parse.mk
+
+OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard *.c doctor/*.c))) \
+	$(PARSE_OBJECTS)
 
 SROCE_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes $(if $(filter 1,$(WERROR)),-Werror) \
 	-D_GNU_SOURCE -DPROVIDER_DIR='"$(PROVIDER_DIR)"' -I../../uapi \
-	$(call libraries,--cflags)
+	-I../common $(call libraries,--cflags)
 
 Q := $(if $(filter 1,$(V)),,@)
 

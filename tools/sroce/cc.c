@@ -36,7 +36,8 @@ static void set(char **words)
 
 	do {
 		const char *name = take_word(&words, "a parameter");
-		uint32_t value = take_number(&words, name);
+		uint32_t value = take_quantity(&words, name, QUANTITY_COUNT, 0,
+					       UINT32_MAX);
 		struct nlattr *nest =
 			nla_nest_start(request, SROCE_A_PARAM | NLA_F_NESTED);
 

@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 # Bash completion for sroce(8).
 
+# Stands for any file. No link's name has a slash in it.
+_sroce_path=/path
+
 _sroce_links() {
 	sroce link 2>/dev/null | cut -d ' ' -f 2
 }
@@ -15,12 +18,15 @@ _sroce_choices() {
 	local last=${*: -1}
 
 	case "$*" in
-	'') echo link qp mr cc stat top doctor container env help ;;
+	'') echo link qp mr cc stat top doctor container env provider help ;;
 	link) echo show set add del help ;;
 	cc) echo show set help ;;
 	qp | mr | stat) echo show help ;;
 	env) echo nccl ucx help ;;
-	doctor) compgen -A hostname ;;
+	provider) echo add del help ;;
+	'provider add' | 'provider del' | doctor*' program') echo "$_sroce_path" ;;
+	doctor) compgen -A hostname; echo program ;;
+	'doctor '*) [ $# -gt 2 ] || echo program ;;
 	'link add'*' netdev' | 'link del netdev') _sroce_netdevs ;;
 	'link add') echo netdev ;;
 	'link add '*) [ $# -gt 3 ] || echo netdev ;;
@@ -49,6 +55,10 @@ _sroce() {
 	done
 	[[ $2 = -* ]] || read -rd '' -a choices < <(_sroce_choices "${words[@]}")
 	COMPREPLY=()
+	if [ "${choices[*]}" = "$_sroce_path" ]; then
+		compopt -o default 2>/dev/null
+		return 0
+	fi
 	for word in "${choices[@]}"; do
 		[[ $word != "$2"* ]] || COMPREPLY+=("$(printf %q "$word")")
 	done

@@ -17,6 +17,12 @@ const char *library_complaint(void);
 /* Valid until the next call. */
 const char *device_node(const struct ibv_device *device);
 
+/*
+ * Has another libibverbs open the link, in a process of its own. Returns NULL if
+ * it can, or else its complaint, which may be "". Valid until the next call.
+ */
+const char *try_library(const char *library, const char *link);
+
 /* Returns their number, or -1 with errno set. */
 int read_gids(const char *link, struct ibv_gid_entry gids[MAX_GIDS]);
 

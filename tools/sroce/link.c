@@ -8,6 +8,8 @@
 #include "link.h"
 #include "output.h"
 
+#define MAX_RATE_KBPS 4000000000U
+
 static const char *const batching_modes[] = {
 	[SROCE_BATCHING_AUTO] = "auto",
 	[SROCE_BATCHING_ON] = "on",
@@ -76,6 +78,16 @@ static uint8_t take_batching(char ***words)
 	usage_error("batching must be auto, on or off, not \"%s\"", word);
 }
 
+/* In kb/s; 0 for "none". */
+static uint32_t take_rate(char ***words)
+{
+	if (!**words || strcmp(**words, "none"))
+		return take_quantity(words, "rate", QUANTITY_KBPS, 1,
+				     MAX_RATE_KBPS);
+	++*words;
+	return 0;
+}
+
 static void put_switch(struct nl_msg *request, int type, char ***words,
 		       const char *name)
 {
@@ -140,6 +152,6 @@ const struct object link_object = {
 		"cross-link does so between links that both have it on, past any firewall\n"
 		"extensions lets new QPs recover selectively; off is plain RoCEv2\n"
 		"multipath  spreads each new QP to an sroce peer over ECMP paths\n"
-		"rate       limits the link's QPs together: 500kbit, 200mbit, 2.5gbit",
+		"rate       limits the link's QPs together: 500kbit, 200mbit, 2.5gbit, none",
 	.verbs = verbs,
 };

@@ -11,9 +11,9 @@
 
 /* An abbreviation means the first that it fits. */
 static const struct object *const objects[] = {
-	&link_object,	&qp_object,	   &mr_object,
-	&cc_object,	&stat_object,	   &top_object,
-	&doctor_object, &container_object, &env_object,
+	&link_object, &qp_object,	&mr_object,	&cc_object,
+	&stat_object, &top_object,	&doctor_object, &container_object,
+	&env_object,  &provider_object,
 };
 
 static void print_help(const struct object *only)
@@ -106,6 +106,9 @@ static void run(char **words)
 	if (help || (words[0] && !strcmp(words[0], "help")) ||
 	    (object->verbs->name[0] && abbreviates(words[0], "help")))
 		print_help(object);
+	else if (!words[0] && object->needs_verb)
+		usage_error("\"%s\" needs a command, such as \"%s\"",
+			    object->name, object->verbs->name);
 	else if (!words[0] || !object->verbs->name[0])
 		object->verbs->run(words);
 	else

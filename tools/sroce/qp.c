@@ -53,6 +53,7 @@ static void print_qp(const struct reply *reply)
 	print_number("window", reply_number(reply, SROCE_A_WINDOW));
 	fold_record();
 	print_number("sent_bytes", reply_number(reply, SROCE_A_SENT_BYTES));
+	print_number("rcvd_bytes", reply_number(reply, SROCE_A_RCVD_BYTES));
 	print_number("retransmissions",
 		     reply_number(reply, SROCE_A_RETRANSMISSIONS));
 	print_number("cnps_received",

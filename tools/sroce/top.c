@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* sroce top: what each QP has done between two dumps. */
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -14,9 +15,11 @@
 #include "system.h"
 
 #define HEADING_LINES 3
+#define MAX_INTERVAL_MS (7 * 24 * 3600 * 1000)
 
 struct totals {
-	uint64_t bytes, retransmissions, cnps_received, cnps_sent;
+	uint64_t sent_bytes, rcvd_bytes;
+	uint64_t retransmissions, cnps_received, cnps_sent;
 };
 
 struct flow {
@@ -50,6 +53,7 @@ static void add_flow(const struct reply *qp, void *context)
 		.pid = reply_number(qp, SROCE_A_PID),
 		.user = qp->attrs[SROCE_A_PID],
 		.total = { reply_number(qp, SROCE_A_SENT_BYTES),
+			   reply_number(qp, SROCE_A_RCVD_BYTES),
 			   reply_number(qp, SROCE_A_RETRANSMISSIONS),
 			   reply_number(qp, SROCE_A_CNPS_RECEIVED),
 			   reply_number(qp, SROCE_A_CNPS_SENT) },
@@ -67,10 +71,14 @@ static int by_name(const void *left, const void *right)
 	return strcmp(a->link, b->link) ?: (int)(a->qpn - b->qpn);
 }
 
+static uint64_t recent_bytes(const struct flow *flow)
+{
+	return flow->recent.sent_bytes + flow->recent.rcvd_bytes;
+}
+
 static int by_bytes(const void *left, const void *right)
 {
-	uint64_t a = ((const struct flow *)left)->recent.bytes;
-	uint64_t b = ((const struct flow *)right)->recent.bytes;
+	uint64_t a = recent_bytes(left), b = recent_bytes(right);
 
 	return a == b ? by_name(left, right) : a > b ? -1 : 1;
 }
@@ -101,7 +109,8 @@ static void subtract(struct sample *now, struct sample *then)
 		struct totals was = old ? old->total : (struct totals){};
 
 		f->recent = (struct totals){
-			since(f->total.bytes, was.bytes),
+			since(f->total.sent_bytes, was.sent_bytes),
+			since(f->total.rcvd_bytes, was.rcvd_bytes),
 			since(f->total.retransmissions, was.retransmissions),
 			since(f->total.cnps_received, was.cnps_received),
 			since(f->total.cnps_sent, was.cnps_sent),
@@ -132,7 +141,10 @@ static void print_json(const struct sample *sample, double seconds)
 			print_string("command", command_of(flow->pid));
 		}
 		print_number("interval_ns", seconds * 1e9);
-		print_rate("rate", kbps(flow->recent.bytes, seconds), NULL);
+		print_rate("rate", kbps(flow->recent.sent_bytes, seconds),
+			   NULL);
+		print_rate("receive_rate",
+			   kbps(flow->recent.rcvd_bytes, seconds), NULL);
 		print_time("rtt", flow->rtt, "unknown");
 		print_number("retransmissions", flow->recent.retransmissions);
 		print_number("cnps_received", flow->recent.cnps_received);
@@ -155,8 +167,9 @@ static void print_row(const struct flow *flow, double seconds)
 	print_cell(flow->link, 12);
 	printf("%8u ", flow->qpn);
 	print_cell(flow->peer[0] ? flow->peer : "-", 16);
-	printf("%8.1f %7.0f %8.0f %5.0f ",
-	       kbps(flow->recent.bytes, seconds) / 1e3, flow->rtt / 1e3,
+	printf("%8.1f %8.1f %7.0f %8.0f %5.0f ",
+	       kbps(flow->recent.sent_bytes, seconds) / 1e3,
+	       kbps(flow->recent.rcvd_bytes, seconds) / 1e3, flow->rtt / 1e3,
 	       flow->recent.retransmissions / seconds,
 	       flow->recent.cnps_received / seconds);
 	if (flow->pid)
@@ -172,7 +185,7 @@ static void print_table(const struct sample *sample, double seconds)
 {
 	size_t rows = sample->count;
 	struct winsize window;
-	uint64_t bytes = 0;
+	uint64_t sent = 0, received = 0;
 
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &window)) {
 		fputs("\033[H\033[J", stdout);
@@ -180,19 +193,21 @@ static void print_table(const struct sample *sample, double seconds)
 		    rows + HEADING_LINES > window.ws_row)
 			rows = window.ws_row - HEADING_LINES;
 	}
-	for (size_t i = 0; i < sample->count; i++)
-		bytes += sample->flows[i].recent.bytes;
-	printf("%zu QPs send %.1f Mb/s\n", sample->count,
-	       kbps(bytes, seconds) / 1e3);
-	printf("%-12s%8s %-16s%8s %7s %8s %5s %s\n", "LINK", "QPN", "PEER",
-	       "Mb/s", "RTT/us", "RESENT/s", "CNP/s", "PROCESS");
+	for (size_t i = 0; i < sample->count; i++) {
+		sent += sample->flows[i].recent.sent_bytes;
+		received += sample->flows[i].recent.rcvd_bytes;
+	}
+	printf("%zu QPs send %.1f Mb/s and receive %.1f Mb/s\n", sample->count,
+	       kbps(sent, seconds) / 1e3, kbps(received, seconds) / 1e3);
+	printf("%-12s%8s %-16s%8s %8s %7s %8s %5s %s\n", "LINK", "QPN", "PEER",
+	       "TX-Mb/s", "RX-Mb/s", "RTT/us", "RESENT/s", "CNP/s", "PROCESS");
 	for (size_t i = 0; i < rows; i++)
 		print_row(&sample->flows[i], seconds);
 }
 
 static void run(char **words)
 {
-	uint32_t interval = 1, count = 0;
+	uint32_t interval_ms = 1000, count = 0;
 	const char *link = NULL;
 	struct sample then, now;
 
@@ -200,9 +215,11 @@ static void run(char **words)
 		const char *word = take_word(&words, "a word");
 
 		if (!strcmp(word, "interval"))
-			interval = take_positive(&words, word);
+			interval_ms = take_quantity(&words, word, QUANTITY_MS,
+						    1, MAX_INTERVAL_MS);
 		else if (!strcmp(word, "count"))
-			count = take_positive(&words, word);
+			count = take_quantity(&words, word, QUANTITY_COUNT, 1,
+					      UINT32_MAX);
 		else if (link)
 			usage_error("unexpected \"%s\"", word);
 		else
@@ -211,7 +228,7 @@ static void run(char **words)
 
 	then = take_sample(link);
 	do {
-		sleep(interval);
+		poll(NULL, 0, interval_ms);
 		now = take_sample(link);
 		subtract(&now, &then);
 		(output_is_json() ? print_json :
@@ -224,13 +241,13 @@ static void run(char **words)
 }
 
 static const struct verb verbs[] = {
-	{ "", "[LINK] [interval SECONDS] [count N]", run },
+	{ "", "[LINK] [interval TIME] [count N]", run },
 	{},
 };
 
 const struct object top_object = {
 	.name = "top",
-	.help = "What each QP has sent over the last interval, the busiest first, with its\n"
-		"round trip, resent packets and CNPs. Transfers within a link are not seen.",
+	.help = "What each QP has sent and received over the last interval, the busiest first,\n"
+		"with its round trip, resent packets and CNPs. Transfers within this host count.",
 	.verbs = verbs,
 };

@@ -4,11 +4,16 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../command.h"
 #include "../escape.h"
+#include "../libraries.h"
 #include "../output.h"
 #include "doctor.h"
+
+/* Nobody is expected to listen there. */
+#define DISCARD_PORT 9
 
 static bool any_problem;
 
@@ -49,7 +54,20 @@ void report(enum verdict verdict, const char *check, const char *format, ...)
 	any_problem |= verdict == VERDICT_PROBLEM;
 }
 
-static void check_links(const char *name, const struct addrinfo *peer)
+/* What the command line has asked about. */
+struct subject {
+	const char *peer_name;
+	struct addrinfo *peer;
+	char **libraries; /* of the program or the environment; may be NULL */
+};
+
+static void check_libraries(char **libraries, const struct link *link)
+{
+	for (; libraries && *libraries; libraries++)
+		check_library(*libraries, link);
+}
+
+static void check_links(const struct subject *subject)
 {
 	struct link *links = get_local_links(NULL);
 	bool usable = links->name[0];
@@ -60,33 +78,77 @@ static void check_links(const char *name, const struct addrinfo *peer)
 		check_port();
 	} else {
 		check_cm_node();
+		check_loopback();
 	}
 	for (const struct link *link = links; link->name[0]; link++) {
 		check_netdev(link);
-		if (check_provider(link))
+		if (check_provider(link)) {
 			check_gids(link);
-		else
+			check_libraries(subject->libraries, link);
+		} else {
 			usable = false;
+		}
 	}
+	check_subnets(links);
 	check_gpu(links);
-	if (peer && usable)
-		check_peer(links, name, peer);
+	if (subject->peer && usable)
+		check_peer(links, subject->peer_name, subject->peer);
 	free(links);
+}
+
+static const char *active_environment(void)
+{
+	const char *folder = getenv("VIRTUAL_ENV") ?: getenv("CONDA_PREFIX");
+
+	return folder && !access(folder, F_OK) ? folder : NULL;
+}
+
+static struct addrinfo *resolve_peer(const char *name)
+{
+	struct address address;
+	const char *complaint = parse_address(name, 0, &address);
+	struct addrinfo *peer;
+	int err;
+
+	if (complaint)
+		usage_error("the peer %s", complaint);
+	/* An address that was copied from another command may have its port. */
+	address.port = 0;
+	err = resolve_address(&address, DISCARD_PORT, &peer);
+	if (err)
+		fail("cannot find %s: %s", address.host, gai_strerror(err));
+	return peer;
+}
+
+static struct subject take_subject(char **words)
+{
+	const char *program = active_environment();
+	struct subject subject = {};
+
+	while (*words) {
+		const char *word = take_word(&words, "a word");
+
+		if (!strcmp(word, "program"))
+			program = take_word(&words, "the program");
+		else if (subject.peer_name)
+			usage_error("unexpected \"%s\"", word);
+		else
+			subject.peer_name = word;
+	}
+	if (subject.peer_name)
+		subject.peer = resolve_peer(subject.peer_name);
+	if (program)
+		subject.libraries = find_libraries(program);
+	return subject;
 }
 
 static void run(char **words)
 {
-	const struct addrinfo hints = { .ai_socktype = SOCK_DGRAM };
-	const char *name = optional_word(words);
-	struct addrinfo *peer = NULL;
-	/* The discard port, on which nobody is expected to listen. */
-	int err = name ? getaddrinfo(name, "9", &hints, &peer) : 0;
+	struct subject subject = take_subject(words);
 
-	if (err)
-		fail("cannot find %s: %s", name, gai_strerror(err));
 	begin_list();
 	if (check_module())
-		check_links(name, peer);
+		check_links(&subject);
 	else
 		check_port();
 	check_locked_memory();
@@ -97,7 +159,7 @@ static void run(char **words)
 }
 
 static const struct verb verbs[] = {
-	{ "", "[PEER]", run },
+	{ "", "[PEER] [program PATH]", run },
 	{},
 };
 
@@ -105,6 +167,8 @@ const struct object doctor_object = {
 	.name = "doctor",
 	.help = "Looks for what keeps RDMA from working, and says how to fix it. With a PEER\n"
 		"it also tries the path there; the peer needs a RoCE device, but no program.\n"
+		"It tries the libibverbs that the program or environment at PATH would load, or\n"
+		"else that of the active conda or Python environment.\n"
 		"It exits with 1 if it finds a problem.",
 	.verbs = verbs,
 };

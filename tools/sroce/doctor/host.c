@@ -3,11 +3,13 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "../devices.h"
+#include "../libraries.h"
 #include "../system.h"
 #include "doctor.h"
 
@@ -53,6 +55,19 @@ void check_locked_memory(void)
 			(unsigned long long)limit.rlim_cur / 1024);
 }
 
+/* A new namespace starts with it down. */
+void check_loopback(void)
+{
+	struct ifreq request = {};
+
+	if (ask_netdev("lo", SIOCGIFFLAGS, &request) &&
+	    !(request.ifr_flags & IFF_UP))
+		report_warning(
+			"loopback",
+			"lo is down, so programs on this host cannot reach each other by TCP, as most do to set up their QPs" FIX
+			"ip link set lo up");
+}
+
 /* Returns whether we can open it. */
 static bool check_node(const char *path, const char *module)
 {
@@ -90,11 +105,13 @@ bool check_provider(const struct link *link)
 	}
 	if (access("/dev/infiniband", F_OK))
 		check_node("/dev/infiniband", "ib_uverbs");
+	else if (!library_is_system(own_library()))
+		check_library(own_library(), link);
 	else if (*library_complaint())
 		report_problem(
 			"provider",
 			"libibverbs does not see %s: %s" FIX
-			"install sroce-provider, or run \"make install\", with rdma-core 44 to 65",
+			"install sroce-provider, or run \"make install\"",
 			link->name, library_complaint());
 	else
 		report_problem(

@@ -25,6 +25,7 @@ struct placement {
 	bool is_stacked; /* it runs no GRO, but takes what a lower netdev gives */
 	bool lower_is_elsewhere; /* or a veth's peer: in another namespace */
 	bool in_vrf;
+	unsigned int master;
 };
 
 static void read_kind(const struct reply *info, void *context)
@@ -47,6 +48,7 @@ static void read_placement(const struct reply *reply, void *context)
 	struct placement *place = context;
 
 	place->lower_is_elsewhere = reply->attrs[IFLA_LINK_NETNSID];
+	place->master = reply_number(reply, IFLA_MASTER);
 	reply_each_nest(reply, IFLA_LINKINFO, read_kind, place);
 }
 
@@ -62,6 +64,13 @@ static struct placement placement_of(const char *netdev)
 	netlink_ask(netlink_open(NETLINK_ROUTE), request, sizeof(header),
 		    read_placement, &place);
 	return place;
+}
+
+unsigned int vrf_of(const char *netdev)
+{
+	struct placement place = placement_of(netdev);
+
+	return place.in_vrf ? place.master : 0;
 }
 
 /* Returns whether it is on. */

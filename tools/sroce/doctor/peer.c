@@ -17,7 +17,6 @@
 #include "../system.h"
 #include "doctor.h"
 
-#define PATIENCE_MS 2000
 /* What a RoCE packet has beyond its payload, IP and UDP headers. */
 #define ROCE_BYTES (HEADER_BYTES - 40 - 8)
 
@@ -35,21 +34,31 @@ static bool is_readable(int fd)
 	return poll(&wanted, 1, PATIENCE_MS) > 0;
 }
 
-static struct in6_addr source_of(int sock)
+/* @ask is getsockname() or getpeername(). */
+static struct in6_addr address_of(int sock, typeof(getsockname) *ask)
 {
 	struct in6_addr mapped = { .s6_addr16[5] = 0xffff };
 	union {
 		struct sockaddr any;
 		struct sockaddr_in v4;
 		struct sockaddr_in6 v6;
-	} source = {};
-	socklen_t size = sizeof(source);
+	} address = {};
+	socklen_t size = sizeof(address);
 
-	getsockname(sock, &source.any, &size);
-	if (source.any.sa_family == AF_INET6)
-		return source.v6.sin6_addr;
-	mapped.s6_addr32[3] = source.v4.sin_addr.s_addr;
+	ask(sock, &address.any, &size);
+	if (address.any.sa_family == AF_INET6)
+		return address.v6.sin6_addr;
+	mapped.s6_addr32[3] = address.v4.sin_addr.s_addr;
 	return mapped;
+}
+
+/* Then there is no MTU to find, and with lo down no datagram would arrive. */
+static bool leads_to_this_host(const struct path *path)
+{
+	struct in6_addr source = address_of(path->sock, getsockname);
+	struct in6_addr peer = address_of(path->sock, getpeername);
+
+	return IN6_ARE_ADDR_EQUAL(&source, &peer);
 }
 
 static bool check_route(struct path *path, const struct link *links)
@@ -65,7 +74,7 @@ static bool check_route(struct path *path, const struct link *links)
 			       path->name, strerror(errno), links->netdev);
 		return false;
 	}
-	source = source_of(path->sock);
+	source = address_of(path->sock, getsockname);
 	format_address(address, &source);
 	for (path->link = links; path->link->name[0]; path->link++) {
 		for (int i = read_gids(path->link->name, gids); i-- > 0;) {
@@ -97,6 +106,36 @@ static bool datagram_arrives(const struct path *path, size_t size)
 		errno == ECONNREFUSED);
 }
 
+/*
+ * Many NICs take in packets above their MTU. Such a peer still has a smaller
+ * path MTU, and cannot send at ours. It gives itself away by its fragments.
+ */
+static void check_peer_mtu(const struct path *path)
+{
+	int needed = path->link->mtu + HEADER_BYTES;
+	int longest = measure_echo(path->peer, needed);
+
+	if (longest >= needed)
+		report_ok("mtu", "packets of %u bytes reach %s, and come back",
+			  path->link->mtu, path->name);
+	else if (longest >= 0)
+		report_problem(
+			"mtu",
+			"%s has a smaller MTU, of about %d, and cannot send packets of %u bytes" FIX
+			"raise its MTU to %u, or give %s the same MTU as it has",
+			path->name, longest, path->link->mtu,
+			path->link->mtu + CM_HEADER_BYTES, path->link->netdev);
+	else
+		report_warning(
+			"mtu",
+			"packets of %u bytes reach %s, but its own MTU is unknown, because %s" FIX
+			"%scompare the path MTUs that \"sroce link\" or \"ibv_devinfo\" shows on both hosts",
+			path->link->mtu, path->name,
+			errno == EPERM ? "this user may not ping" :
+					 "it does not answer a long ping",
+			errno == EPERM ? "use sudo, or " : "");
+}
+
 /* Returns whether the peer answers at all. */
 static bool check_mtu(const struct path *path)
 {
@@ -106,8 +145,7 @@ static bool check_mtu(const struct path *path)
 	setsockopt(path->sock, SOL_IPV6, IPV6_MTU_DISCOVER, &whole,
 		   sizeof(whole));
 	if (datagram_arrives(path, path->link->mtu + ROCE_BYTES)) {
-		report_ok("mtu", "packets of %u bytes reach %s",
-			  path->link->mtu, path->name);
+		check_peer_mtu(path);
 		return true;
 	}
 	if (!datagram_arrives(path, 1)) {
@@ -204,6 +242,7 @@ void check_peer(const struct link *links, const char *name,
 	};
 
 	if (check_route(&path, links))
-		check_roce(&path, check_mtu(&path));
+		check_roce(&path,
+			   !leads_to_this_host(&path) && check_mtu(&path));
 	close(path.sock);
 }
