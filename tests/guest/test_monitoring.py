@@ -11,7 +11,7 @@ from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
 
 from lab.flows import Flows, rc_qps
-from lab.frames import Capture, ip_layer
+from lab.frames import Capture
 from lab.network import Counters, Pair
 from lab.programs import device_info, run_verbs
 from lab.waiting import wait_until
@@ -19,6 +19,7 @@ from lab.waiting import wait_until
 newest = pytest.mark.guests("7.3")
 
 MIB = 1 << 20
+ETHERNET_LEN = 14
 UD_SEND_ONLY, GSI_QP, GSI_QKEY = 0x64, 1, 0x80010000
 PERFORMANCE_CLASS, GET, GET_RESPONSE, PORT_COUNTERS = 0x04, 0x01, 0x81, 0x12
 UNSUPPORTED = 0x0c
@@ -57,14 +58,13 @@ def test_bytes_are_those_on_the_wire(network, family):
     Flows(pair, family, size=MIB // 4 + 1)
 
     def counts():
-        on_wire = sum(len(ip_layer(Ether(frame)))
-                      for frame in tcpdump.frames())
+        on_wire = sum(len(frame) - ETHERNET_LEN for frame in tcpdump.frames())
         return [on_wire, client.counters()["sent_bytes"],
                 server.counters()["rcvd_bytes"]]
 
     wait_until(network.guest, lambda: len(set(counts())) == 1)
-    counted, = set(counts())
-    assert MIB // 4 < counted < MIB // 3
+    on_wire, sent, received = counts()
+    assert MIB // 4 < on_wire == sent == received < MIB // 3
     assert client.counters()["sent_batches"]
 
 
