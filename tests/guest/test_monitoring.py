@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""What monitoring tools read: byte counters, port counters and the identity."""
+"""What monitoring tools read: byte and port counters, and the identity."""
 
 import json
 import re

@@ -19,6 +19,8 @@
 #define LIBRARIES_IN_FOLDER                        \
 	"{{.,lib*,lib/*-linux-*}/libibverbs.so.1," \
 	"lib*/python*/site-packages/*/libibverbs-*.so*}"
+/* The path comes in a variable, so that it needs no quoting. */
+#define LDD "ldd \"$SROCE_BINARY\" 2>/dev/null"
 #define CONFIG_FOLDER "/libibverbs.d"
 
 static bool file_name_starts(const char *path, const char *start)
@@ -55,7 +57,7 @@ static void add_from_folder(char ***list, const char *folder)
 	for (; *folder; *end++ = *folder++)
 		if (strchr("\\*?[{,}", *folder))
 			*end++ = '\\';
-	strcpy(end, "/" LIBRARIES_IN_FOLDER);
+	memcpy(end, "/" LIBRARIES_IN_FOLDER, sizeof("/" LIBRARIES_IN_FOLDER));
 	if (!glob(escaped, GLOB_BRACE, NULL, &found)) {
 		for (size_t i = 0; i < found.gl_pathc; i++)
 			add_library(list, found.gl_pathv[i]);
@@ -88,10 +90,9 @@ static void add_from_ldd(char ***list, const char *command)
 static void add_from_binary(char ***list, const char *binary)
 {
 	setenv("SROCE_BINARY", binary, true);
-	add_from_ldd(list, "ldd \"$SROCE_BINARY\" 2>/dev/null");
+	add_from_ldd(list, LDD);
 	if (!**list)
-		add_from_ldd(list, "LD_PRELOAD=libibverbs.so.1 "
-				   "ldd \"$SROCE_BINARY\" 2>/dev/null");
+		add_from_ldd(list, "LD_PRELOAD=libibverbs.so.1 " LDD);
 }
 
 /* The real path of a command in $PATH, or else of a file. The caller frees it. */
@@ -156,7 +157,7 @@ char **find_libraries(const char *name)
 	else if (S_ISREG(status.st_mode))
 		add_from_file(&list, path);
 	if (!*list && !S_ISDIR(status.st_mode))
-		fail("%s is not a dynamically linked program, a shared library or an environment's folder",
+		fail("%s is not a dynamically linked program or library, or a folder",
 		     name);
 	free(path);
 	return list;

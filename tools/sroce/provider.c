@@ -75,7 +75,7 @@ static void confirm(const char *library)
 	free(links);
 }
 
-static void add(char **words)
+static void add_provider(char **words)
 {
 	char **libraries = take_libraries(words), **library;
 	char file[PATH_MAX];
@@ -101,7 +101,7 @@ static void add(char **words)
 	free_libraries(libraries);
 }
 
-static void del(char **words)
+static void delete_provider(char **words)
 {
 	char **libraries = take_libraries(words), file[PATH_MAX];
 
@@ -116,8 +116,8 @@ static void del(char **words)
 }
 
 static const struct verb verbs[] = {
-	{ "add", "add [PATH]", add },
-	{ "delete", "del [PATH]", del },
+	{ "add", "add [PATH]", add_provider },
+	{ "delete", "del [PATH]", delete_provider },
 	{},
 };
 

@@ -64,7 +64,7 @@ void check_loopback(void)
 	    !(request.ifr_flags & IFF_UP))
 		report_warning(
 			"loopback",
-			"lo is down, so programs on this host cannot reach each other by TCP, as most do to set up their QPs" FIX
+			"lo is down, so local programs cannot use TCP to set up their QPs" FIX
 			"ip link set lo up");
 }
 

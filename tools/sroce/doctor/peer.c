@@ -34,8 +34,7 @@ static bool is_readable(int fd)
 	return poll(&wanted, 1, PATIENCE_MS) > 0;
 }
 
-/* @ask is getsockname() or getpeername(). */
-static struct in6_addr address_of(int sock, typeof(getsockname) *ask)
+static struct in6_addr address_of(int sock, bool peer)
 {
 	struct in6_addr mapped = { .s6_addr16[5] = 0xffff };
 	union {
@@ -45,7 +44,10 @@ static struct in6_addr address_of(int sock, typeof(getsockname) *ask)
 	} address = {};
 	socklen_t size = sizeof(address);
 
-	ask(sock, &address.any, &size);
+	if (peer)
+		getpeername(sock, &address.any, &size);
+	else
+		getsockname(sock, &address.any, &size);
 	if (address.any.sa_family == AF_INET6)
 		return address.v6.sin6_addr;
 	mapped.s6_addr32[3] = address.v4.sin_addr.s_addr;
@@ -55,8 +57,8 @@ static struct in6_addr address_of(int sock, typeof(getsockname) *ask)
 /* Then there is no MTU to find, and with lo down no datagram would arrive. */
 static bool leads_to_this_host(const struct path *path)
 {
-	struct in6_addr source = address_of(path->sock, getsockname);
-	struct in6_addr peer = address_of(path->sock, getpeername);
+	struct in6_addr source = address_of(path->sock, false);
+	struct in6_addr peer = address_of(path->sock, true);
 
 	return IN6_ARE_ADDR_EQUAL(&source, &peer);
 }
@@ -74,7 +76,7 @@ static bool check_route(struct path *path, const struct link *links)
 			       path->name, strerror(errno), links->netdev);
 		return false;
 	}
-	source = address_of(path->sock, getsockname);
+	source = address_of(path->sock, false);
 	format_address(address, &source);
 	for (path->link = links; path->link->name[0]; path->link++) {
 		for (int i = read_gids(path->link->name, gids); i-- > 0;) {

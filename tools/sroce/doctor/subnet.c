@@ -102,13 +102,13 @@ static void check_neighbour(const char *netdev, const char *other)
 	if (!accepts)
 		report_warning(
 			"subnet",
-			"%s is on the same subnet as %s but drops this host's own packets, so QPs cannot connect between the two" FIX
+			"%s drops ARP requests from %s on its subnet, so QPs cannot connect" FIX
 			"sysctl net/ipv4/conf/%s/accept_local=1",
 			netdev, other, netdev);
 	if (strict)
 		report_warning(
 			"subnet",
-			"%s is on the same subnet as %s, and its strict reverse-path filter drops packets from there, and perhaps from other hosts" FIX
+			"%s has a strict reverse-path filter, but shares a subnet with %s" FIX
 			"sysctl net/ipv4/conf/%s/rp_filter=2",
 			netdev, other, netdev);
 	if (accepts && !strict)
