@@ -29,8 +29,10 @@ CASES = """
 
 def check_flat(guest, before):
     after = kernel_memory(guest)
-    objects, pages = (now - then for now, then in zip(after, before))
+    objects = after.objects.total() - before.objects.total()
+    pages = after.pages - before.pages
     print(f"objects grew by {objects} KiB, and other pages by {pages} KiB")
+    print("most in", (after.objects - before.objects).most_common(8))
     assert objects < OBJECTS_SLACK and pages < PAGES_SLACK
 
 

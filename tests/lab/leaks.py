@@ -3,6 +3,7 @@
 
 import contextlib
 import re
+from collections import Counter
 from typing import Iterator, NamedTuple
 
 from .guest import Guest
@@ -17,7 +18,7 @@ STACK_DEPOT = "/sys/kernel/debug/stackdepot/stats"
 class KernelMemory(NamedTuple):
     """In KiB. Files, programs and the stack depot are not counted."""
 
-    objects: int
+    objects: Counter[str]  # by slab cache
     pages: int  # all others, less a constant
 
 
@@ -34,9 +35,11 @@ def kernel_memory(guest: Guest) -> KernelMemory:
     def total(pattern: str) -> int:
         return sum(map(int, re.findall(pattern, text, re.M)))
 
-    slabs = re.findall(r"^\S+ +(\d+) +\d+ +(\d+) .* : slabdata", text, re.M)
+    slabs = re.findall(r"^(\S+) +(\d+) +\d+ +(\d+) .* : slabdata", text,
+                       re.M)
     return KernelMemory(
-        sum(int(used) * int(size) for used, size in slabs) // 1024,
+        Counter({name: int(used) * int(size) // 1024
+                 for name, used, size in slabs}),
         -total(r"^(?:MemFree|Cached|AnonPages|Slab): +(\d+)")
         - 4 * total(r"^ +count: +(\d+)")
         - total(r"^persistent_bytes: (\d+)") // 1024)
