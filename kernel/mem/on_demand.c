@@ -10,24 +10,31 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
+#include <linux/xarray.h>
 
-#include "alloc.h"
 #include "on_demand.h"
 
 #define PAGES_AT_ONCE 64
+#define TAG_WRITABLE 1
 
 struct mirror {
 	struct sroce_pager pager;
 	struct mmu_interval_notifier notifier;
-	unsigned long start;
-	/* Serialises changes to the table. Reclaim takes it. */
+	unsigned long start, length;
+	/* Serialises changes to @pages. Reclaim takes it. */
 	struct mutex lock;
-	unsigned long *table; /* an HMM entry for each page, or 0 */
+	/* Those that are present, as tagged pointers. */
+	struct xarray pages;
 };
 
-static unsigned long *entry_at(struct mirror *mirror, unsigned long addr)
+static unsigned long index_of(const struct mirror *mirror, unsigned long addr)
 {
-	return &mirror->table[PFN_DOWN(addr) - PFN_DOWN(mirror->start)];
+	return PFN_DOWN(addr) - PFN_DOWN(mirror->start);
+}
+
+static bool is_writable(void *entry)
+{
+	return xa_pointer_tag(entry) == TAG_WRITABLE;
 }
 
 static u32 mirror_find(struct sroce_pager *pager, u64 offset, u32 want,
@@ -35,33 +42,35 @@ static u32 mirror_find(struct sroce_pager *pager, u64 offset, u32 want,
 {
 	struct mirror *mirror = container_of(pager, struct mirror, pager);
 	unsigned long addr = mirror->start + offset;
-	unsigned long entry = READ_ONCE(*entry_at(mirror, addr));
+	void *entry = xa_load(&mirror->pages, index_of(mirror, addr));
 
-	if (!(entry & (write ? HMM_PFN_WRITE : HMM_PFN_VALID)))
+	if (offset >= mirror->length || !entry ||
+	    (write && !is_writable(entry)))
 		return 0;
-	*piece = sroce_ram(page_address(hmm_pfn_to_page(entry)) +
+	*piece = sroce_ram(page_address(xa_untag_pointer(entry)) +
 			   offset_in_page(addr));
 	return min_t(u32, want, PAGE_SIZE - offset_in_page(addr));
 }
 
-/* Returns whether any of the range was present. */
-static bool mirror_forget(struct mirror *mirror, unsigned long from,
-			  unsigned long to)
+/* Returns whether any page between these two addresses was present. */
+static bool mirror_forget(struct mirror *mirror, unsigned long first,
+			  unsigned long last)
 {
 	bool present = false;
+	unsigned long index;
+	void *entry;
 
 	lockdep_assert_held(&mirror->lock);
-	for (from &= PAGE_MASK; from < to; from += PAGE_SIZE) {
-		unsigned long *entry = entry_at(mirror, from);
+	xa_for_each_range(&mirror->pages, index, entry, index_of(mirror, first),
+			  index_of(mirror, last)) {
+		struct page *page = xa_untag_pointer(entry);
 
-		cond_resched();
-		if (!*entry)
-			continue;
 		/* Our writes go through no page table that would note them. */
-		if (*entry & HMM_PFN_WRITE)
-			folio_mark_dirty(page_folio(hmm_pfn_to_page(*entry)));
-		WRITE_ONCE(*entry, 0);
+		if (is_writable(entry))
+			folio_mark_dirty(page_folio(page));
+		xa_erase(&mirror->pages, index);
 		present = true;
+		cond_resched();
 	}
 	return present;
 }
@@ -78,7 +87,7 @@ static bool mirror_invalidate(struct mmu_interval_notifier *notifier,
 	mmu_interval_set_seq(notifier, sequence);
 	if (mirror_forget(mirror,
 			  max(range->start, notifier->interval_tree.start),
-			  min(range->end, notifier->interval_tree.last + 1)))
+			  min(range->end - 1, notifier->interval_tree.last)))
 		synchronize_rcu_expedited();
 	mutex_unlock(&mirror->lock);
 	return true;
@@ -100,40 +109,70 @@ static bool is_reachable(struct page *page)
 	       !copy_from_kernel_nofault(&byte, page_address(page), 1);
 }
 
-/* Returns -EBUSY if the mapping changed meanwhile. */
+/* Stores what HMM has found, unless it is stale. @xas keeps any error. */
+static void mirror_try_store(struct mirror *mirror,
+			    const struct hmm_range *range, struct xa_state *xas)
+{
+	const unsigned long *found = range->hmm_pfns;
+	unsigned long addr;
+
+	lockdep_assert_held(&mirror->lock);
+	if (mmu_interval_read_retry(&mirror->notifier, range->notifier_seq))
+		xas_set_err(xas, -EBUSY);
+	xas_lock(xas);
+	for (addr = range->start; addr < range->end && !xas_error(xas);
+	     addr += PAGE_SIZE, found++) {
+		struct page *page = hmm_pfn_to_page(*found);
+		unsigned long tag = *found & HMM_PFN_WRITE ? TAG_WRITABLE : 0;
+
+		xas_set(xas, index_of(mirror, addr));
+		if (!is_reachable(page))
+			xas_set_err(xas, -EFAULT);
+		else if (!is_writable(xas_load(xas)))
+			xas_store(xas, xa_tag_pointer(page, tag));
+	}
+	xas_unlock(xas);
+}
+
+static int mirror_store(struct mirror *mirror, const struct hmm_range *range)
+{
+	XA_STATE(xas, &mirror->pages, 0);
+
+	/* Waiting for memory may enter reclaim, so it is done unlocked. */
+	do {
+		mutex_lock(&mirror->lock);
+		mirror_try_store(mirror, range, &xas);
+		mutex_unlock(&mirror->lock);
+	} while (xas_nomem(&xas, GFP_KERNEL));
+	return xas_error(&xas);
+}
+
+/*
+ * Returns -EBUSY if the mapping changed meanwhile. For an implicit region that
+ * is any mapping, so mmap_lock keeps a busy allocator away until the end.
+ */
 static int mirror_try_fetch(struct mirror *mirror, struct hmm_range *range)
 {
-	unsigned long i, pages = PFN_DOWN(range->end - range->start);
-	unsigned long *entries = entry_at(mirror, range->start);
 	struct mm_struct *mm = mirror->notifier.mm;
 	int err;
 
-	range->notifier_seq = mmu_interval_read_begin(&mirror->notifier);
 	mmap_read_lock(mm);
-	err = hmm_range_fault(range);
+	range->notifier_seq = mmu_interval_read_begin(&mirror->notifier);
+	err = hmm_range_fault(range) ?: mirror_store(mirror, range);
 	mmap_read_unlock(mm);
-	if (err)
-		return err;
-
-	mutex_lock(&mirror->lock);
-	if (mmu_interval_read_retry(&mirror->notifier, range->notifier_seq))
-		err = -EBUSY;
-	for (i = 0; !err && i < pages; i++) {
-		if (!is_reachable(hmm_pfn_to_page(range->hmm_pfns[i])))
-			err = -EFAULT;
-		else
-			WRITE_ONCE(entries[i], entries[i] | range->hmm_pfns[i]);
-	}
-	mutex_unlock(&mirror->lock);
 	return err;
+}
+
+static unsigned long retry_deadline(void)
+{
+	return jiffies + msecs_to_jiffies(HMM_RANGE_DEFAULT_TIMEOUT);
 }
 
 static int mirror_fetch(struct sroce_pager *pager, u64 offset, u32 length,
 			bool write)
 {
 	struct mirror *mirror = container_of(pager, struct mirror, pager);
-	unsigned long limit =
-		jiffies + msecs_to_jiffies(HMM_RANGE_DEFAULT_TIMEOUT);
+	unsigned long deadline = retry_deadline();
 	unsigned long end = PAGE_ALIGN(mirror->start + offset + length);
 	unsigned long entries[PAGES_AT_ONCE];
 	struct hmm_range range = {
@@ -146,18 +185,21 @@ static int mirror_fetch(struct sroce_pager *pager, u64 offset, u32 length,
 	struct mem_cgroup *owner, *previous;
 	int err = 0;
 
-	if (!mmget_not_zero(mirror->notifier.mm))
+	if (offset >= mirror->length || length > mirror->length - offset ||
+	    !mmget_not_zero(mirror->notifier.mm))
 		return -EFAULT;
-	/* Charge new page tables to the process, even when a worker faults. */
+	/* Charge new tables to the process, even when a worker faults. */
 	owner = get_mem_cgroup_from_mm(mirror->notifier.mm);
 	previous = set_active_memcg(owner);
 	while (!err && range.start < end) {
 		range.end = min(end, range.start + PAGES_AT_ONCE * PAGE_SIZE);
 		err = mirror_try_fetch(mirror, &range);
-		if (!err)
+		if (!err) {
 			range.start = range.end;
-		else if (err == -EBUSY && time_before(jiffies, limit))
+			deadline = retry_deadline();
+		} else if (err == -EBUSY && time_before(jiffies, deadline)) {
 			err = 0;
+		}
 		if (fatal_signal_pending(current))
 			err = -EINTR;
 		cond_resched();
@@ -175,10 +217,11 @@ static void mirror_release(struct sroce_pager *pager)
 	struct interval_tree_node *range = &mirror->notifier.interval_tree;
 
 	mutex_lock(&mirror->lock);
-	mirror_forget(mirror, range->start, range->last + 1);
+	mirror_forget(mirror, range->start, range->last);
 	mutex_unlock(&mirror->lock);
 	mmu_interval_notifier_remove(&mirror->notifier);
-	kvfree(mirror->table);
+	/* A store that ran out of memory may have left empty nodes. */
+	xa_destroy(&mirror->pages);
 	kfree(mirror);
 }
 
@@ -193,8 +236,10 @@ struct sroce_pager *sroce_on_demand_create(u64 start, u64 length)
 {
 	struct mirror *mirror;
 	unsigned long size;
-	int err = -ENOMEM;
+	int err;
 
+	if (sroce_on_demand_is_implicit(start, length))
+		length = TASK_SIZE;
 	if (!length || start >= TASK_SIZE || length > TASK_SIZE - start)
 		return ERR_PTR(-EINVAL);
 	size = PAGE_ALIGN(offset_in_page(start) + length);
@@ -205,16 +250,13 @@ struct sroce_pager *sroce_on_demand_create(u64 start, u64 length)
 	sroce_pager_init(&mirror->pager, &mirror_ops);
 	mutex_init(&mirror->lock);
 	mirror->start = start;
-	mirror->table =
-		sroce_alloc_array(PFN_DOWN(size), sizeof(*mirror->table));
-	if (mirror->table)
-		err = mmu_interval_notifier_insert(&mirror->notifier,
-						   current->mm,
-						   start & PAGE_MASK, size,
-						   &notifier_ops);
+	mirror->length = length;
+	xa_init_flags(&mirror->pages, XA_FLAGS_ACCOUNT);
+	err = mmu_interval_notifier_insert(&mirror->notifier, current->mm,
+					   start & PAGE_MASK, size,
+					   &notifier_ops);
 	if (!err)
 		return &mirror->pager;
-	kvfree(mirror->table);
 	kfree(mirror);
 	return ERR_PTR(err);
 }

@@ -29,7 +29,7 @@ static void describe_on_demand(struct ib_device_attr *attr)
 
 	attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
 	attr->odp_caps = (struct ib_odp_caps){
-		.general_caps = IB_ODP_SUPPORT,
+		.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT,
 		.per_transport_caps.rc_odp_caps = all,
 		.per_transport_caps.xrc_odp_caps = all & ~IB_ODP_SUPPORT_RECV,
 		.per_transport_caps.uc_odp_caps = sends | IB_ODP_SUPPORT_WRITE,

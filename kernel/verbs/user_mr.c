@@ -98,14 +98,14 @@ static int import_dmabuf(struct sroce_mr *mr, struct dma_buf *buffer,
 						 to_sroce(ibdev)->nic));
 }
 
-static int check_mr_request(u64 length, u64 iova, int access,
+static int check_mr_request(u64 start, u64 length, u64 iova, int access,
 			    struct ib_udata *udata)
 {
 	if (access & ~SUPPORTED_ACCESS)
 		return -EOPNOTSUPP;
-	/* Implicit ODP, over the whole address space, is not supported. */
-	if (length == U64_MAX && access & IB_ACCESS_ON_DEMAND)
-		return -EOPNOTSUPP;
+	if (SROCE_HAS_ON_DEMAND && access & IB_ACCESS_ON_DEMAND && !iova &&
+	    sroce_on_demand_is_implicit(start, length))
+		return sroce_udata_check(udata, 0);
 	if (length > SROCE_MAX_MR_SIZE || (length && iova + length - 1 < iova))
 		return -EINVAL;
 	return sroce_udata_check(udata, 0);
@@ -136,7 +136,7 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 {
 	int err = SROCE_DMAH_GIVEN ?
 			  -EOPNOTSUPP :
-			  check_mr_request(length, iova, access, udata);
+			  check_mr_request(start, length, iova, access, udata);
 
 	return err ? ERR_PTR(err) :
 		     create_user_mr(pd, NULL, start, length, iova, access);
@@ -154,7 +154,7 @@ reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
 	if (IS_ERR(buffer))
 		return ERR_CAST(buffer);
 	err = SROCE_DMAH_GIVEN ? -EOPNOTSUPP :
-				 check_mr_request(length, iova, access, NULL);
+				 check_mr_request(offset, length, iova, access, NULL);
 	mr = err ? ERR_PTR(err) :
 		   create_user_mr(pd, buffer, offset, length, iova, access);
 	dma_buf_put(buffer);
@@ -181,7 +181,7 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 		length = ibmr->length;
 		iova = ibmr->iova;
 	}
-	err = check_mr_request(length, iova, access, udata);
+	err = check_mr_request(start, length, iova, access, udata);
 	if (err)
 		return ERR_PTR(err);
 	if (atomic_read(&mr->region->windows))

@@ -12,7 +12,6 @@ EXPECTED_SKIPS = {
     r"_raw_qp(?!.*illegal_caps)|\.FlowTest\.|\.RSSTrafficTest\.":
         "raw Ethernet QPs, their steering and RSS are no part of RoCE",
     r"\.TMTest\.": "tag matching is an offload of one vendor's NICs",
-    r"\.test_odp_implicit_": "on-demand paging is explicit only",
 }
 
 # A sample of what other programs do not use.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Explicit on-demand paging: both hosts' memory is registered unpinned. */
+/* On-demand paging: both hosts' memory is registered unpinned. */
 
+#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 #include <sys/mman.h>
@@ -12,6 +13,16 @@
 #define LENGTH (5 * PAGE + 1)
 #define DEPTH 8
 
+/* Whether each host has one region for the whole address space. */
+static bool implicit;
+
+static void register_everything(struct host *host)
+{
+	check_equal(ibv_dereg_mr(host->memory.mr), 0);
+	host->memory.mr = check_made(
+		ibv_reg_mr(host->pd, NULL, SIZE_MAX, setup.mr_access));
+}
+
 static void connect_on_demand(enum ibv_qp_type type)
 {
 	if (!host_pages_on_demand(&server))
@@ -20,6 +31,10 @@ static void connect_on_demand(enum ibv_qp_type type)
 	setup.mr_access = FULL_ACCESS | IBV_ACCESS_REMOTE_ATOMIC |
 			  IBV_ACCESS_ON_DEMAND;
 	pair_connect();
+	if (implicit) {
+		register_everything(&client);
+		register_everything(&server);
+	}
 }
 
 static long long faults(const struct host *host)
@@ -151,7 +166,8 @@ static void expect_error(enum ibv_wr_opcode opcode, struct host *host,
 {
 	void *page = memory_map(PAGE);
 	struct ibv_mr *mr =
-		check_made(ibv_reg_mr(host->pd, page, PAGE, setup.mr_access));
+		check_made(ibv_reg_mr(host->pd, implicit ? NULL : page,
+				      implicit ? SIZE_MAX : PAGE, setup.mr_access));
 	struct ibv_sge hole = { (uintptr_t)page, 8, mr->lkey };
 	struct transfer t;
 
@@ -258,12 +274,86 @@ static void prefetch_can_be_killed(void)
 	check_equal(status, SIGALRM);
 }
 
-static void implicit_is_refused(void)
+static void implicit_untouched(int type)
 {
+	implicit = true;
+	untouched(type);
+}
+
+static void implicit_unusable(int protection)
+{
+	implicit = true;
+	unusable(protection);
+}
+
+static void implicit_unmapped_under_traffic(void)
+{
+	implicit = true;
+	unmapped_under_traffic();
+}
+
+/* The kernel's addresses, and those where rounding up to a page wraps. */
+static void implicit_ends_with_user_space(void)
+{
+	static const __u64 addresses[] = {
+		0, 1ULL << 56, 0xffff888000001000, 0xffffffff81000000,
+		-PAGE, -16,
+	};
+	struct transfer t;
+
+	implicit = true;
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
+		struct ibv_sge piece;
+
+		connect_on_demand(IBV_QPT_RC);
+		piece = (struct ibv_sge){ addresses[i], 8,
+					  server.memory.mr->rkey };
+		check_equal(advise(&server, false, piece), EFAULT);
+		transfer_init(&t, IBV_WR_RDMA_READ, piece.length);
+		t.remote[0] = piece;
+		transfer_refused(&t, IBV_WC_REM_ACCESS_ERR);
+	}
+}
+
+static void *map_and_unmap(void *stop)
+{
+	while (!__atomic_load_n((bool *)stop, __ATOMIC_RELAXED))
+		munmap(memset(memory_map(PAGE), 1, PAGE), PAGE);
+	return NULL;
+}
+
+/* Any change to the address space makes a fault in progress start again. */
+static void implicit_beside_busy_allocator(void)
+{
+	bool stop = false;
+	pthread_t thread;
+
+	implicit = true;
 	connect_on_demand(IBV_QPT_RC);
-	check(!ibv_reg_mr(client.pd, NULL, SIZE_MAX, setup.mr_access),
-	      "it was accepted");
-	check_equal(errno, EOPNOTSUPP);
+	check_equal(pthread_create(&thread, NULL, map_and_unmap, &stop), 0);
+	for (int i = 0; i < RC_OPCODE_COUNT; i++)
+		run_untouched(rc_opcodes[i], 100 * KIB);
+	__atomic_store_n(&stop, true, __ATOMIC_RELAXED);
+	check_equal(pthread_join(thread, NULL), 0);
+}
+
+static void implicit_needs_on_demand(void)
+{
+	struct ibv_mr *mr;
+
+	implicit = true;
+	connect_on_demand(IBV_QPT_RC);
+	mr = server.memory.mr;
+	check_refused(ibv_reg_mr(server.pd, NULL, SIZE_MAX, FULL_ACCESS),
+		      EINVAL);
+	check_refused(ibv_reg_mr_iova2(server.pd, NULL, SIZE_MAX, 1,
+				       setup.mr_access),
+		      EINVAL);
+	check(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
+			   FULL_ACCESS),
+	      "the address space was pinned");
+	check_equal(errno, EINVAL);
+	transfer_run(IBV_WR_RDMA_WRITE, LENGTH);
 }
 
 const struct test_case paging_cases[] = {
@@ -278,6 +368,13 @@ const struct test_case paging_cases[] = {
 	CASE(secret_memory),
 	CASE(prefetch),
 	CASE(prefetch_can_be_killed),
-	CASE(implicit_is_refused),
+	CASE_WITH("implicit_rc", implicit_untouched, IBV_QPT_RC),
+	CASE_WITH("implicit_ud", implicit_untouched, IBV_QPT_UD),
+	CASE_WITH("implicit_unmapped", implicit_unusable, PROT_NONE),
+	CASE_WITH("implicit_read_only", implicit_unusable, PROT_READ),
+	CASE(implicit_unmapped_under_traffic),
+	CASE(implicit_ends_with_user_space),
+	CASE(implicit_beside_busy_allocator),
+	CASE(implicit_needs_on_demand),
 	{},
 };

@@ -109,10 +109,10 @@ static void memory_cgroup(void)
 	/* The ring fits, but not the module's copy beside it. */
 	qp.cap = (struct ibv_qp_cap){ 4 * KIB, 1, most->max_sge, 1, 0 };
 	check_refused(ibv_create_qp(server.pd, &qp), ENOMEM);
+	/* An on-demand region takes memory only for the pages that it uses. */
 	if (host_pages_on_demand(&server))
-		check_refused(ibv_reg_mr(server.pd, server.memory.bytes,
-					 4ULL * GIB, IBV_ACCESS_ON_DEMAND),
-			      ENOMEM);
+		check_made(ibv_reg_mr(server.pd, server.memory.bytes,
+				      4ULL * GIB, IBV_ACCESS_ON_DEMAND));
 	transfer_run(IBV_WR_SEND, 3000);
 }
 
@@ -147,6 +147,36 @@ static void page_tables_are_charged(void)
 	check_equal(ibv_dereg_mr(mr), 0);
 }
 
+static long long charged_besides_page_tables(void)
+{
+	return file_number(CGROUP "memory.current", "") -
+	       file_number("/proc/self/status", "VmPTE:") * KIB;
+}
+
+/* Reading maps the page of zeroes, so the module's pointers are all the cost. */
+static void mirror_is_charged(void)
+{
+	struct ibv_sge all = { (uintptr_t)memory_map(GIB), GIB, 0 };
+	struct ibv_mr *mr;
+	long long before;
+
+	if (!host_pages_on_demand(&server))
+		skip("this kernel has no on-demand paging");
+	pair_connect();
+	join_cgroup(CGROUP "memory.max", "max");
+	mr = check_made(
+		ibv_reg_mr(server.pd, NULL, SIZE_MAX, IBV_ACCESS_ON_DEMAND));
+	all.lkey = mr->lkey;
+	before = charged_besides_page_tables();
+	check_equal(ibv_advise_mr(server.pd, IBV_ADVISE_MR_ADVICE_PREFETCH,
+				  IBV_ADVISE_MR_FLAG_FLUSH, &all, 1),
+		    0);
+	check(charged_besides_page_tables() - before >=
+		      GIB / PAGE * (long long)sizeof(void *) / 2,
+	      "the pointers were not charged");
+	check_equal(ibv_dereg_mr(mr), 0);
+}
+
 /* The new ring could not be mapped, so the old one has to stay. */
 static void address_space(void)
 {
@@ -166,5 +196,5 @@ static void address_space(void)
 
 const struct test_case quotas_cases[] = {
 	CASE(locked_memory),	       CASE(rdma_cgroup),   CASE(memory_cgroup),
-	CASE(page_tables_are_charged), CASE(address_space), {},
+	CASE(page_tables_are_charged), CASE(mirror_is_charged), CASE(address_space), {},
 };
