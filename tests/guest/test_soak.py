@@ -27,8 +27,15 @@ CASES = """
     paging.unmapped_under_traffic""".split()
 
 
-def check_flat(guest, before):
-    after = kernel_memory(guest)
+def memory_with_stream_paused(guest):
+    """KASAN keeps freed packets, so traffic would add megabytes at random."""
+    guest.run("pkill -STOP sroce-verbs")
+    memory = kernel_memory(guest)
+    guest.run("pkill -CONT sroce-verbs")
+    return memory
+
+
+def check_flat(before, after):
     objects = after.objects.total() - before.objects.total()
     pages = after.pages - before.pages
     print(f"objects grew by {objects} KiB, and other pages by {pages} KiB")
@@ -54,7 +61,7 @@ def test_cycles(guest, pair, count):
     cycle(10)
     before = kernel_memory(guest)
     cycle(count)
-    check_flat(guest, before)
+    check_flat(before, kernel_memory(guest))
 
 
 @pytest.mark.guests("debug")
@@ -68,7 +75,7 @@ def test_traffic(network, guest, seconds):
     pair.client.segment_in_software()
     lasting = start_verbs(pair, "--ack-timeout 16 removal.stream")
     lasting.wait_for_output("ready")
-    before = kernel_memory(guest)
+    before = memory_with_stream_paused(guest)
 
     end = time.monotonic() + seconds
     for seed in itertools.takewhile(lambda _: time.monotonic() < end,
@@ -86,4 +93,4 @@ def test_traffic(network, guest, seconds):
     print(f"{counted['rcvd_packets']} packets arrived, and "
           f"{counted['retransmitted_packets']} were sent again")
     assert counted["retransmitted_packets"]
-    check_flat(guest, before)
+    check_flat(before, memory_with_stream_paused(guest))
