@@ -111,8 +111,10 @@ static void memory_cgroup(void)
 	check_refused(ibv_create_qp(server.pd, &qp), ENOMEM);
 	/* An on-demand region takes memory only for the pages that it uses. */
 	if (host_pages_on_demand(&server))
-		check_made(ibv_reg_mr(server.pd, server.memory.bytes,
-				      4ULL * GIB, IBV_ACCESS_ON_DEMAND));
+		check_equal(ibv_dereg_mr(check_made(ibv_reg_mr(
+				    server.pd, server.memory.bytes, 4ULL * GIB,
+				    IBV_ACCESS_ON_DEMAND))),
+			    0);
 	transfer_run(IBV_WR_SEND, 3000);
 }
 
@@ -153,10 +155,13 @@ static long long charged_besides_page_tables(void)
 	       file_number("/proc/self/status", "VmPTE:") * KIB;
 }
 
-/* Reading maps the page of zeroes, so the module's pointers are all the cost. */
+/*
+ * Reading maps the page of zeroes, so the module's pointers are all the cost.
+ * They come in nodes of 64, so one page in 64 costs as much as all would.
+ */
 static void mirror_is_charged(void)
 {
-	struct ibv_sge all = { (uintptr_t)memory_map(GIB), GIB, 0 };
+	struct ibv_sge page = { (uintptr_t)memory_map(GIB), PAGE, 0 };
 	struct ibv_mr *mr;
 	long long before;
 
@@ -166,11 +171,13 @@ static void mirror_is_charged(void)
 	join_cgroup(CGROUP "memory.max", "max");
 	mr = check_made(
 		ibv_reg_mr(server.pd, NULL, SIZE_MAX, IBV_ACCESS_ON_DEMAND));
-	all.lkey = mr->lkey;
+	page.lkey = mr->lkey;
 	before = charged_besides_page_tables();
-	check_equal(ibv_advise_mr(server.pd, IBV_ADVISE_MR_ADVICE_PREFETCH,
-				  IBV_ADVISE_MR_FLAG_FLUSH, &all, 1),
-		    0);
+	for (size_t i = 0; i < GIB / PAGE / 64; i++, page.addr += 64 * PAGE)
+		check_equal(ibv_advise_mr(server.pd,
+					  IBV_ADVISE_MR_ADVICE_PREFETCH,
+					  IBV_ADVISE_MR_FLAG_FLUSH, &page, 1),
+			    0);
 	check(charged_besides_page_tables() - before >=
 		      GIB / PAGE * (long long)sizeof(void *) / 2,
 	      "the pointers were not charged");
