@@ -62,7 +62,8 @@ static bool mirror_forget(struct mirror *mirror, unsigned long first,
 
 	lockdep_assert_held(&mirror->lock);
 	xa_for_each_range(&mirror->pages, index, entry, index_of(mirror, first),
-			  index_of(mirror, last)) {
+			  index_of(mirror, last))
+	{
 		struct page *page = xa_untag_pointer(entry);
 
 		/* Our writes go through no page table that would note them. */
@@ -111,7 +112,8 @@ static bool is_reachable(struct page *page)
 
 /* Stores what HMM has found, unless it is stale. @xas keeps any error. */
 static void mirror_try_store(struct mirror *mirror,
-			    const struct hmm_range *range, struct xa_state *xas)
+			     const struct hmm_range *range,
+			     struct xa_state *xas)
 {
 	const unsigned long *found = range->hmm_pfns;
 	unsigned long addr;

@@ -153,8 +153,9 @@ reg_dmabuf_mr(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
 
 	if (IS_ERR(buffer))
 		return ERR_CAST(buffer);
-	err = SROCE_DMAH_GIVEN ? -EOPNOTSUPP :
-				 check_mr_request(offset, length, iova, access, NULL);
+	err = SROCE_DMAH_GIVEN ?
+		      -EOPNOTSUPP :
+		      check_mr_request(offset, length, iova, access, NULL);
 	mr = err ? ERR_PTR(err) :
 		   create_user_mr(pd, buffer, offset, length, iova, access);
 	dma_buf_put(buffer);

@@ -165,9 +165,9 @@ static void expect_error(enum ibv_wr_opcode opcode, struct host *host,
 			 int protection, enum ibv_wc_status status)
 {
 	void *page = memory_map(PAGE);
-	struct ibv_mr *mr =
-		check_made(ibv_reg_mr(host->pd, implicit ? NULL : page,
-				      implicit ? SIZE_MAX : PAGE, setup.mr_access));
+	struct ibv_mr *mr = check_made(
+		ibv_reg_mr(host->pd, implicit ? NULL : page,
+			   implicit ? SIZE_MAX : PAGE, setup.mr_access));
 	struct ibv_sge hole = { (uintptr_t)page, 8, mr->lkey };
 	struct transfer t;
 
@@ -296,7 +296,7 @@ static void implicit_unmapped_under_traffic(void)
 static void implicit_ends_with_user_space(void)
 {
 	static const __u64 addresses[] = {
-		0, 1ULL << 56, 0xffff888000001000, 0xffffffff81000000,
+		0,     1ULL << 56, 0xffff888000001000, 0xffffffff81000000,
 		-PAGE, -16,
 	};
 	struct transfer t;

@@ -202,6 +202,11 @@ static void address_space(void)
 }
 
 const struct test_case quotas_cases[] = {
-	CASE(locked_memory),	       CASE(rdma_cgroup),   CASE(memory_cgroup),
-	CASE(page_tables_are_charged), CASE(mirror_is_charged), CASE(address_space), {},
+	CASE(locked_memory),
+	CASE(rdma_cgroup),
+	CASE(memory_cgroup),
+	CASE(page_tables_are_charged),
+	CASE(mirror_is_charged),
+	CASE(address_space),
+	{},
 };
