@@ -64,13 +64,18 @@ def test_new_abi_number_is_refused(guest, pair):
     assert message.endswith(f"in the number of its private ABI: {REMEDY}")
 
 
-@pytest.mark.parametrize("change, difference", [
-    ("INSERTED_SLOT=69", "the slot of req_notify_cq"),
-    ("LONGER_QP=1", "the layout of a QP"),
-])
-def test_changed_abi_is_refused(pair, change, difference):
-    message = refusal(pair.client, f"env LD_PRELOAD={CHANGED_ABI} {change}")
-    assert message.endswith(f"in {difference}: {REMEDY}")
+def test_inserted_slot_is_refused(pair):
+    message = refusal(pair.client,
+                      f"env LD_PRELOAD={CHANGED_ABI} INSERTED_SLOT=69")
+    assert message.endswith(f"in the slot of req_notify_cq: {REMEDY}")
+
+
+def test_longer_qp_is_refused(pair, flavour):
+    # With one more function, release 44's QP would be that of release 45.
+    gained = 2 if flavour == "debian12" else 1
+    message = refusal(pair.client,
+                      f"env LD_PRELOAD={CHANGED_ABI} LONGER_QP={gained}")
+    assert message.endswith(f"in the layout of a QP: {REMEDY}")
 
 
 def test_every_slot_is_checked(guest):

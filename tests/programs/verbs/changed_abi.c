@@ -5,7 +5,7 @@
  *
  *   MOVED_SLOT=N     the verb in slot N has changed places with alloc_dm
  *   INSERTED_SLOT=N  a new verb has moved those from slot N on
- *   LONGER_QP=1      struct ibv_qp_ex has gained a function
+ *   LONGER_QP=N      struct ibv_qp_ex has gained N functions
  */
 
 #include <dlfcn.h>
@@ -36,8 +36,9 @@ void verbs_set_ops(void *context, void *const *given)
 void *ibv_qp_to_qp_ex(char *qp)
 {
 	typeof(ibv_qp_to_qp_ex) *real = dlsym(RTLD_NEXT, __func__);
+	const char *gained = getenv("LONGER_QP");
 
-	if (getenv("LONGER_QP"))
-		return real(qp + sizeof(void *)) ? qp : NULL;
+	if (gained)
+		return real(qp + atoi(gained) * sizeof(void *)) ? qp : NULL;
 	return real(qp);
 }
