@@ -62,8 +62,7 @@ static bool mirror_forget(struct mirror *mirror, unsigned long first,
 
 	lockdep_assert_held(&mirror->lock);
 	xa_for_each_range(&mirror->pages, index, entry, index_of(mirror, first),
-			  index_of(mirror, last))
-	{
+			  index_of(mirror, last)) {
 		struct page *page = xa_untag_pointer(entry);
 
 		/* Our writes go through no page table that would note them. */
