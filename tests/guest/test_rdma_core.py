@@ -19,7 +19,8 @@ QUICK = r"""\.test_(
     query_device_ex | resize_cq | xrc_traffic_cq_ex | mr_rereg_addr |
     mw_type2_invalidate_remote | odp_sync_prefetch_rc_traffic |
     qp_ex_rc_flush | resize_srq | create_raw_qp_no_attr |
-    mem_align_srq_excq_rc_traffic | imported_rc_ex_rdma_write
+    mem_align_srq_excq_rc_traffic | imported_rc_ex_rdma_write |
+    odp_implicit_rc_traffic
 )$"""
 
 
@@ -38,7 +39,9 @@ def check_suite(network, pattern, count):
         name: result for name, result in results.items()
         if result != ("skip" if re.search(skips, name) else "pass")}
     assert len(results) >= count
-    assert host.counters()["rcvd_packets"] > count
+    # Both ends are on one link, so most of the traffic makes no packets.
+    counted = host.counters()
+    assert counted["rcvd_bytes"] + counted["same_host_bytes"] > 1024 * count
 
 
 @pytest.mark.guests("7.3")
