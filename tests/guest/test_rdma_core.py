@@ -8,7 +8,7 @@ import pytest
 # Each pattern is matched against "module.Class.test".
 EXPECTED_SKIPS = {
     r"\.(Shared)?DMTest\.|\.DeviceMemory": "there is no memory on the device",
-    r"\.DmaBuf": "they need a GPU, and sroce has no dma-buf regions",
+    r"\.DmaBuf": "they need a GPU",
     r"_raw_qp(?!.*illegal_caps)|\.FlowTest\.|\.RSSTrafficTest\.":
         "raw Ethernet QPs, their steering and RSS are no part of RoCE",
     r"\.TMTest\.": "tag matching is an offload of one vendor's NICs",
