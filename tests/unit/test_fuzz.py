@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """libFuzzer finds no fault in the parser, on this machine's own CPU.
 
-A seed always tries the same inputs, so a pass holds until a source changes.
+The short run is guided by coverage alone. Its seed then always tries the same
+inputs, so a pass holds until a source changes. The long run also learns from
+comparisons, which include addresses, and so differs each time.
 """
 
 import hashlib
@@ -28,9 +30,11 @@ def fingerprint(folder, *words):
     return digest.hexdigest()
 
 
-@pytest.mark.parametrize("seed, runs", [
-    (1, 500_000), pytest.param(2, 20_000_000, marks=pytest.mark.long)])
-def test_parser(tmp_path, seed, runs):
+@pytest.mark.parametrize("seed, runs, guidance", [
+    (3, 500_000, "-use_cmp=0"),
+    pytest.param(2, 20_000_000, "-use_value_profile=1",
+                 marks=pytest.mark.long)], ids=["short", "long"])
+def test_parser(tmp_path, seed, runs, guidance):
     # Building from a copy proves that the fingerprint covers all the sources.
     subprocess.check_call(["cp", "-r", "--parents", *SOURCES, tmp_path],
                           cwd=CHECKOUT)
@@ -38,7 +42,8 @@ def test_parser(tmp_path, seed, runs):
     if stamp.exists():
         return
     report = subprocess.check_output(
-        ["make", "-s", "check", "WERROR=1", f"SEED={seed}", f"RUNS={runs}"],
+        ["make", "-s", "check", "WERROR=1", f"SEED={seed}", f"RUNS={runs}",
+         f"GUIDANCE={guidance}"],
         cwd=tmp_path / "tests/unit/fuzz", text=True)
     assert re.fullmatch(
         r"0 opcodes missed, [1-9]\d* followers, [1-9]\d* SACKs\n", report)

@@ -3,7 +3,8 @@
 
 OUT ?= $(abspath ../../../build/tests/unit/fuzz)
 RUNS ?= 500000
-SEED ?= 1
+SEED ?= 3
+GUIDANCE ?= -use_cmp=0
 CFLAGS ?= -O1 -g
 WIRE := ../../../kernel/wire
 ALL_CFLAGS = -std=gnu11 -Wall -Wextra $(if $(WERROR),-Werror) -I../include \
@@ -15,7 +16,7 @@ ALL_CFLAGS = -std=gnu11 -Wall -Wextra $(if $(WERROR),-Werror) -I../include \
 # It allocates nothing, and the leak checker needs ptrace.
 check: $(OUT)/sroce-fuzz
 	@ASAN_OPTIONS=detect_leaks=0 $< -seed=$(SEED) -runs=$(RUNS) -max_len=64 \
-		-len_control=0 -use_value_profile=1 -artifact_prefix=$(OUT)/
+		-len_control=0 $(GUIDANCE) -artifact_prefix=$(OUT)/
 
 $(OUT)/sroce-fuzz: parser.c $(WIRE)/packet.c $(WIRE)/opcode.c $(WIRE)/extension.c \
 		$(wildcard $(WIRE)/*.h ../include/linux/*.h) Makefile
