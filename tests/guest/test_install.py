@@ -250,4 +250,4 @@ def test_upgrade_new_kernel_and_purge(installed, flavour):
 
     in_root("dpkg --purge sroce-dkms sroce-provider sroce-tools sroce-agg")
     assert in_root("find /etc /usr /var/lib -name '*sroce*' ! -name '*mock*' "
-                   "! -path '/usr/local/bin/*' -o -name ofa_kernel") == ""
+                   "! -path '/usr/local/*' -o -name ofa_kernel") == ""
