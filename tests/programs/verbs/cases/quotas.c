@@ -118,6 +118,14 @@ static void memory_cgroup(void)
 	transfer_run(IBV_WR_SEND, 3000);
 }
 
+static void connect_to_count_paging(void)
+{
+	if (!host_pages_on_demand(&server))
+		skip("this kernel has no on-demand paging");
+	pair_connect();
+	join_cgroup(CGROUP "memory.max", "max");
+}
+
 /* A worker makes them, on behalf of a peer that reads absent pages. */
 static void page_tables_are_charged(void)
 {
@@ -126,10 +134,7 @@ static void page_tables_are_charged(void)
 	struct ibv_mr *mr;
 	long long before;
 
-	if (!host_pages_on_demand(&server))
-		skip("this kernel has no on-demand paging");
-	pair_connect();
-	join_cgroup(CGROUP "memory.max", "max");
+	connect_to_count_paging();
 	mr = check_made(
 		ibv_reg_mr(server.pd, memory_map(size), size,
 			   IBV_ACCESS_ON_DEMAND | IBV_ACCESS_REMOTE_READ));
@@ -165,10 +170,7 @@ static void mirror_is_charged(void)
 	struct ibv_mr *mr;
 	long long before;
 
-	if (!host_pages_on_demand(&server))
-		skip("this kernel has no on-demand paging");
-	pair_connect();
-	join_cgroup(CGROUP "memory.max", "max");
+	connect_to_count_paging();
 	mr = check_made(
 		ibv_reg_mr(server.pd, NULL, SIZE_MAX, IBV_ACCESS_ON_DEMAND));
 	page.lkey = mr->lkey;
