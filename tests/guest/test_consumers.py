@@ -13,13 +13,15 @@ import pytest
 from lab.guest import Guest
 from lab.network import Network
 from lab.removals import remove_in_time
+from lab.rnbd import rnbd_disk
 from lab.scsi import iser_disk, srp_disk
+from lab.smb import smb_file
 from lab.storage import (NVME_BACKING, Served, fio_report, initial_pair,
                          nvme_target)
 from lab.waiting import wait_for_packets
 
 newest = pytest.mark.guests("7.3")
-on_consumers = pytest.mark.guests("consumers")
+on_debug_kernel = pytest.mark.guests("consumers")
 either_link = pytest.mark.parametrize("side", ["client", "server"])
 
 MIB = 1 << 20
@@ -110,10 +112,10 @@ def remove_link_under(load, host):
     remove_in_time("link", host)
 
 
-@on_consumers
+@on_debug_kernel
 @either_link
 @pytest.mark.long
-@pytest.mark.parametrize("attach", [srp_disk, iser_disk])
+@pytest.mark.parametrize("attach", [srp_disk, iser_disk, rnbd_disk, smb_file])
 def test_storage_loses_link(flavour, attach, side):
     """Requests then fail, but none returns wrong data."""
     with pair_in_own_guest(flavour) as pair:
@@ -136,7 +138,7 @@ def test_storage_loses_link(flavour, attach, side):
         host.guest.run("rmmod sroce")
 
 
-@on_consumers
+@on_debug_kernel
 @either_link
 @pytest.mark.long
 def test_rds_loses_link(flavour, side):
@@ -151,6 +153,33 @@ def test_rds_loses_link(flavour, side):
 
         host.add_link()
         check_rds(pair)
+        host.guest.run("rmmod sroce")
+
+
+def smc_echo(pair, size):
+    return (f"modprobe smc; sroce-smc-test {pair.client.address()} "
+            f"{pair.server.address()} {size}")
+
+
+def check_smc(pair):
+    with carrying(pair, DISK_SIZE):
+        pair.client.guest.run(smc_echo(pair, DISK_SIZE))
+
+
+@on_debug_kernel
+@either_link
+@pytest.mark.long
+def test_smc_loses_link(flavour, side):
+    with pair_in_own_guest(flavour) as pair:
+        host = getattr(pair, side)
+        check_smc(pair)
+        load = host.guest.start(smc_echo(pair, 1 << 50))
+        remove_link_under(load, host)
+        assert "connection lost" in load.wait(check=False).output
+        assert "differ" not in load.output
+
+        host.add_link()
+        check_smc(pair)
         host.guest.run("rmmod sroce")
 
 

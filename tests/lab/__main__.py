@@ -68,7 +68,7 @@ def _key(*inputs: object) -> str:
 def _layers(name: str) -> List[Path]:
     """A guest's images, top first."""
     flavour = FLAVOURS[name]
-    own = [flavour.layer()] if flavour.layer else []
+    own = [build() for build in (flavour.layer, flavour.tools) if build]
     return [*own, root_image(flavour.root)]
 
 

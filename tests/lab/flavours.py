@@ -31,6 +31,7 @@ class Flavour:
     # It leaves a test to this guest, if that is chosen too and runs the test.
     stand_in: str = ""
     has_sroce: bool = True  # or its tests install sroce themselves
+    tools: Optional[Callable[[], Path]] = None  # a layer beside the first
 
 
 # The debug kernel runs some fifty times the instructions of a stock one, so it
@@ -61,9 +62,11 @@ FLAVOURS = {
     # It has node_exporter, infiniband-diags and a conda environment.
     "monitors": Flavour(TRIXIE, "7.3.*-amd64", layers.monitors,
                         ordinary=False),
-    # It has the daemons that the kernel's consumers of verbs need.
-    "consumers": Flavour(TRIXIE, "7.3.*-amd64", layers.consumer_tools,
-                         ordinary=False),
+    # Like uml-debug, with the kernel's consumers of verbs and their daemons.
+    "consumers": Flavour(TRIXIE, "*-consumers", kernels.consumers, uml=True,
+                         debug=True, slowness=3, ordinary=False,
+                         boot_options=("kasan_multi_shot",),
+                         tools=layers.consumer_tools),
     # It has siw, for the benchmark.
     "bench": Flavour(TRIXIE, "7.3.*-amd64", layers.siw, ordinary=False),
     # The same on the real CPU.

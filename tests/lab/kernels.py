@@ -41,6 +41,13 @@ FOLLOW_FRAME_POINTERS = r"""
         arch/um/kernel/stacktrace.c
 """
 
+# RDS checks an address with a temporary CM ID, inside another ID's handler.
+# Lockdep confuses their locks on any device, and stops after its first report.
+HIDE_RDS_TEMPORARY_ID = r"""
+    sed -i 's/rdma_destroy_id(cm_id);/{ lockdep_off(); & lockdep_on(); }/' \
+        net/rds/ib.c
+"""
+
 # siw is much faster with GSO, which has no setting. This runs in its folder.
 SIW_WITH_GSO = r"""
     sed -i 's/^const bool try_gso;/const bool try_gso = true;/' siw_main.c
@@ -102,6 +109,16 @@ def native() -> Path:
     options = re.sub(r"CONFIG_(SMP|NR_CPUS)=.*\n", "",
                      _options("uml", "native"))
     return _kernel("native", 15, _build_uml(LIKE_X86), options)
+
+
+def consumers() -> Path:
+    """It is spared what its tests do not use, to shorten the build."""
+    unused = ("KUNIT|MEMCG|USERFAULTFD|NF_TABLES|NFT_|BRIDGE|BONDING|MACVLAN|"
+              "IPVLAN|VXLAN|NET_CLS|NET_SCH_(PRIO|RED|TBF)")
+    options = re.sub(rf"CONFIG_({unused}).*\n", "",
+                     _options("uml", "uml-debug", "consumers"))
+    return _kernel("consumers", 25, _build_uml(
+        FOLLOW_FRAME_POINTERS + HIDE_RDS_TEMPORARY_ID), options)
 
 
 def debug() -> Path:

@@ -48,7 +48,7 @@ ADMIN = f"""
 """
 PYTORCH = "$install python3-torch"
 MONITORS = "$install prometheus-node-exporter infiniband-diags"
-CONSUMER_TOOLS = "$install open-iscsi"
+CONSUMER_TOOLS = "$install open-iscsi ksmbd-tools"
 # Debian's kernels lack siw.
 SIW = rf"""
     cd /tmp

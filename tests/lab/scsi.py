@@ -18,6 +18,12 @@ SRP_TARGET_ID, SRP_INITIATOR_ID = 1, 2
 SRP_PORT = 5555
 IQN = "iqn.2003-01.org.example:sroce"
 ISCSI_PORT = 3260
+# Unloaded with a disk attached, Linux 7.3's ib_srp uses memory that it freed.
+LOG_OUT_SRP = """
+    for port in /sys/class/srp_remote_ports/*; do
+        [ ! -e $port ] || echo 1 > $port/delete
+        while [ -e $port ]; do sleep 0.1; done
+    done"""
 
 
 @contextlib.contextmanager
@@ -82,6 +88,7 @@ def srp_disk(pair: Pair, size: int) -> Iterator[Served]:
             yield _wait_for_disk(guest)
         finally:
             guest.run(f"""
+                {LOG_OUT_SRP}
                 modprobe -r ib_srp
                 echo 0 > {TARGETS}/srpt/discovery_auth/rdma_cm_port
                 cd {TARGETS}/srpt/0x*/0x*
