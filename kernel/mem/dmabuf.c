@@ -17,7 +17,7 @@
 SROCE_IMPORT_NS(DMA_BUF);
 
 struct import {
-	struct sroce_peer peer;
+	struct sroce_peer_mem peer;
 	struct dma_buf *buffer;
 	u64 offset;
 	u64 length;
@@ -33,7 +33,7 @@ static void dmabuf_unmap(struct dma_buf_attachment *attachment)
 	dma_resv_assert_held(import->buffer->resv);
 	if (!import->table)
 		return;
-	sroce_frames_free(sroce_peer_withdraw(&import->peer));
+	sroce_frames_free(sroce_peer_mem_withdraw(&import->peer));
 	dma_buf_unmap_attachment(attachment, import->table, DMA_BIDIRECTIONAL);
 	import->table = NULL;
 }
@@ -64,7 +64,7 @@ static int dmabuf_map(struct import *import)
 		return PTR_ERR(frames);
 	}
 	import->table = table;
-	sroce_peer_publish(&import->peer, frames);
+	sroce_peer_mem_publish(&import->peer, frames);
 	return 0;
 }
 
@@ -92,13 +92,13 @@ static void dmabuf_release(struct sroce_pager *pager)
 	}
 	put_device(import->dev);
 	dma_buf_put(import->buffer);
-	sroce_peer_destroy(&import->peer);
+	sroce_peer_mem_destroy(&import->peer);
 	kfree(import);
 }
 
 static const struct sroce_pager_ops import_ops = {
 	.kind = "dma-buf",
-	.find = sroce_peer_find,
+	.find = sroce_peer_mem_find,
 	.fetch = dmabuf_fetch,
 	.release = dmabuf_release,
 };
@@ -185,7 +185,7 @@ struct sroce_pager *sroce_dmabuf_create(struct dma_buf *buffer, u64 offset,
 	import = kzalloc(sizeof(*import), GFP_KERNEL_ACCOUNT);
 	if (!import)
 		return ERR_PTR(-ENOMEM);
-	err = sroce_peer_init(&import->peer, &import_ops, offset, length);
+	err = sroce_peer_mem_init(&import->peer, &import_ops, offset, length);
 	if (err) {
 		kfree(import);
 		return ERR_PTR(err);

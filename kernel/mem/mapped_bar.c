@@ -11,7 +11,7 @@
 #include "mapped_bar.h"
 
 struct mapped_bar {
-	struct sroce_peer peer;
+	struct sroce_peer_mem peer;
 	struct mmu_interval_notifier notifier;
 	bool watching;
 	/* Serialises publishing and withdrawing. Reclaim may take it. */
@@ -32,7 +32,7 @@ static bool bar_invalidate(struct mmu_interval_notifier *notifier,
 	mmu_interval_set_seq(notifier, sequence);
 	/* A soft-dirty event covers the whole process, but unmaps nothing. */
 	if (range->event != MMU_NOTIFY_SOFT_DIRTY)
-		sroce_peer_withdraw(&bar->peer);
+		sroce_peer_mem_withdraw(&bar->peer);
 	mutex_unlock(&bar->lock);
 	return true;
 }
@@ -47,19 +47,19 @@ static void bar_release(struct sroce_pager *pager)
 		container_of(pager, struct mapped_bar, peer.pager);
 
 	mutex_lock(&bar->lock);
-	sroce_peer_withdraw(&bar->peer);
+	sroce_peer_mem_withdraw(&bar->peer);
 	mutex_unlock(&bar->lock);
 	if (bar->watching)
 		mmu_interval_notifier_remove(&bar->notifier);
 	sroce_frames_free(bar->frames);
-	sroce_peer_destroy(&bar->peer);
+	sroce_peer_mem_destroy(&bar->peer);
 	kfree(bar);
 }
 
 static const struct sroce_pager_ops mapped_bar_ops = {
 	.kind = "bar",
-	.find = sroce_peer_find,
-	.fetch = sroce_peer_fetch_nothing,
+	.find = sroce_peer_mem_find,
+	.fetch = sroce_peer_mem_fetch_nothing,
 	.release = bar_release,
 };
 
@@ -139,7 +139,7 @@ static int bar_watch_mapping(struct mapped_bar *bar, u64 start, u64 length,
 	if (mmu_interval_read_retry(&bar->notifier, sequence))
 		err = -EFAULT;
 	else
-		sroce_peer_publish(&bar->peer, bar->frames);
+		sroce_peer_mem_publish(&bar->peer, bar->frames);
 	mutex_unlock(&bar->lock);
 	return err;
 }
@@ -154,7 +154,7 @@ struct sroce_pager *sroce_mapped_bar_create(u64 start, u64 length, bool write)
 	bar = kzalloc(sizeof(*bar), GFP_KERNEL_ACCOUNT);
 	if (!bar)
 		return ERR_PTR(-ENOMEM);
-	err = sroce_peer_init(&bar->peer, &mapped_bar_ops, start, length);
+	err = sroce_peer_mem_init(&bar->peer, &mapped_bar_ops, start, length);
 	if (err) {
 		kfree(bar);
 		return ERR_PTR(err);

@@ -14,7 +14,7 @@
 #include "nvidia.h"
 
 struct nvidia_range {
-	struct sroce_peer peer;
+	struct sroce_peer_mem peer;
 	/* While it is set, the driver stays loaded. */
 	nvidia_put_pages_fn *put_pages;
 	struct nvidia_p2p_page_table *table;
@@ -26,7 +26,7 @@ static void nvidia_release(struct sroce_pager *pager)
 	struct nvidia_range *range =
 		container_of(pager, struct nvidia_range, peer.pager);
 
-	sroce_peer_destroy(&range->peer);
+	sroce_peer_mem_destroy(&range->peer);
 	if (range->table)
 		range->put_pages(range->first_page, range->table, 0);
 	if (range->put_pages)
@@ -36,8 +36,8 @@ static void nvidia_release(struct sroce_pager *pager)
 
 static const struct sroce_pager_ops nvidia_ops = {
 	.kind = "peer",
-	.find = sroce_peer_find,
-	.fetch = sroce_peer_fetch_nothing,
+	.find = sroce_peer_mem_find,
+	.fetch = sroce_peer_mem_fetch_nothing,
 	.release = nvidia_release,
 };
 
@@ -104,7 +104,7 @@ static int nvidia_map(struct nvidia_range *range, u64 skip, u64 length)
 	if (err)
 		sroce_frames_free(frames);
 	else
-		sroce_peer_publish(&range->peer, frames);
+		sroce_peer_mem_publish(&range->peer, frames);
 	return err;
 }
 
@@ -117,7 +117,7 @@ struct sroce_pager *sroce_nvidia_create(u64 start, u64 length)
 	range = kzalloc(sizeof(*range), GFP_KERNEL_ACCOUNT);
 	if (!range)
 		return ERR_PTR(-ENOMEM);
-	err = sroce_peer_init(&range->peer, &nvidia_ops, start, length);
+	err = sroce_peer_mem_init(&range->peer, &nvidia_ops, start, length);
 	if (err) {
 		kfree(range);
 		return ERR_PTR(err);

@@ -8,8 +8,9 @@
 
 #include "peer.h"
 
-int sroce_peer_init(struct sroce_peer *peer, const struct sroce_pager_ops *ops,
-		    u64 start, u64 length)
+int sroce_peer_mem_init(struct sroce_peer_mem *peer,
+			const struct sroce_pager_ops *ops, u64 start,
+			u64 length)
 {
 	struct mm_struct *mm = current->mm;
 
@@ -28,19 +29,20 @@ int sroce_peer_init(struct sroce_peer *peer, const struct sroce_pager_ops *ops,
 	return 0;
 }
 
-void sroce_peer_destroy(struct sroce_peer *peer)
+void sroce_peer_mem_destroy(struct sroce_peer_mem *peer)
 {
-	sroce_frames_free(sroce_peer_withdraw(peer));
+	sroce_frames_free(sroce_peer_mem_withdraw(peer));
 	atomic64_sub(peer->pages, &peer->mm->pinned_vm);
 	mmdrop(peer->mm);
 }
 
-void sroce_peer_publish(struct sroce_peer *peer, struct sroce_frames *frames)
+void sroce_peer_mem_publish(struct sroce_peer_mem *peer,
+			    struct sroce_frames *frames)
 {
 	rcu_assign_pointer(peer->frames, frames);
 }
 
-struct sroce_frames *sroce_peer_withdraw(struct sroce_peer *peer)
+struct sroce_frames *sroce_peer_mem_withdraw(struct sroce_peer_mem *peer)
 {
 	struct sroce_frames *frames =
 		rcu_replace_pointer(peer->frames, NULL, true);
@@ -50,10 +52,11 @@ struct sroce_frames *sroce_peer_withdraw(struct sroce_peer *peer)
 	return frames;
 }
 
-u32 sroce_peer_find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
-		    struct sroce_piece *piece)
+u32 sroce_peer_mem_find(struct sroce_pager *pager, u64 offset, u32 want,
+			bool write, struct sroce_piece *piece)
 {
-	struct sroce_peer *peer = container_of(pager, struct sroce_peer, pager);
+	struct sroce_peer_mem *peer =
+		container_of(pager, struct sroce_peer_mem, pager);
 	const struct sroce_frames *frames = rcu_dereference(peer->frames);
 	const struct sroce_extent *extent;
 
@@ -68,8 +71,8 @@ u32 sroce_peer_find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
 	return min_t(u64, want, extent[1].offset - offset);
 }
 
-int sroce_peer_fetch_nothing(struct sroce_pager *pager, u64 offset, u32 length,
-			     bool write)
+int sroce_peer_mem_fetch_nothing(struct sroce_pager *pager, u64 offset,
+				 u32 length, bool write)
 {
 	return -EFAULT;
 }

@@ -11,7 +11,7 @@
 
 struct pci_dev;
 
-struct sroce_peer {
+struct sroce_peer_mem {
 	struct sroce_pager pager;
 	struct sroce_frames __rcu *frames;
 	struct mm_struct *mm; /* that the memory is accounted to */
@@ -19,23 +19,25 @@ struct sroce_peer {
 };
 
 /* Counts the range as the current process's pinned memory. */
-int sroce_peer_init(struct sroce_peer *peer, const struct sroce_pager_ops *ops,
-		    u64 start, u64 length);
+int sroce_peer_mem_init(struct sroce_peer_mem *peer,
+			const struct sroce_pager_ops *ops, u64 start,
+			u64 length);
 /* Frees the frames, if there are any. */
-void sroce_peer_destroy(struct sroce_peer *peer);
+void sroce_peer_mem_destroy(struct sroce_peer_mem *peer);
 
 /*
  * The owner serialises these two. When the second returns, nobody touches the
  * memory any more, and the frames, if there were any, are the caller's.
  */
-void sroce_peer_publish(struct sroce_peer *peer, struct sroce_frames *frames);
-struct sroce_frames *sroce_peer_withdraw(struct sroce_peer *peer);
+void sroce_peer_mem_publish(struct sroce_peer_mem *peer,
+			    struct sroce_frames *frames);
+struct sroce_frames *sroce_peer_mem_withdraw(struct sroce_peer_mem *peer);
 
 /* Pager operations. Memory that never returns once withdrawn fetches nothing. */
-u32 sroce_peer_find(struct sroce_pager *pager, u64 offset, u32 want, bool write,
-		    struct sroce_piece *piece);
-int sroce_peer_fetch_nothing(struct sroce_pager *pager, u64 offset, u32 length,
-			     bool write);
+u32 sroce_peer_mem_find(struct sroce_pager *pager, u64 offset, u32 want,
+			bool write, struct sroce_piece *piece);
+int sroce_peer_mem_fetch_nothing(struct sroce_pager *pager, u64 offset,
+				 u32 length, bool write);
 
 /* The device that maps peer memory for a link on @nic, held, or NULL. */
 struct pci_dev *sroce_peer_device(struct pci_dev *nic);

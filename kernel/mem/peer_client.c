@@ -22,7 +22,7 @@ enum stage {
 };
 
 struct client_range {
-	struct sroce_peer peer;
+	struct sroce_peer_mem peer;
 	struct kref kref;
 	struct client *client; /* gone once the range is released */
 	u32 id;
@@ -71,7 +71,7 @@ static void range_end_access(struct client_range *range)
 {
 	mutex_lock(&range->access_lock);
 	range->ended = true;
-	sroce_frames_free(sroce_peer_withdraw(&range->peer));
+	sroce_frames_free(sroce_peer_mem_withdraw(&range->peer));
 	mutex_unlock(&range->access_lock);
 }
 
@@ -129,7 +129,7 @@ static void range_release(struct sroce_pager *pager)
 	mutex_lock(&range->lock);
 	range_unwind(range, RELEASED);
 	mutex_unlock(&range->lock);
-	sroce_peer_destroy(&range->peer);
+	sroce_peer_mem_destroy(&range->peer);
 	if (range->id)
 		xa_erase(&ranges, range->id);
 	pci_dev_put(range->pdev);
@@ -138,8 +138,8 @@ static void range_release(struct sroce_pager *pager)
 
 static const struct sroce_pager_ops range_ops = {
 	.kind = "peer",
-	.find = sroce_peer_find,
-	.fetch = sroce_peer_fetch_nothing,
+	.find = sroce_peer_mem_find,
+	.fetch = sroce_peer_mem_fetch_nothing,
 	.release = range_release,
 };
 
@@ -155,7 +155,7 @@ static int range_begin_access(struct client_range *range, u32 count, u64 skip,
 					       range->table.sgl, count, skip,
 					       length);
 	if (!IS_ERR(frames))
-		sroce_peer_publish(&range->peer, frames);
+		sroce_peer_mem_publish(&range->peer, frames);
 	mutex_unlock(&range->access_lock);
 	return PTR_ERR_OR_ZERO(frames);
 }
@@ -233,7 +233,7 @@ struct sroce_pager *sroce_peer_client_create(u64 start, u64 length, bool write,
 
 	if (!range)
 		return ERR_PTR(-ENOMEM);
-	err = sroce_peer_init(&range->peer, &range_ops, start, length);
+	err = sroce_peer_mem_init(&range->peer, &range_ops, start, length);
 	if (err) {
 		kfree(range);
 		return ERR_PTR(err);
