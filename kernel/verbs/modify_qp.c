@@ -102,6 +102,7 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		err = sroce_path_from_attr(&attr->ah_attr, &change.path);
 	if (err)
 		return err;
+	sroce_runner_send_posted(vqp->qp);
 	err = sroce_qp_change_prepare(vqp->qp, &change) ?:
 							  change_qp(vqp, &change);
 	sroce_qp_change_free(vqp->qp, &change);

@@ -104,6 +104,7 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct sroce_qp *qp = to_verbs_qp(ibqp)->qp;
 
+	sroce_runner_send_posted(qp);
 	sroce_object_uncharge(ibqp->device, SROCE_OBJECT_QP, qp->user);
 	sroce_qp_destroy(qp);
 	sroce_qp_forget_completions(ibqp);

@@ -361,6 +361,15 @@ void sroce_qp_unlock_and_run(struct sroce_qp *qp) __releases(&qp->lock)
 	local_bh_enable();
 }
 
+void sroce_runner_send_posted(struct sroce_qp *qp)
+{
+	sroce_qp_lock(qp);
+	if (qp->state == IB_QPS_RTS && sroce_sq_pending(&qp->sq) &&
+	    run_pass(qp))
+		sroce_qp_want_pass(qp);
+	sroce_qp_unlock_and_run(qp);
+}
+
 static const struct sroce_schedule_ops schedule_ops = {
 	.timer = run_on_timer,
 	.run = run_when_scheduled,

@@ -15,6 +15,11 @@ void sroce_runner_stop(struct sroce_qp *qp);
 
 /* A process has posted WQEs, and lends its CPU. */
 void sroce_runner_doorbell(struct sroce_qp *qp);
+/*
+ * Runs a pass for WQEs that wait for a worker or for a coalesced doorbell. A NIC
+ * would have begun them, so consumers post a last message and then stop the QP.
+ */
+void sroce_runner_send_posted(struct sroce_qp *qp);
 /* Takes the skb. In softirq context, under RCU. */
 void sroce_runner_receive(struct sroce_qp *qp, struct sk_buff *skb);
 

@@ -222,6 +222,36 @@ static void held_event_ends_with_the_qp(struct rig *rig)
 	EXPECT(rig, atomic_read(&rig->notifications) == 1);
 }
 
+/* It needs no packet, and so it completes as soon as the QP looks at it. */
+static void post_invalidation(struct rig *rig)
+{
+	struct ib_send_wr wr = { .opcode = IB_WR_LOCAL_INV };
+
+	map_pieces(rig);
+	register_with_new_key(rig, (struct ib_send_wr){});
+	wr.ex.invalidate_rkey = rig->mr->rkey;
+	EXPECT(rig, !ib_req_notify_cq(rig->send_cq, IB_CQ_NEXT_COMP));
+	EXPECT(rig, !ib_post_send(rig->qp, &wr, NULL));
+}
+
+/* NVMe's target posts its last response, and disconnects at once. */
+static void post_comes_before_disconnect(struct rig *rig)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+
+	post_invalidation(rig);
+	EXPECT(rig, !ib_modify_qp(rig->qp, &attr, IB_QP_STATE));
+	rig_complete(rig, rig->send_cq, 0);
+}
+
+static void post_comes_before_destruction(struct rig *rig)
+{
+	post_invalidation(rig);
+	ib_destroy_qp(rig->qp);
+	rig->qp = NULL;
+	EXPECT(rig, atomic_read(&rig->notifications) == 1);
+}
+
 /* SRP, the MAD layer and the CM call these under their own spinlocks. */
 static void verbs_work_with_interrupts_off(struct rig *rig)
 {
@@ -278,6 +308,8 @@ const struct rig_case rig_cases[] = {
 	CASE(arming_reports_missed_events),
 	CASE(events_are_moderated),
 	CASE(held_event_ends_with_the_qp),
+	CASE(post_comes_before_disconnect),
+	CASE(post_comes_before_destruction),
 	CASE(verbs_work_with_interrupts_off),
 	CASE(address_handle_is_queried),
 	{},
