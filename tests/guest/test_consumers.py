@@ -26,6 +26,7 @@ either_link = pytest.mark.parametrize("side", ["client", "server"])
 
 MIB = 1 << 20
 DISK_SIZE = 2 * MIB
+LOAD_THREADS = 8
 # RDS posts a chain with a request for each 4 KiB of a message, and for each 8
 # pages of a transfer. Its largest region has 256 pages, two of them partial.
 RDS_SIZES = [1, 4095, 4096, 4097, 8192, 12289, 100_000, MIB - 8192]
@@ -106,6 +107,19 @@ def test_srp(network):
         check_disk(pair, disk)
 
 
+def verified_load(disk):
+    """A removed disk has no size, so reads from it return no bytes. fio's
+    asynchronous engines would miss that, and verify their stale buffers."""
+    part = DISK_SIZE // LOAD_THREADS
+    return f"""
+        fio --name load --filename {disk.path} --direct 1 --ioengine psync \
+            --thread --numjobs {LOAD_THREADS} --group_reporting \
+            --size {part} --offset_increment {part} --rw randwrite \
+            --bssplit 4k/50:16k/30:128k/20 --loops 1000000 \
+            --verify crc32c --verify_fatal 1 --verify_state_save 0 \
+            --output-format json"""
+
+
 def remove_link_under(load, host):
     wait_for_packets(host, 1000)
     assert not load.done(), load.output
@@ -122,15 +136,12 @@ def test_storage_loses_link(flavour, attach, side):
         host = getattr(pair, side)
         with attach(pair, DISK_SIZE) as disk:
             check_disk(pair, disk)
-            fio = host.guest.start(f"""
-                fio --name load --filename {disk.path} --size {DISK_SIZE} \
-                    --direct 1 --ioengine libaio --iodepth 16 --rw randwrite \
-                    --bssplit 4k/50:16k/30:128k/20 --loops 1000000 \
-                    --verify crc32c --verify_fatal 1 --verify_state_save 0 \
-                    --output-format json""")
+            fio = host.guest.start(verified_load(disk))
             remove_link_under(fio, host)
-            error = fio_report(fio.wait(check=False).output)["error"]
-            assert error not in (0, errno.EILSEQ), fio.output
+            output = fio.wait(check=False).output
+            assert fio_report(output)["error"], output
+            # The report has only one thread's error, but each logs its own.
+            assert f"err={errno.EILSEQ}/" not in output, output
 
         host.add_link()
         with attach(pair, DISK_SIZE) as disk:
