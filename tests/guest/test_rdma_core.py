@@ -40,8 +40,7 @@ def check_suite(network, pattern, count):
         if result != ("skip" if re.search(skips, name) else "pass")}
     assert len(results) >= count
     # Both ends are on one link, so most of the traffic makes no packets.
-    counted = host.counters()
-    assert counted["rcvd_bytes"] + counted["same_host_bytes"] > 1024 * count
+    assert host.counters()["rcvd_bytes"] > 1024 * count
 
 
 @pytest.mark.guests("7.3")
