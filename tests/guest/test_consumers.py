@@ -149,22 +149,29 @@ def test_storage_loses_link(flavour, attach, side):
         host.guest.run("rmmod sroce")
 
 
+@contextlib.contextmanager
+def recovering(flavour, side, check):
+    """The body removes that side's link. check() passes before it, and again
+    once the link is back."""
+    with pair_in_own_guest(flavour) as pair:
+        host = getattr(pair, side)
+        check(pair)
+        yield pair, host
+        host.add_link()
+        check(pair)
+        host.guest.run("rmmod sroce")
+
+
 @on_debug_kernel
 @either_link
 @pytest.mark.long
 def test_rds_loses_link(flavour, side):
     """RDS reports no error: it waits for the link to return."""
-    with pair_in_own_guest(flavour) as pair:
-        host = getattr(pair, side)
-        check_rds(pair)
+    with recovering(flavour, side, check_rds) as (pair, host):
         load = host.guest.start(f"while :; do {rds_exchange(*pair)}; done")
         remove_link_under(load, host)
         load.kill()
         assert "differ" not in load.wait(check=False).output
-
-        host.add_link()
-        check_rds(pair)
-        host.guest.run("rmmod sroce")
 
 
 def smc_echo(pair, size):
@@ -181,17 +188,11 @@ def check_smc(pair):
 @either_link
 @pytest.mark.long
 def test_smc_loses_link(flavour, side):
-    with pair_in_own_guest(flavour) as pair:
-        host = getattr(pair, side)
-        check_smc(pair)
+    with recovering(flavour, side, check_smc) as (pair, host):
         load = host.guest.start(smc_echo(pair, 1 << 50))
         remove_link_under(load, host)
         assert "connection lost" in load.wait(check=False).output
         assert "differ" not in load.output
-
-        host.add_link()
-        check_smc(pair)
-        host.guest.run("rmmod sroce")
 
 
 @newest
