@@ -19,7 +19,7 @@ CACHE = Path(os.environ.get("SROCE_LAB_CACHE") or "/var/cache/sroce-lab")
 # To build sroce and to run it.
 COMMON = """
     gcc ccache make libc6-dev pkgconf libibverbs-dev librdmacm-dev
-    libnl-genl-3-dev kmod
+    libnl-genl-3-dev libtirpc-dev kmod
     ibverbs-providers ibverbs-utils rdmacm-utils perftest
     iproute2 ethtool nftables procps tcpdump util-linux busybox-static
 """

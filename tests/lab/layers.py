@@ -66,7 +66,8 @@ ARM64_TOOLS = """
 ARM64_PACKAGES = """
     base-files bash dash coreutils grep sed util-linux kmod iproute2
     busybox-static ibverbs-utils rdmacm-utils perftest
-    libc6-dev libibverbs-dev librdmacm-dev libnl-genl-3-dev linux-image-arm64
+    libc6-dev libibverbs-dev librdmacm-dev libnl-genl-3-dev libtirpc-dev
+    linux-image-arm64
 """
 # Not its dependencies, which are a native compiler and kbuild's programs.
 ARM64_HEADERS = f"""
