@@ -45,8 +45,10 @@ fill_in = sed 's|@VERSION@|$(SROCE_VERSION)|; s|@BINDIR@|$(BINDIR)|; \
 # Whoever unpacks a staged tree runs it, and only root can.
 ldconfig = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || ldconfig)
 
+# It first removes other minor versions, of which ldconfig would pick the highest.
 define install_library
 install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" $(NAME).h
+rm -f "$(DESTDIR)$(LIBDIR)/$(SONAME)".*
 install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(OUT)/$(LIBRARY) $(1)
 ln -sf $(LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/lib$(NAME).so"

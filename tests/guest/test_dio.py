@@ -11,7 +11,8 @@ import re
 
 import pytest
 
-from lab.dio import dio, gpu_dmabuf, initial_server, mapped_bar
+from lab.dio import (dio, expect_errors, gpu_dmabuf, initial_server,
+                     mapped_bar)
 from lab.network import Network
 from lab.peer import POISON, PeerGuest
 from lab.storage import (NQN, NVME_BACKING, NVME_PORT, NVME_SUBSYSTEM,
@@ -48,17 +49,6 @@ def reports(guest, *commands):
     return [json.loads(line) for line in output.splitlines()]
 
 
-def expect_errors(guest, *errors):
-    """Each is a command, its exit status, and words from its one line."""
-    lines = guest.run("\n".join(
-        f'text=$({command} 2>&1) && echo "0 $text" || echo "$? $text"'
-        for command, _, _ in errors)).splitlines()
-    assert len(lines) == len(errors), lines
-    for line, (command, status, words) in zip(lines, errors):
-        assert line.startswith(f"{status} sroce-dio: "), (command, line)
-        assert words in line, (command, line)
-
-
 def noise(guest, name, size):
     data = random.Random(name).randbytes(size)
     (guest.io / name).write_bytes(data)
@@ -66,7 +56,8 @@ def noise(guest, name, size):
 
 
 def check_library(guest, target):
-    guest.run(cases(target, f"{DATA_CASES} arguments"), timeout=300)
+    guest.run(cases(target, f"-Q 3 {DATA_CASES} arguments threads"),
+              timeout=300)
     guest.run(cases(target, f"-m udmabuf {DATA_CASES}"), timeout=300)
 
 
@@ -94,7 +85,8 @@ def test_library_elsewhere(guest, host):
 @pytest.mark.parametrize("depth", [1, 128])
 @pytest.mark.needs_qemu
 def test_queue_depths(guest, target, depth):
-    guest.run(cases(target, f"-d {depth} {DATA_CASES}"), timeout=300)
+    guest.run(cases(target, f"-d {depth} -Q {min(depth, 16)} {DATA_CASES} "
+                            "threads"), timeout=300)
 
 
 @on_7_3
@@ -102,9 +94,28 @@ def test_queue_depths(guest, target, depth):
 def test_failures(guest, target):
     enable = f"{NVME_SUBSYSTEM}/namespaces/1/enable"
     guest.run(cases(target, f"-s 'echo 0 > {enable}' -e 'echo 1 > {enable}' "
-                            "failed_command"))
-    guest.run(cases(target, f"""-s 'rm {NVME_PORT}/subsystems/{NQN}' \
-        -e 'ln -s {NVME_SUBSYSTEM} {NVME_PORT}/subsystems/' lost_target"""))
+                            "lost_namespace"))
+    guest.run(cases(target, f"""-Q 2 -s 'rm {NVME_PORT}/subsystems/{NQN}' \
+        -e 'ln -s {NVME_SUBSYSTEM} {NVME_PORT}/subsystems/' \
+        lost_target idle_handle threads_and_restarts"""))
+
+
+@on_7_3
+@pytest.mark.needs_qemu
+def test_failed_commands(guest, host):
+    """The drive's file is cut in half, and its file system is filled."""
+    folder = "/run/small"
+    drive, filler = f"{folder}/drive", f"{folder}/filler"
+    guest.run(f"""
+        mkdir -p {folder}; mount -t tmpfs -o size={SIZE} tmpfs {folder}
+        truncate -s {SIZE} {drive}
+        {dio(host, "serve", drive)}""")
+    try:
+        guest.run(cases(host, f"""-b {drive} \
+            -s 'truncate -s 4M {drive}; fallocate -l 4M {filler}' \
+            -e 'rm {filler}; truncate -s {SIZE} {drive}' failed_commands"""))
+    finally:
+        guest.run(f"sroce-dio unserve --nqn {NQN}; umount {folder}")
 
 
 @on_7_3
@@ -184,7 +195,8 @@ def test_remote_target_with_loss(network):
         for end in pair:
             end.segment_in_software()
             end.run(f"tc qdisc add dev {end.netdev} root netem loss 2%")
-        pair.client.start(cases(pair.server, DATA_CASES)).wait(600)
+        pair.client.start(
+            cases(pair.server, f"-Q 4 {DATA_CASES} threads")).wait(600)
         for end in pair:
             assert end.counters()["retransmitted_packets"] > 0
 
@@ -328,7 +340,7 @@ def test_errors(guest, target):
     expect_errors(
         guest,
         ("sroce-dio", 2, "a command is missing"),
-        (dio(target, "verify"), 2, "ADDRESS FILE"),
+        (dio(target, "verify"), 2, "ADDRESS|PATH FILE"),
         (dio(target, "read", "--length 1X"), 2, "length takes"),
         (dio(target, "read"), 2, "give a FILE"),
         (dio(target, "bench", "--memory gpu"), 2, "no kind of memory"),

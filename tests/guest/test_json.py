@@ -137,9 +137,11 @@ def test_sroce_dio(network):
             sroce-dio -j write {address} file
             sroce-dio -j verify {address} file
             sroce-dio -j read {address} copy
-            sroce-dio -j bench {address}""")
-    serve, info, differs, write, same, read, bench, unserve = map(
-        json.loads, output.splitlines())
+            sroce-dio -j bench {address}
+            sroce-dio -j info ./file
+            sroce-dio -j read ./file copy""")
+    (serve, info, differs, write, same, read, bench, file_info, file_read,
+     unserve) = map(json.loads, output.splitlines())
 
     documented = tables("sroce-dio")
     verified, added = [differs, same], documented["sroce-dio verify"]
@@ -147,7 +149,8 @@ def test_sroce_dio(network):
     check(documented, {
         "sroce-dio serve": [serve],
         "sroce-dio info": [info],
-        "A transfer": [write, read, *bench.values(),
+        "sroce-dio info, for a file": [file_info],
+        "A transfer": [write, read, file_read, *bench.values(),
                        *without(verified, added)],
         "sroce-dio verify": only(verified, added),
         "sroce-dio bench": [bench]})

@@ -9,9 +9,11 @@ import pytest
 from lab import virtio
 from lab.aggregation import Node
 from lab.guest import Guest
+from lab.layers import RELEASED_SOURCE
 from lab.network import Network
 from lab.programs import run_verbs
 from lab.router import set_rules
+from lab.storage import NQN, NVME_BACKING, initial_host, nvme_target
 
 pytestmark = [pytest.mark.long, pytest.mark.guests("7.3"),
               pytest.mark.needs_qemu, pytest.mark.also_boots("released")]
@@ -64,6 +66,23 @@ def test_released_peer(flavour):
         # It drops our HELLOs, and so sees nothing else that is new.
         assert ours["hellos_sent"] and not released["wrong_service"]
         assert not ours["polls_sent"] and not ours["sacks_sent"]
+
+
+def test_released_program_on_this_storage_library(guest):
+    """It is compiled with the released header, and linked to that library."""
+    with Guest("released") as released:
+        library, = (guest.root / "usr/local/lib").glob("libsroce-dio.so.1.*")
+        shutil.copy(library, released.io / "libsroce-dio.so.1")
+        released.run(f"""make -C {RELEASED_SOURCE}/tests/programs/dio \
+            OUT=/tmp/dio /tmp/dio/sroce-dio-test CFLAGS=-O0 \
+            LDFLAGS=-Wl,-rpath,/io
+            ldd /tmp/dio/sroce-dio-test | grep /io/libsroce-dio""", 600)
+        with initial_host(Network(released)) as host, \
+                nvme_target(host, 8 << 20):
+            released.run(f"""/tmp/dio/sroce-dio-test -a {host.address()} \
+                -q {NQN} -b {NVME_BACKING} \
+                alignments batches copies arguments""", 300)
+        released.check_console()
 
 
 def test_released_programs_on_this_module(guest):

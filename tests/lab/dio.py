@@ -5,8 +5,9 @@ import contextlib
 import json
 import re
 from dataclasses import dataclass
-from typing import Any, Callable, Iterator, List
+from typing import Any, Callable, Iterator, List, Tuple
 
+from .guest import Guest
 from .network import Host, Network, Pair
 from .peer import CHUNK, PeerGuest
 from .shell import LabError
@@ -17,6 +18,17 @@ CHUNKS = 32
 
 def dio(target: Host, verb: str, arguments: str = "") -> str:
     return f"sroce-dio {verb} --nqn {NQN} {target.address()} {arguments}"
+
+
+def expect_errors(guest: Guest, *errors: Tuple[str, int, str]) -> None:
+    """Each is a command, its exit status, and words from its one line."""
+    lines = guest.run("\n".join(
+        f'text=$({command} 2>&1) && echo "0 $text" || echo "$? $text"'
+        for command, _, _ in errors)).splitlines()
+    assert len(lines) == len(errors), lines
+    for line, (command, status, words) in zip(lines, errors):
+        assert line.startswith(f"{status} sroce-dio: "), (command, line)
+        assert words in line, (command, line)
 
 
 @contextlib.contextmanager

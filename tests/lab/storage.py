@@ -153,31 +153,67 @@ def nvme_target(host: Host, size: int, initiator: Optional[Host] = None,
             """)
 
 
+@dataclass
+class Nfs:
+    """A server that exports NFS_EXPORT, and the host that mounts it."""
+
+    client: Host
+    server: Host
+
+    @property
+    def start(self) -> str:
+        """A command. Version 4 then has a grace period of 10 seconds."""
+        return f"{self.server.enter} rpc.nfsd -V 4.0 --rdma=20049 -G 10 -L 10 4"
+
+    @property
+    def stop(self) -> str:
+        """A command, which drops the connections and forgets the clients."""
+        return f"{self.server.enter} rpc.nfsd 0"
+
+    @contextlib.contextmanager
+    def mount(self, version: str = "4.2",
+              options: str = "proto=rdma,port=20049") -> Iterator[None]:
+        """At NFS_MOUNT, which is there for all hosts."""
+        guest = self.client.guest
+        path = NFS_EXPORT if version == "3" else "/"
+        guest.run(f"""{self.client.enter} mount -t nfs \
+            -o vers={version},nolock,{options} {self.server.address()}:{path} \
+            {NFS_MOUNT}""")
+        try:
+            yield
+        finally:
+            guest.run(f"umount -f {NFS_MOUNT}")
+
+
+@contextlib.contextmanager
+def nfs_server(pair: Pair) -> Iterator[Nfs]:
+    client, server = pair
+    guest = client.guest
+    nfs = Nfs(client, server)
+    guest.run(f"""
+        modprobe -a nfsd rpcrdma nfsv3 nfsv4
+        mkdir -p {NFS_EXPORT} {NFS_MOUNT} /run/rpcbind
+        mount -t tmpfs tmpfs {NFS_EXPORT}
+        {server.enter} mount -t nfsd nfsd /proc/fs/nfsd
+        {server.enter} exportfs -o rw,fsid=0,no_root_squash \
+            {client.address()}:{NFS_EXPORT}""")
+    daemons = [server.start("rpcbind -f")]
+    try:
+        server.run("until rpcinfo -p; do sleep 0.1; done")
+        daemons.append(server.start("rpc.mountd --foreground"))
+        server.run("until rpcinfo -t localhost mountd; do sleep 0.1; done")
+        guest.run(f"{nfs.start}; echo Y > /proc/fs/nfsd/v4_end_grace")
+        yield nfs
+    finally:
+        guest.run(f"{nfs.stop}; {server.enter} exportfs -ua")
+        for daemon in daemons:
+            daemon.kill()
+            daemon.wait(check=False)
+        guest.run(f"umount -l /proc/fs/nfsd {NFS_EXPORT}")
+
+
 @contextlib.contextmanager
 def nfs_mount(pair: Pair) -> Iterator[None]:
     """The server's NFS_EXPORT is the client's NFS_MOUNT."""
-    client, server = pair
-    guest = client.guest
-    guest.run(f"""
-        modprobe -a nfsd rpcrdma nfsv4
-        mkdir -p {NFS_EXPORT} {NFS_MOUNT}
-        mount -t tmpfs tmpfs {NFS_EXPORT}
-        {server.enter} mount -t nfsd nfsd /proc/fs/nfsd
-        {server.enter} exportfs -o rw,fsid=0,insecure,no_root_squash \
-            {client.address()}:{NFS_EXPORT}""")
-    mountd = server.start("rpc.mountd --foreground -N 3")
-    try:
-        # Nothing can be opened until the grace period is over.
-        guest.run(f"""
-            {server.enter} rpc.nfsd -N 3 --rdma=20049 -G 10 -L 10 2
-            {client.enter} mount -t nfs4 -o proto=rdma,port=20049 \
-                {server.address()}:/ {NFS_MOUNT}""")
+    with nfs_server(pair) as nfs, nfs.mount():
         yield
-    finally:
-        guest.run(f"""
-            ! mountpoint -q {NFS_MOUNT} || umount -f {NFS_MOUNT}
-            {server.enter} rpc.nfsd 0
-            {server.enter} exportfs -ua""")
-        mountd.kill()
-        mountd.wait(check=False)
-        guest.run(f"umount -l /proc/fs/nfsd {NFS_EXPORT}")

@@ -4,20 +4,30 @@
 
 OUT ?= $(abspath ../../build/tools/dio)
 NAME := sroce-dio
-ABI_VERSION := 1.0
+ABI_VERSION := 1.1
 
 include ../library.mk
 
-OUR_CFLAGS += -D_FILE_OFFSET_BITS=64 -Wshadow
+tirpc = $(shell $(PKG_CONFIG) $(1) libtirpc 2>/dev/null)
+
+ifneq ($(MAKECMDGOALS),uninstall)
+ifeq ($(call tirpc,--modversion),)
+$(error libtirpc's headers were not found: install libtirpc-dev)
+endif
+endif
+
+OUR_CFLAGS += -D_FILE_OFFSET_BITS=64 -Wshadow -pthread $(call tirpc,--cflags)
+LIBRARY_OBJECTS := $(call objects_of,lib nvme file nfs) $(PARSE_OBJECTS)
+LIBS := -pthread -ldl $(call tirpc,--libs)
 
 all: $(OUT)/sroce-dio
 
-$(OUT)/$(LIBRARY): $(call objects_of,lib) $(PARSE_OBJECTS) lib/exports.map
-	$(call link,-shared -Xlinker -soname=$(SONAME))
+$(OUT)/$(LIBRARY): $(LIBRARY_OBJECTS) lib/exports.map
+	$(call link,-shared -Xlinker -soname=$(SONAME) $(LIBS))
 
 # With the library inside it, the command runs from any folder.
-$(OUT)/sroce-dio: $(call objects_of,command lib) $(PARSE_OBJECTS)
-	$(link)
+$(OUT)/sroce-dio: $(call objects_of,command) $(LIBRARY_OBJECTS)
+	$(call link,$(LIBS))
 
 install: all
 	install -D -t "$(DESTDIR)$(BINDIR)" $(OUT)/sroce-dio

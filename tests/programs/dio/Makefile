@@ -5,19 +5,29 @@ OUT ?= $(abspath ../../../build/tests/programs/dio)
 BINDIR ?= /usr/local/bin
 CFLAGS ?= -O2 -g
 
-HEADERS := $(wildcard *.h) ../../../tools/dio/sroce-dio.h ../../../tools/dio/lib/nvme.h
-PROGRAMS := $(OUT)/sroce-dio-test $(OUT)/sroce-dio-lend
+DIO := ../../../tools/dio
+HEADERS := $(wildcard *.h) $(DIO)/sroce-dio.h $(DIO)/nvme/nvme.h
+PROGRAMS := $(addprefix $(OUT)/sroce-dio-,test lend rate nfs-replies)
+PACKAGES = sroce-dio librdmacm libibverbs
 
 .PHONY: install
 
 install: $(PROGRAMS)
 	install -D -t $(DESTDIR)$(BINDIR) $^
 
-$(OUT)/sroce-dio-test: $(filter-out lend.c,$(wildcard *.c)) $(HEADERS)
+$(OUT)/sroce-dio-test: $(filter-out lend.c rate.c nfs_replies.c,\
+	$(wildcard *.c)) $(HEADERS)
 $(OUT)/sroce-dio-lend: lend.c ../peer/ioctl.h
+$(OUT)/sroce-dio-rate: rate.c $(HEADERS)
+
+# No mount can be made on its mock server, so it has the library's NFS inside it.
+$(OUT)/sroce-dio-nfs-replies: nfs_replies.c $(wildcard $(DIO)/nfs/* $(DIO)/lib/*.h) \
+	$(addprefix $(DIO)/lib/,fabric.c route.c util.c)
+$(OUT)/sroce-dio-nfs-replies: PACKAGES = librdmacm libibverbs libtirpc
+$(OUT)/sroce-dio-nfs-replies: INCLUDES = -I$(DIO)
 
 $(PROGRAMS): Makefile
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(WERROR),-Werror) \
-		$(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.c,$^) \
-		$$(pkg-config --cflags --libs sroce-dio librdmacm libibverbs)
+		$(INCLUDES) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.c,$^) \
+		$$(pkg-config --cflags --libs $(PACKAGES))

@@ -19,6 +19,9 @@ static void refuse_options(struct rig *rig)
 	o->queue_depth = SROCE_DIO_MAX_QUEUE_DEPTH + 1;
 	EXPECT(sroce_dio_open(o, sizeof(*o), &dio), -EINVAL);
 	o->queue_depth = 0;
+	o->queues = SROCE_DIO_MAX_QUEUES + 1;
+	EXPECT(sroce_dio_open(o, sizeof(*o), &dio), -EINVAL);
+	o->queues = 0;
 	o->host_nqn = memset(long_name, 'n', sizeof(long_name) - 1);
 	EXPECT(sroce_dio_open(o, sizeof(*o), &dio), -EINVAL);
 	CHECK(!dio && strstr(sroce_dio_last_error(), "NQN"));

@@ -10,23 +10,15 @@
 #define FIRST_PORT 5000
 
 static const int errors[] = {
-	[WANTS_AUTHENTICATION] = EACCES,
-	[NEVER_READY] = ETIMEDOUT,
-	[NO_KEYED_SGLS] = EPROTO,
-	[TINY_BLOCKS] = EPROTO,
-	[HUGE_BLOCKS] = EOPNOTSUPP,
-	[HUGE_NAMESPACE] = EOPNOTSUPP,
-	[METADATA] = EOPNOTSUPP,
-	[FORMAT_OUT_OF_RANGE] = EPROTO,
-	[SHORT_UUID] = EPROTO,
-	[UUID_PAST_THE_END] = EPROTO,
-	[MEDIA_ERROR] = EIO,
-	[SILENCE] = ETIMEDOUT,
-	[SHORT_REPLY] = EPROTO,
-	[LONG_REPLY] = ECONNRESET,
-	[IDLE_SLOT] = EPROTO,
-	[SLOT_OUT_OF_RANGE] = EPROTO,
-	[OLD_GENERATION] = EPROTO,
+	[WANTS_AUTHENTICATION] = EACCES, [NEVER_READY] = ETIMEDOUT,
+	[NO_KEYED_SGLS] = EPROTO,	 [TINY_BLOCKS] = EPROTO,
+	[HUGE_BLOCKS] = EOPNOTSUPP,	 [HUGE_NAMESPACE] = EOPNOTSUPP,
+	[METADATA] = EOPNOTSUPP,	 [FORMAT_OUT_OF_RANGE] = EPROTO,
+	[SHORT_UUID] = EPROTO,		 [UUID_PAST_THE_END] = EPROTO,
+	[IGNORES_PROBES] = ETIMEDOUT,	 [MEDIA_ERROR] = EIO,
+	[SILENCE] = ETIMEDOUT,		 [SHORT_REPLY] = EPROTO,
+	[LONG_REPLY] = ECONNRESET,	 [IDLE_SLOT] = EPROTO,
+	[SLOT_OUT_OF_RANGE] = EPROTO,	 [OLD_GENERATION] = EPROTO,
 	[WRONG_QUEUE] = EPROTO,
 };
 
@@ -43,8 +35,12 @@ static void fail_a_read(struct sroce_dio *dio, struct mock *mock)
 	EXPECT(sroce_dio_read(dio, buffer, 0, 0, sizeof(bytes)),
 	       -errors[mock->fault]);
 
-	/* The key that worked before the error does not work after it. */
 	EXPECT(pthread_join(mock->thread, NULL), 0);
+	EXPECT(sroce_dio_get_info(dio, &info, sizeof(info)), 0);
+	EXPECT(info.connected, mock->fault == MEDIA_ERROR);
+	if (info.connected)
+		return;
+	/* The key that worked before the error does not work after it. */
 	CHECK(!mock_fill(mock, 'b'));
 	EXPECT(bytes[0], 'a');
 }
@@ -58,10 +54,13 @@ static void meet(struct sroce_dio_options options, enum fault fault)
 	options.port = FIRST_PORT + fault;
 	if (errors[fault] == ETIMEDOUT)
 		options.timeout_ms = 3000;
+	options.keep_alive_ms = fault == IGNORES_PROBES ? 10 : UINT32_MAX;
 	mock.fault = fault;
 	mock_start(&mock, options.address, options.port);
 	EXPECT(sroce_dio_open(&options, sizeof(options), &dio),
-	       fault < MEDIA_ERROR ? -errors[fault] : 0);
+	       fault < IGNORES_PROBES ? -errors[fault] : 0);
+	if (fault == IGNORES_PROBES)
+		await_disconnection(dio, "a command took over");
 	if (fault >= MEDIA_ERROR)
 		fail_a_read(dio, &mock);
 	printf("fault %d: %s\n", fault, sroce_dio_last_error());

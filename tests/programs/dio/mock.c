@@ -171,6 +171,8 @@ static void *serve(void *argument)
 	mock->io = accept_queue(mock);
 	receive(mock, mock->io);
 	reply(mock, mock->io, sizeof(mock->reply));
+	if (mock->fault == IGNORES_PROBES)
+		return NULL;
 	receive(mock, mock->io);
 	CHECK(mock_fill(mock, 'a'));
 	spoil_read(mock);

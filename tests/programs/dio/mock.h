@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <rdma/rdma_verbs.h>
 
-#include "../../../tools/dio/lib/nvme.h"
+#include "../../../tools/dio/nvme/nvme.h"
 #include "rig.h"
 
 enum fault {
@@ -20,6 +20,7 @@ enum fault {
 	FORMAT_OUT_OF_RANGE,
 	SHORT_UUID,
 	UUID_PAST_THE_END,
+	IGNORES_PROBES,
 	/* These strike at the read. */
 	MEDIA_ERROR,
 	SILENCE,

@@ -87,11 +87,35 @@ static char *scramble(char *bytes, size_t size)
 	return (char *)model;
 }
 
-void rig_open(struct rig *rig)
+static void open_namespace(struct rig *rig)
 {
+	/* No probe may advance a batch while a case is spoiling the target. */
+	if (rig->spoil)
+		rig->options.keep_alive_ms = UINT32_MAX;
 	EXPECT(sroce_dio_open(&rig->options, sizeof(rig->options), &rig->dio),
 	       0);
 	EXPECT(sroce_dio_get_info(rig->dio, &rig->info, sizeof(rig->info)), 0);
+	if (rig->options.queues)
+		EXPECT(rig->info.queues, rig->options.queues);
+}
+
+static void open_file(struct rig *rig)
+{
+	EXPECT(sroce_dio_open_files(&rig->options, sizeof(rig->options),
+				    &rig->dio),
+	       0);
+	rig->fd = open(rig->path, O_RDWR | O_DIRECT);
+	EXPECT(sroce_dio_file_open(rig->dio, rig->fd, 0, &rig->file), 0);
+	EXPECT(!!sroce_dio_file_why_staged(rig->file), rig->is_staged);
+	rig->info.size = lseek(rig->fd, 0, SEEK_END);
+}
+
+void rig_open(struct rig *rig)
+{
+	if (rig->path)
+		open_file(rig);
+	else
+		open_namespace(rig);
 	CHECK(rig->info.size >= BUFFER_SIZE);
 	register_buffer(rig);
 	rig->disk = map(open(rig->backing, O_RDWR), rig->info.size);
@@ -115,7 +139,20 @@ struct sroce_dio_request rig_request(struct rig *rig, uint32_t operation,
 					   .buffer = rig->buffer,
 					   .buffer_offset = buffer_offset,
 					   .offset = offset,
-					   .length = length };
+					   .length = length,
+					   .file = rig->file };
+}
+
+int64_t rig_run(struct rig *rig, const struct sroce_dio_request *request)
+{
+	bool is_read = request->operation == SROCE_DIO_READ;
+
+	if (request->file)
+		return (is_read ? sroce_dio_pread : sroce_dio_pwrite)(
+			request->file, request->buffer, request->buffer_offset,
+			request->offset, request->length);
+	return (is_read ? sroce_dio_read : sroce_dio_write)(rig->dio, request->buffer, request->buffer_offset, request->offset, request->length) ?:
+		       (int64_t)request->length;
 }
 
 void rig_model(struct rig *rig, const struct sroce_dio_request *request)

@@ -23,6 +23,8 @@ enum {
 struct settings {
 	struct sroce_dio_options target;
 	struct address address; /* target.address, once it is parsed */
+	bool has_target_option;
+	const char *path; /* in place of a target */
 	const char *file;
 	const char *memory;
 	uint64_t memory_offset;
@@ -37,6 +39,7 @@ int parse_options(int argc, char **argv, struct settings *settings);
 uint64_t take_quantity(enum quantity quantity, const char *name,
 		       const char *text, uint64_t least, uint64_t most);
 void take_address(struct settings *settings, const char *text);
+void take_storage(struct settings *settings, const char *text);
 
 /* memory.c. The process's end releases it. */
 struct memory {
@@ -51,18 +54,34 @@ void memory_copy(struct sroce_dio *dio, const struct memory *to,
 		 uint64_t to_offset, const struct memory *from,
 		 uint64_t from_offset, uint64_t length);
 
+/* storage.c */
+struct storage {
+	struct sroce_dio *dio;
+	struct sroce_dio_info info; /* for a file, only the two sizes */
+
+	/* For a file */
+	struct sroce_dio_file *file, *staged_file;
+	int fd;
+	bool can_grow;
+};
+
+/* @mode is for open(). */
+struct storage storage_open(const struct settings *settings, int mode);
+void storage_flush(const struct storage *storage);
+
 /* transfer.c */
 struct outcome {
 	uint64_t bytes;
 	double seconds;
 	struct sroce_dio_stats stats;
-	uint64_t staged_bytes;
+	uint64_t staged_bytes; /* by the command, and not by the library */
+	bool is_of_file;
+	const char *why_staged;
 };
 
 struct transfer {
 	const struct settings *settings;
-	struct sroce_dio *dio;
-	struct sroce_dio_info info;
+	struct storage storage;
 	enum sroce_dio_operation operation;
 	uint64_t length;
 	bool reuses_memory; /* else the memory holds the whole range */
@@ -72,8 +91,6 @@ struct transfer {
 		      uint64_t length);
 };
 
-void transfer_connect(struct transfer *transfer,
-		      const struct settings *settings);
 void transfer_prepare(struct transfer *transfer, uint64_t length);
 struct outcome transfer_run(struct transfer *transfer, const char *label,
 			    bool staged);
@@ -101,7 +118,7 @@ struct listener {
 struct listener *listeners_find(const struct address *address);
 bool listener_has_address(const struct listener *listener, const char *text);
 
-/* verbs.c and target.c. Each returns the exit status. */
+/* storage.c, verbs.c and target.c. Each returns the exit status. */
 int run_info(const struct settings *settings);
 int run_read(const struct settings *settings);
 int run_write(const struct settings *settings);
@@ -119,6 +136,9 @@ void progress_show(const char *label, uint64_t done, uint64_t total,
 		   double start);
 void progress_clear(void);
 void print_json_fields(const struct outcome *outcome);
+/* Which way a file's bytes go. */
+void print_way(const char *why_staged);
+void print_json_way(const char *why_staged);
 void print_heading(void);
 void print_row(const char *label, const struct outcome *outcome);
 

@@ -12,11 +12,11 @@ static const struct verb {
 	int least, most; /* of the address and the file */
 	int (*run)(const struct settings *settings);
 } verbs[] = {
-	{ "info", "ADDRESS", 1, 1, run_info },
-	{ "read", "ADDRESS [FILE]", 1, 2, run_read },
-	{ "write", "ADDRESS [FILE]", 1, 2, run_write },
-	{ "verify", "ADDRESS FILE", 2, 2, run_verify },
-	{ "bench", "ADDRESS", 1, 1, run_bench },
+	{ "info", "ADDRESS|PATH", 1, 1, run_info },
+	{ "read", "ADDRESS|PATH [FILE]", 1, 2, run_read },
+	{ "write", "ADDRESS|PATH [FILE]", 1, 2, run_write },
+	{ "verify", "ADDRESS|PATH FILE", 2, 2, run_verify },
+	{ "bench", "ADDRESS|PATH", 1, 1, run_bench },
 	{ "serve", "ADDRESS DRIVE", 2, 2, run_serve },
 	{ "unserve", "", 0, 0, run_unserve },
 	{},
@@ -43,8 +43,10 @@ int main(int argc, char **argv)
 	if (count < verb->least || count > verb->most)
 		die(EXIT_USAGE, "the form is \"%s%s%s\"", verb->name,
 		    verb->most ? " " : "", verb->synopsis);
-	if (count > 0)
+	if (verb->run == run_serve)
 		take_address(&settings, argv[first + 1]);
+	else if (count > 0)
+		take_storage(&settings, argv[first + 1]);
 	settings.file = count > 1 ? argv[first + 2] : NULL;
 	status = verb->run(&settings);
 	if (fflush(stdout) || ferror(stdout))

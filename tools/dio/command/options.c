@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <sroce-version.h>
 
@@ -22,6 +23,9 @@ static const char help[] =
 	"  sroce-dio bench ADDRESS         compare the direct and staged paths\n"
 	"  sroce-dio serve ADDRESS DRIVE   make this host a target, for a drive or file\n"
 	"  sroce-dio unserve               undo that\n\n"
+	"In place of ADDRESS, the first five take the PATH of a file. It must have a\n"
+	"slash, as ./data has. A file on an NFS over RDMA mount is read and written\n"
+	"directly, and any other is staged. write creates it, and never shortens it.\n\n"
 	"The target:\n"
 	"  --port N            default that of ADDRESS, or 4420\n"
 	"  --nqn NAME          default " DEFAULT_NQN "\n"
@@ -29,8 +33,8 @@ static const char help[] =
 	"  --namespace N       default 1\n"
 	"  --timeout TIME      for each command; default 30s\n\n"
 	"The transfer:\n"
-	"  --offset SIZE       where it starts in the namespace\n"
-	"  --length SIZE       default all of FILE, or the rest of the namespace\n"
+	"  --offset SIZE       where it starts in the namespace or PATH\n"
+	"  --length SIZE       default all of FILE, or all that follows\n"
 	"  --memory KIND       ram (the default), mmap:PATH, udmabuf or dmabuf:FD\n"
 	"  --memory-offset SIZE  where it starts in that file or dma-buf\n"
 	"  --request-size SIZE default 1MiB\n"
@@ -86,6 +90,17 @@ void take_address(struct settings *s, const char *text)
 	s->target.port = s->address.port ?: SROCE_DIO_DEFAULT_PORT;
 }
 
+void take_storage(struct settings *s, const char *text)
+{
+	if (!strchr(text, '/'))
+		take_address(s, text);
+	else if (s->has_target_option)
+		die(EXIT_USAGE,
+		    "a file takes no --port, --nqn, --host-nqn or --namespace");
+	else
+		s->path = text;
+}
+
 static uint64_t take_count(const char *name, uint64_t most)
 {
 	return take_quantity(QUANTITY_COUNT, name, optarg, 1, most);
@@ -98,6 +113,7 @@ static uint64_t take_size(const char *name, uint64_t least, uint64_t most)
 
 static void take_option(struct settings *s, int letter)
 {
+	s->has_target_option |= !!strchr("pqQn", letter);
 	switch (letter) {
 	case 'p':
 		s->target.port = take_count("--port", UINT16_MAX);

@@ -89,7 +89,30 @@ void progress_clear(void)
 static uint64_t copied_bytes(const struct outcome *outcome)
 {
 	return outcome->stats.direct_bytes + outcome->stats.edge_bytes +
-	       outcome->stats.bounced_bytes + outcome->staged_bytes;
+	       outcome->stats.bounced_bytes + outcome->stats.staged_bytes +
+	       outcome->staged_bytes;
+}
+
+/* With --staged, a file's bytes are staged by both the command and the library. */
+static uint64_t staged_bytes(const struct outcome *outcome)
+{
+	return MAX(outcome->staged_bytes, outcome->stats.staged_bytes);
+}
+
+void print_way(const char *why_staged)
+{
+	if (why_staged)
+		printf("The file is staged: %s.\n", why_staged);
+	else
+		puts("The file's path is direct, by NFS over RDMA.");
+}
+
+/* No reason has a character that JSON escapes. */
+void print_json_way(const char *why_staged)
+{
+	printf(", \"way\": \"%s\"", why_staged ? "staged" : "direct");
+	if (why_staged)
+		printf(", \"why_staged\": \"%s\"", why_staged);
 }
 
 void print_json_fields(const struct outcome *outcome)
@@ -101,8 +124,10 @@ void print_json_fields(const struct outcome *outcome)
 	printf("\"commands\": %" PRIu64 ", ", outcome->stats.commands);
 	printf("\"bounced_bytes\": %" PRIu64 ", ",
 	       outcome->stats.bounced_bytes);
-	printf("\"staged_bytes\": %" PRIu64 ", ", outcome->staged_bytes);
+	printf("\"staged_bytes\": %" PRIu64 ", ", staged_bytes(outcome));
 	printf("\"copied_bytes\": %" PRIu64, copied_bytes(outcome));
+	if (outcome->is_of_file)
+		print_json_way(outcome->why_staged);
 }
 
 void print_heading(void)
@@ -116,6 +141,6 @@ void print_row(const char *label, const struct outcome *outcome)
 	printf("%-7s %13" PRIu64 " %9.1f", label, outcome->bytes,
 	       mib_per_second(outcome->bytes, outcome->seconds));
 	printf(" %13" PRIu64 " %13" PRIu64 " %13" PRIu64 "\n",
-	       outcome->stats.bounced_bytes, outcome->staged_bytes,
+	       outcome->stats.bounced_bytes, staged_bytes(outcome),
 	       copied_bytes(outcome));
 }

@@ -12,19 +12,12 @@ struct chunk {
 struct stream {
 	struct transfer *transfer;
 	bool staged;
+	struct sroce_dio_file *file;
 	uint64_t issued, retired; /* chunks */
 	uint64_t position;
 	struct chunk chunks[SROCE_DIO_MAX_QUEUE_DEPTH];
 	struct outcome outcome;
 };
-
-void transfer_connect(struct transfer *t, const struct settings *settings)
-{
-	t->settings = settings;
-	check_dio(sroce_dio_open(&settings->target, sizeof(settings->target),
-				 &t->dio));
-	check_dio(sroce_dio_get_info(t->dio, &t->info, sizeof(t->info)));
-}
 
 /* Room for the chunks in flight, of which there may be fewer than the depth. */
 static uint64_t ring_size(const struct transfer *t)
@@ -38,14 +31,15 @@ static uint64_t ring_size(const struct transfer *t)
 /* Refuses a range before any of it has moved. NOT_GIVEN means the rest. */
 void transfer_prepare(struct transfer *t, uint64_t length)
 {
-	uint64_t offset = t->settings->offset, size = t->info.size;
+	uint64_t size = t->storage.can_grow ? INT64_MAX : t->storage.info.size;
+	uint64_t offset = t->settings->offset;
 
 	if (offset > size || (length != NOT_GIVEN && length > size - offset))
 		die(EXIT_FAILED,
-		    "the range passes the end of the namespace, at %" PRIu64,
-		    size);
+		    "the range passes the end of the %s, at %" PRIu64,
+		    t->storage.file ? "file" : "namespace", size);
 	t->length = MIN(length, size - offset);
-	t->memory = memory_as_chosen(t->dio, t->settings,
+	t->memory = memory_as_chosen(t->storage.dio, t->settings,
 				     t->reuses_memory ? ring_size(t) :
 							MAX(t->length, 1));
 }
@@ -69,8 +63,8 @@ static uint64_t chunk_length(const struct transfer *t, uint64_t position)
 	uint64_t length = t->settings->request_size;
 	uint64_t end = t->settings->offset + position + length;
 
-	if (length >= t->info.block_size)
-		length -= end % t->info.block_size;
+	if (length >= t->storage.info.block_size)
+		length -= end % t->storage.info.block_size;
 	return MIN(length, t->length - position);
 }
 
@@ -84,11 +78,11 @@ static void stage(struct stream *stream, unsigned int slot)
 	if (!stream->staged)
 		return;
 	if (t->operation == SROCE_DIO_READ)
-		memory_copy(t->dio, &t->memory, there, &t->staging, here,
-			    length);
+		memory_copy(t->storage.dio, &t->memory, there, &t->staging,
+			    here, length);
 	else
-		memory_copy(t->dio, &t->staging, here, &t->memory, there,
-			    length);
+		memory_copy(t->storage.dio, &t->staging, here, &t->memory,
+			    there, length);
 	stream->outcome.staged_bytes += length;
 }
 
@@ -111,6 +105,7 @@ static void issue(struct stream *stream)
 		.buffer = (stream->staged ? t->staging : t->memory).buffer,
 		.offset = t->settings->offset + stream->position,
 		.length = chunk_length(t, stream->position),
+		.file = stream->file,
 	};
 
 	stream->chunks[slot] = (struct chunk){ .position = stream->position,
@@ -122,7 +117,8 @@ static void issue(struct stream *stream)
 		visit(stream, slot);
 		stage(stream, slot);
 	}
-	check_dio(sroce_dio_submit(t->dio, &request, sizeof(request), 1));
+	check_dio(
+		sroce_dio_submit(t->storage.dio, &request, sizeof(request), 1));
 }
 
 static void retire(struct stream *stream)
@@ -133,9 +129,12 @@ static void retire(struct stream *stream)
 	while (!stream->chunks[slot].done) {
 		struct sroce_dio_completion done;
 
-		check_dio(
-			sroce_dio_wait(t->dio, &done, sizeof(done), 1, 1, -1));
+		check_dio(sroce_dio_wait(t->storage.dio, &done, sizeof(done), 1,
+					 1, -1));
 		check_dio(done.status);
+		if (done.length < stream->chunks[done.tag].length)
+			die(EXIT_FAILED, "%s shrank while it was being read",
+			    t->settings->path);
 		stream->chunks[done.tag].done = true;
 	}
 	if (t->operation == SROCE_DIO_READ) {
@@ -155,7 +154,17 @@ static struct sroce_dio_stats stats_since(struct sroce_dio *dio,
 	stats.direct_bytes -= before.direct_bytes;
 	stats.bounced_bytes -= before.bounced_bytes;
 	stats.edge_bytes -= before.edge_bytes;
+	stats.staged_bytes -= before.staged_bytes;
 	return stats;
+}
+
+static void record_way(struct outcome *outcome, struct sroce_dio_file *file)
+{
+	outcome->is_of_file = true;
+	outcome->why_staged = sroce_dio_file_why_staged(file);
+	if (!outcome->why_staged && outcome->stats.staged_bytes)
+		outcome->why_staged =
+			"the memory cannot be registered (see ulimit -l)";
 }
 
 struct outcome transfer_run(struct transfer *t, const char *label, bool staged)
@@ -164,9 +173,10 @@ struct outcome transfer_run(struct transfer *t, const char *label, bool staged)
 	struct sroce_dio_stats before = {};
 	double start;
 
+	stream.file = staged ? t->storage.staged_file : t->storage.file;
 	if (staged && !t->staging.buffer)
-		t->staging = memory_in_ram(t->dio, ring_size(t));
-	before = stats_since(t->dio, before);
+		t->staging = memory_in_ram(t->storage.dio, ring_size(t));
+	before = stats_since(t->storage.dio, before);
 	start = seconds_now();
 	while (stream.outcome.bytes < t->length) {
 		while (stream.position < t->length &&
@@ -176,9 +186,11 @@ struct outcome transfer_run(struct transfer *t, const char *label, bool staged)
 		progress_show(label, stream.outcome.bytes, t->length, start);
 	}
 	if (t->operation == SROCE_DIO_WRITE)
-		check_dio(sroce_dio_flush(t->dio));
+		storage_flush(&t->storage);
 	stream.outcome.seconds = seconds_now() - start;
-	stream.outcome.stats = stats_since(t->dio, before);
+	stream.outcome.stats = stats_since(t->storage.dio, before);
+	if (stream.file)
+		record_way(&stream.outcome, stream.file);
 	progress_clear();
 	return stream.outcome;
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The commands that connect to a target. */
+/* The commands that move data. */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,14 +33,14 @@ static void fill(struct transfer *t, uint64_t offset, uint64_t length)
 	struct file_transfer *f = (struct file_transfer *)t;
 
 	read_file(f, f->chunk.map, length);
-	memory_copy(t->dio, &t->memory, offset, &f->chunk, 0, length);
+	memory_copy(t->storage.dio, &t->memory, offset, &f->chunk, 0, length);
 }
 
 static void save(struct transfer *t, uint64_t offset, uint64_t length)
 {
 	struct file_transfer *f = (struct file_transfer *)t;
 
-	memory_copy(t->dio, &f->chunk, 0, &t->memory, offset, length);
+	memory_copy(t->storage.dio, &f->chunk, 0, &t->memory, offset, length);
 	if (fwrite(f->chunk.map, 1, length, f->file) != length)
 		die(EXIT_FAILED, "%s: %m", t->settings->file);
 }
@@ -50,7 +51,7 @@ static void compare(struct transfer *t, uint64_t offset, uint64_t length)
 	uint64_t position = f->compared;
 
 	f->compared += length;
-	memory_copy(t->dio, &f->chunk, 0, &t->memory, offset, length);
+	memory_copy(t->storage.dio, &f->chunk, 0, &t->memory, offset, length);
 	read_file(f, f->expected, length);
 	if (!memcmp(f->chunk.map, f->expected, length))
 		return;
@@ -104,10 +105,13 @@ static void prepare(struct file_transfer *f, const struct settings *s,
 	t->reuses_memory = s->file;
 	if (!s->file)
 		t->visit = NULL;
-	transfer_connect(t, s);
+	t->settings = s;
+	t->storage = storage_open(s, t->operation == SROCE_DIO_WRITE ?
+					     O_WRONLY | O_CREAT :
+					     O_RDONLY);
 	transfer_prepare(t, length);
 	if (s->file)
-		f->chunk = memory_in_ram(t->dio, s->request_size);
+		f->chunk = memory_in_ram(t->storage.dio, s->request_size);
 }
 
 static int run_copy(struct file_transfer *f, const char *label)
@@ -124,7 +128,10 @@ static int run_copy(struct file_transfer *f, const char *label)
 	} else {
 		print_heading();
 		print_row(label, &outcome);
+		if (outcome.is_of_file)
+			print_way(outcome.why_staged);
 	}
+	sroce_dio_close(f->transfer.storage.dio);
 	return EXIT_SUCCESS;
 }
 
@@ -186,6 +193,7 @@ int run_verify(const struct settings *s)
 	prepare(&f, s, open_source(&f, s));
 	outcome = transfer_run(&f.transfer, "verify", s->staged);
 	print_verdict(&f, &outcome);
+	sroce_dio_close(f.transfer.storage.dio);
 	free(f.expected);
 	return f.differences ? EXIT_DIFFERENT : EXIT_SUCCESS;
 }
@@ -205,8 +213,11 @@ static void print_comparison(const struct settings *s,
 	print_heading();
 	print_row("direct", direct);
 	print_row("staged", staged);
-	printf("The direct path is %.2f times as fast.\n",
-	       staged->seconds / direct->seconds);
+	if (direct->why_staged)
+		print_way(direct->why_staged);
+	else
+		printf("The direct path is %.2f times as fast.\n",
+		       staged->seconds / direct->seconds);
 }
 
 int run_bench(const struct settings *s)
@@ -214,10 +225,11 @@ int run_bench(const struct settings *s)
 	struct transfer t = {
 		.operation = s->overwrite ? SROCE_DIO_WRITE : SROCE_DIO_READ,
 		.reuses_memory = true,
+		.settings = s,
+		.storage = storage_open(s, s->overwrite ? O_WRONLY : O_RDONLY),
 	};
 	struct outcome direct, staged;
 
-	transfer_connect(&t, s);
 	transfer_prepare(&t, s->length);
 	if (s->length == NOT_GIVEN)
 		t.length = MIN(t.length, BENCH_LENGTH);
@@ -225,28 +237,11 @@ int run_bench(const struct settings *s)
 		die(EXIT_FAILED, "the range is empty");
 	/* Neither path should pay for page faults or the target's cold cache. */
 	transfer_run(&t, "warm-up", true);
+	if (s->path)
+		transfer_run(&t, "warm-up", false);
 	direct = transfer_run(&t, "direct", false);
 	staged = transfer_run(&t, "staged", true);
 	print_comparison(s, &direct, &staged);
-	return EXIT_SUCCESS;
-}
-
-int run_info(const struct settings *s)
-{
-	struct transfer t = {};
-
-	transfer_connect(&t, s);
-	if (s->json) {
-		printf("{\"size\": %" PRIu64 ", ", t.info.size);
-		printf("\"block_size\": %u, \"max_transfer\": %u, ",
-		       t.info.block_size, t.info.max_transfer);
-		printf("\"read_only\": %s}\n",
-		       t.info.read_only ? "true" : "false");
-	} else {
-		printf("%" PRIu64 " bytes in blocks of %u, %s\n", t.info.size,
-		       t.info.block_size,
-		       t.info.read_only ? "read-only" : "writable");
-		printf("at most %u bytes in a command\n", t.info.max_transfer);
-	}
+	sroce_dio_close(t.storage.dio);
 	return EXIT_SUCCESS;
 }

@@ -1,17 +1,122 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Registers the caller's memory, and our own. */
+/* The caller's memory, and its registrations. */
 
+#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+#include <unistd.h>
 
-#include "dio.h"
+#include "nvme/target.h"
 
-static int access_for(unsigned int flags)
+static struct ibv_mr *pin(const struct sroce_dio_buffer *buffer,
+			  struct ibv_pd *pd)
 {
-	if (flags & SROCE_DIO_SOURCE_ONLY)
-		return IBV_ACCESS_REMOTE_READ;
-	return IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE |
-	       IBV_ACCESS_LOCAL_WRITE;
+	int access = IBV_ACCESS_REMOTE_READ;
+	struct ibv_mr *mr = NULL;
+
+	if (!buffer->source_only)
+		access |= IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_LOCAL_WRITE;
+	errno = EOPNOTSUPP;
+	if (buffer->dmabuf >= 0)
+		mr = ibv_reg_dmabuf_mr(pd, buffer->dmabuf_offset,
+				       buffer->length, buffer->iova,
+				       buffer->dmabuf, access);
+	/* For a CUDA pointer, this is the way through nvidia-peermem. */
+	if (!mr && buffer->has_address && !buffer->cuda.is_managed)
+		mr = ibv_reg_mr(pd, (void *)(uintptr_t)buffer->iova,
+				buffer->length, access);
+	return mr;
+}
+
+/* A refusal is kept too, since a try may pin gigabytes before it fails. */
+static struct registration *find_or_register(struct sroce_dio_buffer *buffer,
+					     struct ibv_pd *pd)
+{
+	struct registration *registration;
+
+	SLIST_FOREACH(registration, &buffer->registrations, link)
+	if (registration->pd == pd)
+		return registration;
+	registration = calloc(1, sizeof(*registration));
+	if (!registration)
+		return NULL;
+	registration->pd = pd;
+	registration->mr = pin(buffer, pd);
+	registration->err = errno;
+	SLIST_INSERT_HEAD(&buffer->registrations, registration, link);
+	return registration;
+}
+
+int buffer_get_mr(struct sroce_dio_buffer *buffer, struct ibv_pd *pd,
+		  struct ibv_mr **mr)
+{
+	struct registration *registration;
+
+	pthread_mutex_lock(&buffer->lock);
+	registration = find_or_register(buffer, pd);
+	pthread_mutex_unlock(&buffer->lock);
+	if (!registration)
+		return dio_cannot(ENOMEM, "register the buffer");
+	*mr = registration->mr;
+	if (*mr)
+		return 0;
+	if (registration->err == ENOMEM)
+		return dio_cannot(ENOMEM, "pin the buffer (see ulimit -l)");
+	return dio_cannot(registration->err, "register the buffer");
+}
+
+int buffer_copy_by_cuda(const struct sroce_dio_buffer *to, uint64_t to_iova,
+			const struct sroce_dio_buffer *from, uint64_t from_iova,
+			uint64_t length)
+{
+	if (!to->has_address || !from->has_address)
+		return dio_error(EOPNOTSUPP,
+				 "CUDA cannot copy to or from a dma-buf");
+	return cuda_copy(to->cuda.context ? &to->cuda : &from->cuda, to_iova,
+			 from_iova, length);
+}
+
+static void close_dmabuf(struct sroce_dio_buffer *buffer)
+{
+	if (buffer->dmabuf >= 0)
+		close(buffer->dmabuf);
+	buffer->dmabuf = -1;
+}
+
+static void destroy(struct sroce_dio_buffer *buffer)
+{
+	struct registration *registration;
+
+	while ((registration = SLIST_FIRST(&buffer->registrations))) {
+		SLIST_REMOVE_HEAD(&buffer->registrations, link);
+		/* With no windows, it fails only if the device has taken it. */
+		if (registration->mr)
+			ibv_dereg_mr(registration->mr);
+		free(registration);
+	}
+	close_dmabuf(buffer);
+	cuda_release(&buffer->cuda);
+	pthread_mutex_destroy(&buffer->lock);
+	free(buffer);
+}
+
+static int take_pointer(struct sroce_dio_buffer *buffer)
+{
+	int err = cuda_describe(&buffer->cuda, buffer->iova);
+
+	buffer->has_address = true;
+	if (!err && buffer->cuda.context)
+		buffer->dmabuf = cuda_export(&buffer->cuda, buffer->iova,
+					     buffer->length,
+					     &buffer->dmabuf_offset);
+	return err;
+}
+
+/* The IOVA must have the same place in its page as the offset, so it is that. */
+static int take_dmabuf(struct sroce_dio_buffer *buffer, int fd)
+{
+	buffer->dmabuf_offset = buffer->iova;
+	buffer->dmabuf = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return buffer->dmabuf < 0 ? dio_cannot(errno, "use the dma-buf") : 0;
 }
 
 static int check_arguments(struct sroce_dio *dio, uint64_t start, size_t length,
@@ -27,91 +132,70 @@ static int check_arguments(struct sroce_dio *dio, uint64_t start, size_t length,
 	return 0;
 }
 
-/* Takes over the result of a registration. */
-static int adopt(struct sroce_dio *dio, struct ibv_mr *mr, uint64_t iova,
-		 unsigned int flags, struct sroce_dio_buffer **adopted)
+/* @start is in the dma-buf, or is an address if @dmabuf is NULL. */
+static int add(struct sroce_dio *dio, const int *dmabuf, uint64_t start,
+	       size_t length, unsigned int flags,
+	       struct sroce_dio_buffer **added)
 {
+	int err = check_arguments(dio, start, length, flags, added);
 	struct sroce_dio_buffer *buffer;
 
-	if (!mr && errno == ENOMEM)
-		return dio_cannot(ENOMEM, "pin the buffer (see ulimit -l)");
-	if (!mr)
-		return dio_cannot(errno, "register the buffer");
-	buffer = calloc(1, sizeof(*buffer));
-	if (!buffer) {
-		ibv_dereg_mr(mr);
+	if (err)
+		return err;
+	buffer = malloc(sizeof(*buffer));
+	if (!buffer)
 		return dio_cannot(ENOMEM, "register the buffer");
+	*buffer = (struct sroce_dio_buffer){
+		.dio = dio,
+		.iova = start,
+		.length = length,
+		.source_only = flags & SROCE_DIO_SOURCE_ONLY,
+		.dmabuf = -1,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	err = dmabuf ? take_dmabuf(buffer, *dmabuf) : take_pointer(buffer);
+	if (!err && dio->target) {
+		err = target_register(dio->target, buffer);
+		/* No other PD will need it. */
+		close_dmabuf(buffer);
 	}
-	buffer->dio = dio;
-	buffer->mr = mr;
-	buffer->iova = iova;
-	buffer->length = mr->length;
-	buffer->source_only = flags & SROCE_DIO_SOURCE_ONLY;
+	if (err) {
+		destroy(buffer);
+		return err;
+	}
+	pthread_mutex_lock(&dio->lock);
 	LIST_INSERT_HEAD(&dio->buffers, buffer, link);
-	*adopted = buffer;
+	pthread_mutex_unlock(&dio->lock);
+	*added = buffer;
 	return 0;
 }
 
 int sroce_dio_register(struct sroce_dio *dio, void *address, size_t length,
 		       unsigned int flags, struct sroce_dio_buffer **buffer)
 {
-	uintptr_t iova = (uintptr_t)address;
-	int err = check_arguments(dio, iova, length, flags, buffer);
-	struct ibv_mr *mr;
-
-	if (err)
-		return err;
-	mr = ibv_reg_mr(dio->pd, address, length, access_for(flags));
-	return adopt(dio, mr, iova, flags, buffer);
+	return add(dio, NULL, (uintptr_t)address, length, flags, buffer);
 }
 
 int sroce_dio_register_dmabuf(struct sroce_dio *dio, int fd, uint64_t offset,
 			      size_t length, unsigned int flags,
 			      struct sroce_dio_buffer **buffer)
 {
-	int err = check_arguments(dio, offset, length, flags, buffer);
-	struct ibv_mr *mr;
-
-	if (err)
-		return err;
-	/* The IOVA must have the same place in its page as the offset. */
-	mr = ibv_reg_dmabuf_mr(dio->pd, offset, length, offset, fd,
-			       access_for(flags));
-	return adopt(dio, mr, offset, flags, buffer);
+	return add(dio, &fd, offset, length, flags, buffer);
 }
 
 int sroce_dio_deregister(struct sroce_dio_buffer *buffer)
 {
+	bool is_busy;
+
 	if (!buffer)
 		return 0;
-	if (buffer->users)
+	pthread_mutex_lock(&buffer->dio->lock);
+	is_busy = buffer->users;
+	if (!is_busy)
+		LIST_REMOVE(buffer, link);
+	pthread_mutex_unlock(&buffer->dio->lock);
+	if (is_busy)
 		return dio_error(EBUSY, "a request is using the buffer");
-	/* With no windows, it fails only if the device took the MR with it. */
-	ibv_dereg_mr(buffer->mr);
-	LIST_REMOVE(buffer, link);
-	free(buffer);
+	destroy(buffer);
 	return 0;
-}
-
-/* Fresh pages, so that the target sees nothing that the heap once held. */
-int scratch_create(struct sroce_dio *dio, struct scratch *scratch, size_t size)
-{
-	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (bytes == MAP_FAILED)
-		return dio_cannot(errno, "allocate memory");
-	scratch->bytes = bytes;
-	scratch->buffer.iova = (uintptr_t)bytes;
-	scratch->buffer.length = size;
-	scratch->buffer.mr = ibv_reg_mr(dio->pd, bytes, size, access_for(0));
-	return scratch->buffer.mr ? 0 : dio_cannot(errno, "register memory");
-}
-
-void scratch_destroy(struct scratch *scratch)
-{
-	if (scratch->buffer.mr)
-		ibv_dereg_mr(scratch->buffer.mr);
-	if (scratch->bytes)
-		munmap(scratch->bytes, scratch->buffer.length);
 }

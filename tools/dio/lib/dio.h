@@ -1,128 +1,86 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What the handle holds, and what the library's upper files share. */
+/* Handles, buffers and requests: what namespaces and files have in common. */
 #ifndef DIO_DIO_H
 #define DIO_DIO_H
 
 #include <stdbool.h>
 #include <sys/queue.h>
 
-#include "connection.h"
+#include "cuda.h"
+#include "fabric.h"
+#include "sroce-dio.h"
 #include "util.h"
 
 /* One more operation, which only sroce_dio_copy() asks for. */
 #define DIO_COPY 0
 
+/* A buffer's MR in one PD, or why it has none. */
+struct registration {
+	SLIST_ENTRY(registration) link;
+	struct ibv_pd *pd;
+	struct ibv_mr *mr;
+	int err;
+};
+
 struct sroce_dio_buffer {
 	LIST_ENTRY(sroce_dio_buffer) link;
 	struct sroce_dio *dio;
-	struct ibv_mr *mr;
+	size_t users; /* under the handle's lock */
+
 	uint64_t iova;
 	uint64_t length;
 	bool source_only;
-	size_t users;
+	bool has_address; /* the IOVA is a pointer of the caller's */
+	int dmabuf; /* or -1 */
+	uint64_t dmabuf_offset;
+	struct cuda_memory cuda;
+
+	pthread_mutex_t lock; /* pinning is too slow for the handle's lock */
+	SLIST_HEAD(, registration) registrations;
 };
 
 struct request {
 	TAILQ_ENTRY(request) link;
 	struct sroce_dio_request asked;
 	struct sroce_dio_buffer *source; /* of a copy, at asked.offset */
-	uint64_t cut; /* bytes that have been given to pieces */
-	unsigned int pieces; /* unfinished ones */
+	uint64_t length; /* as asked, until a read meets the end of its file */
 	bool waited_for; /* it is on its caller's stack, and has no completion */
 	bool finished;
 	int status;
+	char error[ERROR_SIZE];
+
+	/* nvme/engine.c */
+	uint64_t cut; /* bytes that have been given to pieces */
+	unsigned int pieces; /* unfinished ones */
 };
 
 TAILQ_HEAD(requests, request);
 
-enum stage {
-	STAGE_END,
-	STAGE_DIRECT,
-	STAGE_FETCH_EDGE,
-	STAGE_BOUNCE,
-	STAGE_STORE_EDGE,
-	STAGE_FLUSH,
-	STAGE_COPY,
-};
-
-/* The part of a request that has a slot: whole blocks, or part of one. */
-struct piece {
-	struct request *request; /* NULL if the slot is free */
-	const enum stage *stage;
-	uint64_t serial;
-	uint64_t start; /* in the request */
-	uint32_t length;
-	uint64_t first_block, end_block;
-	unsigned int blockers; /* earlier pieces that it must follow */
-};
-
-/* Memory of our own that the target may use. */
-struct scratch {
-	void *bytes;
-	struct sroce_dio_buffer buffer;
-};
-
-/* Those that the target does not report are zero. */
-struct identifiers {
-	uint8_t nguid_and_eui64[24];
-	uint8_t uuid[NVME_UUID_SIZE];
-};
-
 struct sroce_dio {
-	struct nvme_connect_data names;
-	uint32_t namespace_id;
-	uint32_t wanted_depth;
+	struct target *target; /* it has one of these two */
+	struct files *files;
 	uint32_t timeout_ms;
+	_Atomic bool closing;
 
-	struct rdma_cm_id *route; /* keeps the device open */
-	struct ibv_pd *pd;
-	struct scratch admin_data;
-	struct scratch bounce; /* a block for each slot */
+	pthread_mutex_t lock; /* for the rest, and for all of the target */
+	pthread_cond_t changed; /* a request ended, or the CQ needs a watcher */
 	LIST_HEAD(, sroce_dio_buffer) buffers;
-
-	struct connection *conn; /* NULL after a failure */
-	char failure[ERROR_SIZE];
-	struct sroce_dio_info info;
-	struct identifiers identifiers;
 	struct sroce_dio_stats stats;
-
-	struct requests unfinished, finished;
-	struct request *next_to_cut;
-	uint64_t serials;
-	struct piece pieces[SLOTS];
+	size_t submitted; /* unfinished requests that will have a completion */
+	struct requests finished;
 };
 
-/* buffer.c */
-int scratch_create(struct sroce_dio *dio, struct scratch *scratch, size_t size);
-void scratch_destroy(struct scratch *scratch);
+/* buffer.c. The first call for a PD registers the buffer in it. */
+int buffer_get_mr(struct sroce_dio_buffer *buffer, struct ibv_pd *pd,
+		  struct ibv_mr **mr);
+/* At least one of the two must be CUDA's. */
+int buffer_copy_by_cuda(const struct sroce_dio_buffer *to, uint64_t to_iova,
+			const struct sroce_dio_buffer *from, uint64_t from_iova,
+			uint64_t length);
 
-static inline struct ibv_sge local_range(const struct sroce_dio_buffer *buffer,
-					 uint64_t offset, uint32_t length)
-{
-	return (struct ibv_sge){ buffer->iova + offset, length,
-				 buffer->mr->lkey };
-}
-
-static inline struct ibv_sge remote_range(const struct sroce_dio_buffer *buffer,
-					  uint64_t offset, uint32_t length)
-{
-	return (struct ibv_sge){ buffer->iova + offset, length,
-				 buffer->mr->rkey };
-}
-
-/* controller.c. It fills in dio->info. */
-int controller_start(struct sroce_dio *dio);
-
-/* engine.c */
-void engine_add(struct sroce_dio *dio, struct request *request);
-void engine_start(struct sroce_dio *dio);
-bool engine_advance(struct sroce_dio *dio, int64_t deadline);
-void engine_fail(struct sroce_dio *dio, int err);
-
-/* piece.c */
-void piece_cut(struct sroce_dio *dio, struct piece *piece,
-	       struct request *request);
-int piece_begin_stage(struct sroce_dio *dio, struct piece *piece);
-void piece_end_stage(struct sroce_dio *dio, struct piece *piece);
+/* request.c. The first keeps this thread's last error, unless it has one. */
+void request_fail(struct request *request, int err);
+/* This needs the handle's lock. */
+void request_finish(struct sroce_dio *dio, struct request *request);
 
 #endif

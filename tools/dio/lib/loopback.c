@@ -4,7 +4,9 @@
  * the CPU may be unable to reach. They use SENDs, and so allow no remote access.
  */
 
-#include "connection.h"
+#include <string.h>
+
+#include "fabric.h"
 #include "util.h"
 
 #define ACK_TIMEOUT 17 /* half a second */
@@ -45,32 +47,66 @@ static int connect_qp(struct ibv_qp *qp, const struct ibv_qp *peer,
 				     IBV_QP_MAX_QP_RD_ATOMIC);
 }
 
-/* The admin queue's path, turned back to its source. */
-static int find_path(struct connection *conn, struct ibv_qp_attr *path)
+static int find_gid(const struct rdma_cm_id *id, int table_length,
+		    struct ibv_global_route *grh)
 {
-	struct rdma_cm_id *admin = conn->queues[ADMIN_QUEUE];
-	struct ibv_qp_init_attr unused;
-	int err = ibv_query_qp(admin->qp, path,
-			       IBV_QP_AV | IBV_QP_PORT | IBV_QP_PATH_MTU,
-			       &unused);
+	const union ibv_gid *own = &id->route.addr.addr.ibaddr.sgid;
+	struct ibv_gid_entry entry;
 
-	path->ah_attr.grh.dgid = admin->route.addr.addr.ibaddr.sgid;
-	return err;
+	for (int i = 0; i < MIN(table_length, UINT8_MAX + 1); i++) {
+		if (ibv_query_gid_ex(id->verbs, id->port_num, i, &entry, 0) ||
+		    memcmp(&entry.gid, own, sizeof(*own)))
+			continue;
+		grh->sgid_index = i;
+		grh->dgid = *own;
+		return 0;
+	}
+	return EADDRNOTAVAIL;
 }
 
-int connection_add_loopback(struct connection *conn)
+/* From the route's source to itself. */
+static int find_path(const struct rdma_cm_id *id, struct ibv_qp_attr *path)
 {
-	struct ibv_qp_init_attr attributes = qp_attributes(conn, SLOTS);
+	struct ibv_port_attr port;
+	int err = ibv_query_port(id->verbs, id->port_num, &port);
+
+	if (err)
+		return err;
+	*path = (struct ibv_qp_attr){
+		.port_num = id->port_num,
+		.path_mtu = port.active_mtu,
+		.ah_attr = { .is_global = 1,
+			     .grh.hop_limit = 1,
+			     .dlid = port.lid,
+			     .port_num = id->port_num },
+	};
+	return find_gid(id, port.gid_tbl_len, &path->ah_attr.grh);
+}
+
+int loopback_open(struct loopback *loopback, const struct fabric *fabric,
+		  unsigned int depth)
+{
+	struct ibv_qp_init_attr attributes = qp_attributes(fabric, depth);
+	struct ibv_pd *pd = fabric->route->pd;
 	struct ibv_qp_attr path;
 	int err;
 
-	conn->copy_from = ibv_create_qp(conn->pd, &attributes);
-	if (conn->copy_from)
-		conn->copy_to = ibv_create_qp(conn->pd, &attributes);
-	if (!conn->copy_to)
+	loopback->sender = ibv_create_qp(pd, &attributes);
+	if (loopback->sender)
+		loopback->receiver = ibv_create_qp(pd, &attributes);
+	if (!loopback->receiver)
 		return dio_cannot(errno, "create a loopback QP");
-	err = find_path(conn, &path);
-	err = err ?: connect_qp(conn->copy_from, conn->copy_to, &path);
-	err = err ?: connect_qp(conn->copy_to, conn->copy_from, &path);
+	err = find_path(fabric->route->id, &path);
+	err = err ?: connect_qp(loopback->sender, loopback->receiver, &path);
+	err = err ?: connect_qp(loopback->receiver, loopback->sender, &path);
 	return err ? dio_cannot(err, "connect the loopback QPs") : 0;
+}
+
+void loopback_close(struct loopback *loopback)
+{
+	if (loopback->sender)
+		ibv_destroy_qp(loopback->sender);
+	if (loopback->receiver)
+		ibv_destroy_qp(loopback->receiver);
+	*loopback = (struct loopback){};
 }

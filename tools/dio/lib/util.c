@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Errors, deadlines, and structures that may be older or newer than ours. */
+/* Errors, deadlines, threads, and structures of other releases. */
 
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,11 +20,13 @@ const char *sroce_dio_last_error(void)
 
 int dio_error(int err, const char *format, ...)
 {
+	char text[ERROR_SIZE]; /* the last error may be an argument */
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(last_error, sizeof(last_error), format, arguments);
+	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
+	memcpy(last_error, text, strlen(text) + 1);
 	return -err;
 }
 
@@ -53,6 +56,28 @@ int poll_until(struct pollfd *files, unsigned int count, int64_t deadline)
 		if (ready && errno != EINTR)
 			return dio_cannot(errno, "wait");
 	}
+}
+
+bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock,
+		int64_t deadline)
+{
+	struct timespec time = { deadline / 1000, deadline % 1000 * 1000000 };
+
+	if (deadline == NEVER)
+		return !pthread_cond_wait(condition, lock);
+	return !pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &time);
+}
+
+int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	sigset_t all, before;
+	int err;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	err = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return err ? dio_cannot(err, "start a thread") : 0;
 }
 
 int check_size(const void *theirs, size_t size, size_t first_size)

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Errors, deadlines, and structures that may be older or newer than ours. */
+/* Errors, deadlines, threads, and structures of other releases. */
 #ifndef DIO_UTIL_H
 #define DIO_UTIL_H
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/param.h>
@@ -12,6 +14,7 @@
 #define ERROR_SIZE 256
 #define NEVER INT64_MAX
 
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define SIZE_THROUGH(type, field) \
 	(offsetof(type, field) + sizeof(((type *)NULL)->field))
 
@@ -24,6 +27,13 @@ int64_t now_ms(void);
 
 /* Returns a positive number if a file is ready, and 0 at the deadline. */
 int poll_until(struct pollfd *files, unsigned int count, int64_t deadline);
+
+/* Returns false at the deadline. */
+bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock,
+		int64_t deadline);
+
+/* The thread takes none of the program's signals. */
+int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* @first_size is the structure's size in the first release. */
 int check_size(const void *theirs, size_t size, size_t first_size);

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * Brings a controller up, and learns its limits and its namespace. No
- * keep-alive is asked for, so a handle may lie idle for any time.
- */
+/* Brings a controller up, and learns its limits and its namespace. */
 
 #include <string.h>
 
-#include "dio.h"
+#include "target.h"
 
 /* A keyed SGL's length has 24 bits. */
 #define MAX_TRANSFER_SHIFT 23
@@ -15,64 +12,87 @@
 #define MAX_BLOCK_SHIFT 16
 #define READY_POLL_MS 10
 
-/* Runs a command whose data, if any, is in dio->admin_data. */
-static int execute(struct sroce_dio *dio, unsigned int queue,
+/* No other thread knows the connection yet, and no other step is in flight. */
+static int await_step(struct connection *conn)
+{
+	unsigned int slot;
+	int result;
+
+	while (!(result = step_poll(conn, &slot))) {
+		result = step_wake(conn,
+				   fabric_sleep(&conn->fabric, -1,
+						step_first_deadline(conn)));
+		if (result)
+			break;
+	}
+	return result < 0 ? result : step_outcome(conn, slot);
+}
+
+/* Runs a command whose data, if any, is in target->admin_data. */
+static int execute(struct target *target, unsigned int queue,
 		   const struct nvme_command *command, uint32_t length,
 		   uint64_t *result)
 {
+	const struct scratch *scratch = &target->admin_data;
 	struct ibv_sge data = {};
-	unsigned int slot;
 	int err;
 
 	if (length)
-		data = remote_range(&dio->admin_data.buffer, 0, length);
-	err = step_command(dio->conn, 0, queue, command, data);
-	err = err ?: step_wait(dio->conn, NEVER, &slot);
+		data = remote_range(scratch->mr, (uintptr_t)scratch->bytes,
+				    length);
+	err = step_command(target->conn, ADMIN_SLOT, queue, command, data);
+	err = err ?: await_step(target->conn);
 	if (result)
-		*result = dio->conn->steps[0].result;
-	return MIN(err, 0);
+		*result = target->conn->steps[ADMIN_SLOT].result;
+	return err;
 }
 
 /* The admin queue yields the controller's ID, and the I/O queue needs it. */
-static int connect_queue(struct sroce_dio *dio, unsigned int queue,
+static int connect_queue(struct target *target, unsigned int queue,
 			 unsigned int depth, uint16_t *controller_id)
 {
 	struct nvme_command command = { .opcode = NVME_FABRICS,
 					.nsid = htole32(NVME_CONNECT),
 					.dword10 = htole32(queue << 16),
 					.dword11 = htole32(depth) };
-	struct nvme_connect_data *data = dio->admin_data.bytes;
+	struct nvme_connect_data *data = (void *)target->admin_data.bytes;
 	uint64_t result;
 	int err;
 
-	*data = dio->names;
+	*data = target->names;
 	data->controller_id = htole16(
 		queue == ADMIN_QUEUE ? NVME_ANY_CONTROLLER : *controller_id);
-	err = connection_add_queue(dio->conn, queue, depth, *controller_id);
-	err = err ?: execute(dio, queue, &command, sizeof(*data), &result);
+	err = connection_add_queue(target->conn, queue, depth, *controller_id);
+	err = err ?: execute(target, queue, &command, sizeof(*data), &result);
 	if (err)
 		return err;
 	if (result & NVME_CONNECT_WANTS_AUTHENTICATION)
 		return dio_error(
 			EACCES,
 			"the target wants authentication, which is not supported");
-	*controller_id = result;
+	if (queue == ADMIN_QUEUE)
+		*controller_id = result;
 	return 0;
 }
 
-static int get_property(struct sroce_dio *dio, uint32_t offset, uint64_t *value)
+static struct nvme_command property_get(uint32_t offset)
 {
-	struct nvme_command command = {
+	return (struct nvme_command){
 		.opcode = NVME_FABRICS,
 		.nsid = htole32(NVME_PROPERTY_GET),
 		.dword10 = htole32(offset == NVME_CAP), /* it has 64 bits */
 		.dword11 = htole32(offset),
 	};
-
-	return execute(dio, ADMIN_QUEUE, &command, 0, value);
 }
 
-static int enable(struct sroce_dio *dio, uint64_t cap)
+static int get_property(struct target *target, uint32_t offset, uint64_t *value)
+{
+	struct nvme_command command = property_get(offset);
+
+	return execute(target, ADMIN_QUEUE, &command, 0, value);
+}
+
+static int enable(struct target *target, uint64_t cap)
 {
 	struct nvme_command command = {
 		.opcode = NVME_FABRICS,
@@ -81,12 +101,12 @@ static int enable(struct sroce_dio *dio, uint64_t cap)
 		.dword12 = htole32(NVME_CC_ENABLE | NVME_CC_ENTRY_SIZES |
 				   NVME_CC_MPS(NVME_CAP_MPSMIN(cap))),
 	};
-	int64_t deadline = now_ms() + dio->timeout_ms;
-	int err = execute(dio, ADMIN_QUEUE, &command, 0, NULL);
+	int64_t deadline = now_ms() + target->dio->timeout_ms;
+	int err = execute(target, ADMIN_QUEUE, &command, 0, NULL);
 	uint64_t status;
 
 	while (!err) {
-		err = get_property(dio, NVME_CSTS, &status);
+		err = get_property(target, NVME_CSTS, &status);
 		if (err)
 			break;
 		if (status & NVME_CSTS_FATAL)
@@ -102,7 +122,7 @@ static int enable(struct sroce_dio *dio, uint64_t cap)
 }
 
 /* The target can still write the original, so only a copy is looked at. */
-static int identify(struct sroce_dio *dio, uint32_t what, uint32_t nsid,
+static int identify(struct target *target, uint32_t what, uint32_t nsid,
 		    void *copy)
 {
 	struct nvme_command command = { .opcode = NVME_IDENTIFY,
@@ -110,18 +130,18 @@ static int identify(struct sroce_dio *dio, uint32_t what, uint32_t nsid,
 					.dword10 = htole32(what) };
 	int err;
 
-	memset(dio->admin_data.bytes, 0, NVME_IDENTIFY_SIZE);
-	err = execute(dio, ADMIN_QUEUE, &command, NVME_IDENTIFY_SIZE, NULL);
-	memcpy(copy, dio->admin_data.bytes, NVME_IDENTIFY_SIZE);
+	memset(target->admin_data.bytes, 0, NVME_IDENTIFY_SIZE);
+	err = execute(target, ADMIN_QUEUE, &command, NVME_IDENTIFY_SIZE, NULL);
+	memcpy(copy, target->admin_data.bytes, NVME_IDENTIFY_SIZE);
 	return err;
 }
 
-static int learn_limits(struct sroce_dio *dio, uint64_t cap,
+static int learn_limits(struct target *target, uint64_t cap,
 			struct sroce_dio_info *info, uint32_t *version)
 {
 	unsigned int shift = MAX_TRANSFER_SHIFT;
 	struct nvme_controller id;
-	int err = identify(dio, NVME_IDENTIFY_CONTROLLER, 0, &id);
+	int err = identify(target, NVME_IDENTIFY_CONTROLLER, 0, &id);
 
 	if (err)
 		return err;
@@ -134,7 +154,7 @@ static int learn_limits(struct sroce_dio *dio, uint64_t cap,
 		shift = MIN(shift,
 			    MIN_PAGE_SHIFT + NVME_CAP_MPSMIN(cap) + id.mdts);
 	info->max_transfer = 1U << shift;
-	info->queue_depth = MIN(dio->wanted_depth, NVME_CAP_MQES(cap));
+	info->queue_depth = MIN(target->wanted_depth, NVME_CAP_MQES(cap));
 	if (id.maxcmd)
 		info->queue_depth = MIN(info->queue_depth, le16toh(id.maxcmd));
 	return 0;
@@ -164,11 +184,11 @@ static int learn_format(const struct nvme_namespace *id,
 }
 
 /* Unless it is configured with others, this is nvmet's only identifier. */
-static int learn_uuid(struct sroce_dio *dio, uint8_t uuid[NVME_UUID_SIZE])
+static int learn_uuid(struct target *target, uint8_t uuid[NVME_UUID_SIZE])
 {
 	uint8_t list[NVME_IDENTIFY_SIZE];
-	int err = identify(dio, NVME_IDENTIFY_DESCRIPTORS, dio->namespace_id,
-			   list);
+	int err = identify(target, NVME_IDENTIFY_DESCRIPTORS,
+			   target->namespace_id, list);
 	size_t at = 0;
 
 	if (err)
@@ -189,55 +209,94 @@ static int learn_uuid(struct sroce_dio *dio, uint8_t uuid[NVME_UUID_SIZE])
 	return 0;
 }
 
-static int learn_namespace(struct sroce_dio *dio, uint32_t version,
+static int learn_namespace(struct target *target, uint32_t version,
 			   struct sroce_dio_info *info)
 {
 	struct identifiers identifiers = {};
 	struct nvme_namespace id;
-	int err =
-		identify(dio, NVME_IDENTIFY_NAMESPACE, dio->namespace_id, &id);
+	int err = identify(target, NVME_IDENTIFY_NAMESPACE,
+			   target->namespace_id, &id);
 
 	if (err)
 		return err;
 	if (!id.blocks)
 		return dio_error(ENXIO, "the target has no namespace %u",
-				 dio->namespace_id);
+				 target->namespace_id);
 	err = learn_format(&id, info);
 	/* An older controller would fail the command. */
 	if (!err && version >= NVME_VERSION_1_3)
-		err = learn_uuid(dio, identifiers.uuid);
+		err = learn_uuid(target, identifiers.uuid);
 	if (err)
 		return err;
 	memcpy(identifiers.nguid_and_eui64, id.identifiers,
 	       sizeof(id.identifiers));
-	if (dio->info.size &&
-	    (info->size != dio->info.size ||
-	     info->block_size != dio->info.block_size ||
-	     memcmp(&identifiers, &dio->identifiers, sizeof(identifiers))))
+	if (target->info.size &&
+	    (info->size != target->info.size ||
+	     info->block_size != target->info.block_size ||
+	     memcmp(&identifiers, &target->identifiers, sizeof(identifiers))))
 		return dio_error(
 			ESTALE, "the namespace is not the one that was opened");
-	dio->identifiers = identifiers;
-	dio->info = *info;
+	target->identifiers = identifiers;
+	target->info = *info;
 	return 0;
 }
 
-int controller_start(struct sroce_dio *dio)
+/* The counts are less one: submission queues below, completion queues above. */
+static int connect_io_queues(struct target *target, uint16_t controller_id)
 {
-	const struct nvme_command ask_for_one_queue = {
+	struct sroce_dio_info *info = &target->info;
+	uint32_t last = MIN(target->wanted_queues, info->queue_depth) - 1;
+	const struct nvme_command ask_for_queues = {
 		.opcode = NVME_SET_FEATURES,
 		.dword10 = htole32(NVME_FEATURE_QUEUES),
+		.dword11 = htole32(last << 16 | last),
 	};
+	uint64_t granted;
+	int err = execute(target, ADMIN_QUEUE, &ask_for_queues, 0, &granted);
+
+	granted = MIN(granted & 0xffff, granted >> 16 & 0xffff);
+	info->queues = MIN(last, granted) + 1;
+	for (unsigned int i = 0; !err && i < info->queues; i++)
+		err = connect_queue(target, FIRST_IO_QUEUE + i,
+				    howmany(info->queue_depth, info->queues),
+				    &controller_id);
+	return err;
+}
+
+int controller_start(struct target *target)
+{
 	struct sroce_dio_info info = {};
 	uint32_t version = 0;
 	uint16_t id = 0;
 	uint64_t cap;
 	int err;
 
-	err = connect_queue(dio, ADMIN_QUEUE, NVME_ADMIN_ENTRIES - 1, &id);
-	err = err ?: get_property(dio, NVME_CAP, &cap);
-	err = err ?: enable(dio, cap);
-	err = err ?: learn_limits(dio, cap, &info, &version);
-	err = err ?: learn_namespace(dio, version, &info);
-	err = err ?: execute(dio, ADMIN_QUEUE, &ask_for_one_queue, 0, NULL);
-	return err ?: connect_queue(dio, IO_QUEUE, info.queue_depth, &id);
+	err = connect_queue(target, ADMIN_QUEUE, NVME_ADMIN_ENTRIES - 1, &id);
+	err = err ?: get_property(target, NVME_CAP, &cap);
+	err = err ?: enable(target, cap);
+	err = err ?: learn_limits(target, cap, &info, &version);
+	err = err ?: learn_namespace(target, version, &info);
+	return err ?: connect_io_queues(target, id);
+}
+
+/*
+ * NVMe's Keep Alive command needs a timer at the target, which would disconnect
+ * a process that is merely stopped. Reading the status needs no timer.
+ */
+int controller_send_probe(struct connection *conn)
+{
+	struct nvme_command command = property_get(NVME_CSTS);
+
+	return step_command(conn, ADMIN_SLOT, ADMIN_QUEUE, &command,
+			    (struct ibv_sge){});
+}
+
+int controller_check_probe(const struct connection *conn)
+{
+	uint64_t status = conn->steps[ADMIN_SLOT].result;
+
+	if (step_outcome(conn, ADMIN_SLOT) || status & NVME_CSTS_FATAL ||
+	    !(status & NVME_CSTS_READY))
+		return dio_error(ECONNRESET, "the controller has failed");
+	return 0;
 }

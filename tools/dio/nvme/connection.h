@@ -7,18 +7,18 @@
 #ifndef DIO_CONNECTION_H
 #define DIO_CONNECTION_H
 
-#include <rdma/rdma_cma.h>
-
+#include "lib/fabric.h"
 #include "nvme.h"
 #include "sroce-dio.h"
 
-#define SLOTS SROCE_DIO_MAX_QUEUE_DEPTH
+/* The admin queue has a slot of its own, so keep-alives never wait for one. */
+#define IO_SLOTS SROCE_DIO_MAX_QUEUE_DEPTH
+#define ADMIN_SLOT IO_SLOTS
+#define SLOTS (IO_SLOTS + 1)
 
-enum {
-	ADMIN_QUEUE,
-	IO_QUEUE,
-	QUEUES
-};
+#define ADMIN_QUEUE 0
+#define FIRST_IO_QUEUE 1
+#define QUEUES (FIRST_IO_QUEUE + SROCE_DIO_MAX_QUEUES)
 
 /* A step is over when its SEND has completed, and so has a receive. */
 enum {
@@ -32,39 +32,33 @@ struct step {
 	unsigned int queue;
 	uint8_t generation; /* tells a slot's commands apart */
 	int64_t deadline;
+	unsigned int status; /* NVMe's */
 	uint64_t result;
 };
 
 /* The target has no key to these. */
 struct capsules {
 	struct nvme_command commands[SLOTS];
-	struct nvme_reply replies[QUEUES][SLOTS];
+	struct nvme_reply replies[QUEUES][IO_SLOTS];
 };
 
 struct connection {
-	struct rdma_cm_id *route;
-	struct ibv_pd *pd;
-	uint32_t timeout_ms;
-	struct rdma_event_channel *events;
-	struct ibv_comp_channel *channel;
-	struct ibv_cq *cq;
+	struct fabric fabric;
 	struct rdma_cm_id *queues[QUEUES];
-	struct ibv_qp *copy_from, *copy_to;
+	struct loopback loopback;
 	struct ibv_mr *capsule_mr;
 	struct capsules capsules;
 	struct step steps[SLOTS];
 };
 
-/* connection.c. @route has the two addresses, and must outlive it. */
-int connection_create(struct rdma_cm_id *route, struct ibv_pd *pd,
-		      uint32_t timeout_ms, struct connection **created);
+/* connection.c */
+int connection_create(const struct route *route, uint32_t timeout_ms,
+		      struct connection **created);
 int connection_add_queue(struct connection *conn, unsigned int queue,
 			 unsigned int depth, uint16_t controller_id);
-int connection_check_events(struct connection *conn);
+/* Once the QPs are gone, nothing reaches the memory of their PD. */
+void connection_destroy_qps(struct connection *conn);
 void connection_destroy(struct connection *conn);
-
-/* loopback.c. It needs the admin queue. */
-int connection_add_loopback(struct connection *conn);
 
 /* step.c. A command's @data has an rkey, and a copy's ranges have lkeys. */
 int step_expect_reply(struct connection *conn, unsigned int queue,
@@ -74,22 +68,12 @@ int step_command(struct connection *conn, unsigned int slot, unsigned int queue,
 int step_copy(struct connection *conn, unsigned int slot, struct ibv_sge to,
 	      struct ibv_sge from);
 
-/* Returns 1 with the slot of a step that succeeded, or 0 at the deadline. */
-int step_wait(struct connection *conn, int64_t deadline, unsigned int *slot);
-
-static inline struct ibv_qp_init_attr qp_attributes(struct connection *conn,
-						    unsigned int depth)
-{
-	return (struct ibv_qp_init_attr){
-		.qp_type = IBV_QPT_RC,
-		.send_cq = conn->cq,
-		.recv_cq = conn->cq,
-		.sq_sig_all = 1,
-		.cap = { .max_send_wr = depth,
-			 .max_recv_wr = depth,
-			 .max_send_sge = 1,
-			 .max_recv_sge = 1 },
-	};
-}
+/* Returns 1 with the slot of a step that is over, or 0 if the CQ is empty. */
+int step_poll(struct connection *conn, unsigned int *slot);
+/* Fails if the target failed the step, which does the connection no harm. */
+int step_outcome(const struct connection *conn, unsigned int slot);
+int64_t step_first_deadline(const struct connection *conn);
+/* Takes what fabric_sleep() returned, and fails if a step is overdue. */
+int step_wake(struct connection *conn, int wakeup);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "connection.h"
-#include "util.h"
+#include "lib/util.h"
 
 /* A work request's ID: what it completes, a reply's queue, and an index. */
 #define WORK_ID(awaited, queue, index) \
@@ -15,32 +15,18 @@
 
 static struct ibv_sge capsule(struct connection *conn, void *start, size_t size)
 {
-	return (struct ibv_sge){ (uintptr_t)start, size,
-				 conn->capsule_mr->lkey };
-}
-
-static int post_receive(struct ibv_qp *qp, uint64_t id, struct ibv_sge sge)
-{
-	struct ibv_recv_wr wr = { .wr_id = id, .sg_list = &sge, .num_sge = 1 };
-	struct ibv_recv_wr *bad;
-	int err = ibv_post_recv(qp, &wr, &bad);
-
-	return err ? dio_cannot(err, "post a receive") : 0;
+	return local_range(conn->capsule_mr, (uintptr_t)start, size);
 }
 
 static int begin(struct connection *conn, unsigned int slot, struct ibv_qp *qp,
 		 struct ibv_sge sge, unsigned int answer)
 {
-	struct ibv_send_wr wr = { .wr_id = WORK_ID(AWAITS_SEND, 0, slot),
-				  .opcode = IBV_WR_SEND,
-				  .sg_list = &sge,
-				  .num_sge = 1 };
-	struct ibv_send_wr *bad;
-	int err = ibv_post_send(qp, &wr, &bad);
+	struct step *step = &conn->steps[slot];
 
-	conn->steps[slot].awaits = AWAITS_SEND | answer;
-	conn->steps[slot].deadline = now_ms() + conn->timeout_ms;
-	return err ? dio_cannot(err, "post a SEND") : 0;
+	step->awaits = AWAITS_SEND | answer;
+	step->deadline = now_ms() + conn->fabric.timeout_ms;
+	step->status = 0;
+	return post_send(qp, WORK_ID(AWAITS_SEND, 0, slot), sge);
 }
 
 int step_expect_reply(struct connection *conn, unsigned int queue,
@@ -76,14 +62,18 @@ int step_command(struct connection *conn, unsigned int slot, unsigned int queue,
 int step_copy(struct connection *conn, unsigned int slot, struct ibv_sge to,
 	      struct ibv_sge from)
 {
-	int err =
-		post_receive(conn->copy_to, WORK_ID(AWAITS_COPY, 0, slot), to);
+	int err = post_receive(conn->loopback.receiver,
+			       WORK_ID(AWAITS_COPY, 0, slot), to);
 
-	return err ?: begin(conn, slot, conn->copy_from, from, AWAITS_COPY);
+	return err   ?:
+		       begin(conn, slot, conn->loopback.sender, from,
+			     AWAITS_COPY);
 }
 
-static int status_error(const struct nvme_command *command, unsigned int status)
+int step_outcome(const struct connection *conn, unsigned int slot)
 {
+	const struct nvme_command *command = &conn->capsules.commands[slot];
+	unsigned int status = conn->steps[slot].status;
 	static const struct {
 		unsigned int status;
 		int err;
@@ -99,7 +89,9 @@ static int status_error(const struct nvme_command *command, unsigned int status)
 		{ 0x281, EIO, "the medium cannot be read" },
 	};
 
-	for (size_t i = 0; i < sizeof(known) / sizeof(*known); i++) {
+	if (!status)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		/* Codes from 0x100 to 0x1ff depend on the command. */
 		if (known[i].status != status ||
 		    (status >> 8 == 1 && command->opcode != NVME_FABRICS))
@@ -119,7 +111,6 @@ static int take_reply(struct connection *conn, const struct ibv_wc *wc)
 	unsigned int queue = WORK_QUEUE(wc->wr_id);
 	unsigned int index = WORK_INDEX(wc->wr_id);
 	struct nvme_reply reply = conn->capsules.replies[queue][index];
-	unsigned int status = NVME_STATUS(le16toh(reply.status));
 	unsigned int slot = le16toh(reply.id) & 0xff;
 
 	if (wc->opcode != IBV_WC_RECV || wc->byte_len != sizeof(reply))
@@ -130,30 +121,29 @@ static int take_reply(struct connection *conn, const struct ibv_wc *wc)
 		return dio_error(
 			EPROTO,
 			"the target answered a command that is not in flight");
-	if (status)
-		return status_error(&conn->capsules.commands[slot], status);
+	conn->steps[slot].status = NVME_STATUS(le16toh(reply.status));
 	conn->steps[slot].result = le64toh(reply.result);
 	return step_expect_reply(conn, queue, index) ?: (int)slot;
 }
 
 static int work_error(struct connection *conn, const struct ibv_wc *wc)
 {
+	const struct loopback *loopback = &conn->loopback;
 	const char *why = ibv_wc_status_str(wc->status);
 
-	if (conn->copy_to && (wc->qp_num == conn->copy_to->qp_num ||
-			      wc->qp_num == conn->copy_from->qp_num))
+	if (loopback->receiver && (wc->qp_num == loopback->receiver->qp_num ||
+				   wc->qp_num == loopback->sender->qp_num))
 		return dio_error(EFAULT, "the device cannot use a buffer: %s",
 				 why);
 	return dio_error(ECONNRESET, "the connection failed: %s", why);
 }
 
-/* Returns 1 with the slot of a step that is over, or 0 if the CQ is empty. */
-static int drain(struct connection *conn, unsigned int *slot)
+int step_poll(struct connection *conn, unsigned int *slot)
 {
 	struct ibv_wc wc;
 	int found;
 
-	while ((found = ibv_poll_cq(conn->cq, 1, &wc)) > 0) {
+	while ((found = ibv_poll_cq(conn->fabric.cq, 1, &wc)) > 0) {
 		int index = WORK_INDEX(wc.wr_id);
 
 		if (wc.status != IBV_WC_SUCCESS)
@@ -171,7 +161,7 @@ static int drain(struct connection *conn, unsigned int *slot)
 	return found ? dio_cannot(EIO, "poll the CQ") : 0;
 }
 
-static int64_t first_deadline(const struct connection *conn)
+int64_t step_first_deadline(const struct connection *conn)
 {
 	int64_t first = NEVER;
 
@@ -181,48 +171,10 @@ static int64_t first_deadline(const struct connection *conn)
 	return first;
 }
 
-/* The CQ is armed whenever no event waits, so no completion is slept through. */
-static int rearm(struct connection *conn)
+int step_wake(struct connection *conn, int wakeup)
 {
-	struct ibv_cq *cq;
-	void *unused;
-	int err;
-
-	if (ibv_get_cq_event(conn->channel, &cq, &unused))
-		return dio_cannot(errno, "read a completion event");
-	ibv_ack_cq_events(cq, 1);
-	err = ibv_req_notify_cq(cq, 0);
-	return err ? dio_cannot(err, "arm the CQ") : 0;
-}
-
-/* Returns 1 if the CQ is worth another look, or 0 at the deadline. */
-static int sleep_until(struct connection *conn, int64_t deadline)
-{
-	struct pollfd files[] = { { .fd = conn->channel->fd, .events = POLLIN },
-				  { .fd = conn->events->fd,
-				    .events = POLLIN } };
-	int64_t overdue = first_deadline(conn);
-	int result = poll_until(files, 2, MIN(deadline, overdue));
-
-	if (!result && overdue <= deadline)
+	if (wakeup == FABRIC_DEADLINE && step_first_deadline(conn) <= now_ms())
 		return dio_error(ETIMEDOUT, "a command took over %u ms",
-				 conn->timeout_ms);
-	if (result <= 0)
-		return result;
-	/* Replies that came before a disconnection still count. */
-	result = files[0].revents ? rearm(conn) : connection_check_events(conn);
-	return result < 0 ? result : 1;
-}
-
-int step_wait(struct connection *conn, int64_t deadline, unsigned int *slot)
-{
-	for (;;) {
-		int result = drain(conn, slot);
-
-		if (result)
-			return result;
-		result = sleep_until(conn, deadline);
-		if (result <= 0)
-			return result;
-	}
+				 conn->fabric.timeout_ms);
+	return wakeup < 0 ? wakeup : fabric_wake(&conn->fabric, wakeup);
 }

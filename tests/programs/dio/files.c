@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Any range of a file moves, and the kernel's view of the file keeps up. */
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "rig.h"
+
+static void transfer(struct rig *rig, uint32_t operation,
+		     uint64_t buffer_offset, uint64_t offset, uint64_t length)
+{
+	struct sroce_dio_request request =
+		rig_request(rig, operation, buffer_offset, offset, length);
+	struct sroce_dio_stats before = rig_stats(rig), after;
+
+	EXPECT(rig_run(rig, &request), length);
+	after = rig_stats(rig);
+	EXPECT(after.direct_bytes - before.direct_bytes,
+	       rig->is_staged ? 0 : length);
+	EXPECT(after.staged_bytes - before.staged_bytes,
+	       rig->is_staged ? length : 0);
+	rig_model(rig, &request);
+}
+
+void test_file_ranges(struct rig *rig)
+{
+	/* XDR pads to 4 bytes. */
+	const uint64_t lengths[] = { 0, 1, 2, 3, 4, 1021, 4096, 12289 };
+	uint64_t place = 0;
+
+	for (size_t i = 0; i < 4 * ARRAY_SIZE(lengths); i++) {
+		transfer(rig, i & 1 ? SROCE_DIO_WRITE : SROCE_DIO_READ,
+			 place + i, place + (i & 2 ? 4095 : 0), lengths[i / 4]);
+		place += 32768;
+	}
+	rig_check(rig);
+	transfer(rig, SROCE_DIO_READ, 7, 5, 2 * MIB + 3);
+	transfer(rig, SROCE_DIO_WRITE, MIB + 1, rig->info.size - 2 * MIB - 1,
+		 2 * MIB + 1);
+}
+
+/* Reads into the start of the buffer, past the end of the file. */
+static void read_tail(struct rig *rig, uint64_t offset, uint64_t left)
+{
+	struct sroce_dio_request request =
+		rig_request(rig, SROCE_DIO_READ, 0, offset, 3 * MIB);
+	struct sroce_dio_completion done;
+
+	EXPECT(rig_run(rig, &request), left);
+	EXPECT(sroce_dio_submit(rig->dio, &request, sizeof(request), 1), 0);
+	EXPECT(sroce_dio_wait(rig->dio, &done, sizeof(done), 1, 1, -1), 1);
+	EXPECT(done.status, 0);
+	EXPECT(done.length, left);
+}
+
+static off_t size_of(int fd)
+{
+	struct stat status;
+
+	EXPECT(fstat(fd, &status), 0);
+	return status.st_size;
+}
+
+void test_file_ends(struct rig *rig)
+{
+	const uint64_t size = rig->info.size, far = 5ULL << 30;
+	int backing = open(rig->backing, O_WRONLY | O_APPEND);
+
+	read_tail(rig, size, 0);
+	read_tail(rig, far, 0);
+	read_tail(rig, size - MIB - 3, MIB + 3);
+	memcpy(rig->bytes_model, rig->disk_model + size - MIB - 3, MIB + 3);
+	rig_check(rig);
+
+	/* An append by the server's own host, and one by us */
+	EXPECT(write(backing, "theirs", 6), 6);
+	EXPECT(sroce_dio_pwrite(rig->file, rig->buffer, 99, size + 6, 5), 5);
+	EXPECT(size_of(rig->fd), size + 11);
+	read_tail(rig, size, 11);
+	memmove(rig->bytes_model + 6, rig->bytes_model + 99, 5);
+	memcpy(rig->bytes_model, "theirs", 6);
+	rig_check(rig);
+
+	/* A hole, which ends beyond 32 bits */
+	EXPECT(sroce_dio_pwrite(rig->file, rig->buffer, 1, far, 1), 1);
+	EXPECT(size_of(rig->fd), far + 1);
+	read_tail(rig, far - MIB - 1, MIB + 2);
+	memset(rig->bytes_model, 0, MIB + 1);
+	rig->bytes_model[MIB + 1] = 'h';
+	EXPECT(ftruncate(rig->fd, size), 0);
+	close(backing);
+}
+
+void test_file_cache(struct rig *rig)
+{
+	int fd = open(rig->path, O_RDWR);
+	char *map = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	char cached[9000];
+
+	CHECK(map != MAP_FAILED);
+	for (int round = 0; round < 3; round++) {
+		/* What the kernel holds is seen, and does not land later. */
+		EXPECT(pwrite(fd, &"abc"[round], 1, 4000), 1);
+		rig->disk_model[4000] = "abc"[round];
+		map[70000] = "def"[round];
+		rig->disk_model[70000] = "def"[round];
+		transfer(rig, SROCE_DIO_READ, 0, 0, 80000);
+		EXPECT(pwrite(fd, "dirty", 5, 200), 5);
+		EXPECT(pread(fd, cached, sizeof(cached), 0), sizeof(cached));
+
+		/* What it has cached is replaced. */
+		transfer(rig, SROCE_DIO_WRITE, MIB + round, 100, 5000);
+		EXPECT(pread(fd, cached, sizeof(cached), 0), sizeof(cached));
+		CHECK(!memcmp(cached, rig->disk_model, sizeof(cached)));
+		CHECK(!memcmp(map, rig->disk_model, 80000));
+	}
+	munmap(map, MIB);
+	close(fd);
+}
+
+static void refuse_descriptor(struct rig *rig, const char *path, int mode,
+			      int err)
+{
+	struct sroce_dio_file *file;
+	int fd = open(path, mode);
+
+	CHECK(fd >= 0);
+	EXPECT(sroce_dio_file_open(rig->dio, fd, 0, &file), err);
+	close(fd);
+}
+
+static void refuse_operation(struct rig *rig, int mode, uint32_t operation)
+{
+	struct sroce_dio_request request = rig_request(rig, operation, 0, 0, 9);
+	int fd = open(rig->path, mode);
+
+	EXPECT(sroce_dio_file_open(rig->dio, fd, 0, &request.file), 0);
+	EXPECT(rig_run(rig, &request), -EBADF);
+	EXPECT(sroce_dio_file_close(request.file), 0);
+	close(fd);
+}
+
+/* Closing abandons the requests, and releases the file and the buffer. */
+static void close_while_busy(struct rig *rig)
+{
+	static char bytes[MIB];
+	struct sroce_dio_request request =
+		rig_request(rig, SROCE_DIO_READ, 0, 0, sizeof(bytes));
+	struct sroce_dio *dio;
+
+	EXPECT(sroce_dio_open_files(&rig->options, sizeof(rig->options), &dio),
+	       0);
+	EXPECT(sroce_dio_register(dio, bytes, MIB, 0, &request.buffer), 0);
+	EXPECT(sroce_dio_submit(dio, &request, sizeof(request), 1), -EINVAL);
+	EXPECT(sroce_dio_file_open(dio, rig->fd, 0, &request.file), 0);
+	for (int i = 0; i < 20; i++)
+		EXPECT(sroce_dio_submit(dio, &request, sizeof(request), 1), 0);
+	sroce_dio_close(dio);
+}
+
+void test_file_arguments(struct rig *rig)
+{
+	struct sroce_dio_options options = { .address = "192.0.2.1" };
+	struct sroce_dio_request flush = { .operation = SROCE_DIO_FLUSH,
+					   .file = rig->file };
+	struct sroce_dio_file *file;
+	struct sroce_dio *dio;
+
+	EXPECT(sroce_dio_open_files(&options, sizeof(options), &dio), -EINVAL);
+	EXPECT(sroce_dio_file_open(rig->dio, -1, 0, &file), -EBADF);
+	EXPECT(sroce_dio_file_open(rig->dio, rig->fd, 2, &file), -EINVAL);
+	refuse_descriptor(rig, "/", O_RDONLY, -EINVAL);
+	refuse_descriptor(rig, "/dev/null", O_RDWR, -EINVAL);
+	refuse_descriptor(rig, rig->path, O_PATH, -EBADF);
+	refuse_descriptor(rig, rig->path, O_WRONLY | O_APPEND, -EINVAL);
+	refuse_operation(rig, O_RDONLY, SROCE_DIO_WRITE);
+	refuse_operation(rig, O_WRONLY, SROCE_DIO_READ);
+
+	EXPECT(sroce_dio_pread(NULL, rig->buffer, 0, 0, 1), -EINVAL);
+	EXPECT(sroce_dio_pread(rig->file, NULL, 0, 0, 1), -EINVAL);
+	EXPECT(sroce_dio_pread(rig->file, rig->buffer, 1, 0, BUFFER_SIZE),
+	       -ERANGE);
+	EXPECT(sroce_dio_pwrite(rig->file, rig->buffer, 0, INT64_MAX, 1),
+	       -ERANGE);
+	EXPECT(sroce_dio_read(rig->dio, rig->buffer, 0, 0, 1), -EINVAL);
+	EXPECT(sroce_dio_flush(rig->dio), -EINVAL);
+	EXPECT(sroce_dio_reconnect(rig->dio), -EINVAL);
+	EXPECT(sroce_dio_get_info(rig->dio, &rig->info, sizeof(rig->info)),
+	       -EINVAL);
+	EXPECT(sroce_dio_submit(rig->dio, &flush, sizeof(flush), 1), -EINVAL);
+	close_while_busy(rig);
+}

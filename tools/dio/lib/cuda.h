@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* CUDA's memory, through the libcuda that the program has already loaded. */
+#ifndef DIO_CUDA_H
+#define DIO_CUDA_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From CUDA's driver API, which need not be installed to build this. */
+enum {
+	DIO_CU_POINTER_ATTRIBUTE_CONTEXT = 1,
+	DIO_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+	DIO_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6,
+	DIO_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
+	DIO_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
+	DIO_CU_MEMORYTYPE_DEVICE = 2,
+	DIO_CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD = 1,
+};
+
+struct cuda_memory {
+	void *context; /* NULL if the memory is not a GPU's */
+	bool is_managed; /* it migrates, so only CUDA may touch it */
+	bool retains_context;
+	int device; /* whose primary context is retained */
+};
+
+int cuda_describe(struct cuda_memory *memory, uint64_t address);
+void cuda_release(struct cuda_memory *memory);
+
+/* Returns a dma-buf and the place of @address in it, or -1. */
+int cuda_export(const struct cuda_memory *memory, uint64_t address,
+		uint64_t length, uint64_t *offset);
+
+/* Either address may be the host's. The bytes have arrived when it returns. */
+int cuda_copy(const struct cuda_memory *memory, uint64_t to, uint64_t from,
+	      uint64_t length);
+
+#endif
