@@ -199,9 +199,10 @@ def nfs_server(pair: Pair) -> Iterator[Nfs]:
             {client.address()}:{NFS_EXPORT}""")
     daemons = [server.start("rpcbind -f")]
     try:
-        server.run("until rpcinfo -p; do sleep 0.1; done")
+        guest.run(f"until {server.enter} rpcinfo -p; do sleep 0.1; done")
         daemons.append(server.start("rpc.mountd --foreground"))
-        server.run("until rpcinfo -t localhost mountd; do sleep 0.1; done")
+        guest.run(f"until {server.enter} rpcinfo -p | grep mountd; do "
+                  "sleep 0.1; done")
         guest.run(f"{nfs.start}; echo Y > /proc/fs/nfsd/v4_end_grace")
         yield nfs
     finally:

@@ -175,7 +175,7 @@ static int end_step(struct target *target, unsigned int slot)
 	int err = step_outcome(target->conn, slot);
 
 	/* A namespace that comes back may be another, which reconnecting checks. */
-	if (err == -ENXIO)
+	if (nvme_namespace_is_gone(target->conn->steps[slot].status))
 		return err;
 	if (err)
 		fail_piece(target, piece, err);

@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <endian.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -54,6 +55,12 @@ enum {
 #define NVME_NAMESPACE_READ_ONLY 0x1
 #define NVME_MAX_NQN 223
 #define NVME_IDENTIFY_SIZE 4096
+
+/* Invalid Namespace, Namespace Not Ready, or any error of the path to it. */
+static inline bool nvme_namespace_is_gone(unsigned int status)
+{
+	return status == 0x00b || status == 0x082 || status >> 8 == 3;
+}
 
 struct nvme_command {
 	uint8_t opcode;
