@@ -1,41 +1,68 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Compares sroce-dio's direct transfers with staged ones."""
+"""Compares sroce-dio's direct transfers with staged ones, and with threads."""
 
 import json
 
 from lab.dio import dio, initial_server
-from lab.network import Network, Pair
+from lab.network import Host, Network, Pair
 from lab.peer import PeerGuest
-from lab.storage import NVME_BACKING, initial_host, nvme_target
+from lab.storage import (NFS_EXPORT, NFS_MOUNT, NQN, NVME_BACKING,
+                         initial_host, nfs_mount, nvme_target)
 
-DISK_BYTES = 64 << 20
+MEBIBYTES = 64
+FILL = f"head -c {MEBIBYTES}M /dev/zero"
 
 
-def print_rows(where: str, pair: Pair, bar: str) -> None:
-    with nvme_target(pair.server, DISK_BYTES):
-        pair.server.run(f"head -c {DISK_BYTES} /dev/zero > {NVME_BACKING}")
-        for name, memory in (("RAM", "ram"), ("udmabuf", "udmabuf"),
-                             ("BAR", f"mmap:{bar}")):
-            for verb, option in (("read", ""), ("write", "--overwrite")):
-                report = json.loads(pair.client.run(dio(
-                    pair.server, "bench",
-                    f"--json --memory {memory} {option}")))
-                direct, staged = report["direct"], report["staged"]
-                print(f"{where:7} {name:8} {verb:5} "
-                      f"{direct['mib_per_second']:7.0f} "
-                      f"{staged['mib_per_second']:7.0f} "
-                      f"{staged['seconds'] / direct['seconds']:6.2f}")
+def print_rows(where: str, client: Host, bench: str, bar: str) -> None:
+    for name, memory in (("RAM", "ram"), ("udmabuf", "udmabuf"),
+                         ("BAR", f"mmap:{bar}")):
+        for verb, option in (("read", ""), ("write", "--overwrite")):
+            report = json.loads(client.run(
+                f"{bench} --json --memory {memory} {option}"))
+            direct, staged = report["direct"], report["staged"]
+            assert not direct["staged_bytes"], direct
+            print(f"{where:7} {name:8} {verb:5} "
+                  f"{direct['mib_per_second']:7.0f} "
+                  f"{staged['mib_per_second']:7.0f} "
+                  f"{staged['seconds'] / direct['seconds']:6.2f} "
+                  f"{direct['copied_bytes'] / staged['copied_bytes']:7.2f}")
+
+
+def print_threads(where: str, client: Host, storage: str) -> None:
+    one, four = (
+        float(client.run(f"sroce-dio-rate {threads} {MEBIBYTES} {storage}"))
+        for threads in (1, 4))
+    print(f"{where:7} one thread reads {one:.0f}, and four read {four:.0f}: "
+          f"{four / one:.2f}")
+
+
+def measure_nvme(where: str, pair: Pair, bar: str) -> None:
+    client, server = pair
+    with nvme_target(server, MEBIBYTES << 20):
+        server.run(f"{FILL} > {NVME_BACKING}")
+        print_rows(where, client, dio(server, "bench"), bar)
+        print_threads(where, client, f"{server.address()} {NQN}")
+
+
+def measure_nfs(pair: Pair, bar: str) -> None:
+    path = f"{NFS_MOUNT}/file"
+    with nfs_mount(pair):
+        pair.server.run(f"{FILL} > {NFS_EXPORT}/file")
+        print_rows("NFS", pair.client, f"sroce-dio bench {path}", bar)
+        print_threads("NFS", pair.client, path)
 
 
 def main() -> None:
-    print(f"{'target':7} {'memory':14} {'direct':>7} {'staged':>7}  ratio")
+    print(f"{'target':7} {'memory':14} {'direct':>7} {'staged':>7}  ratio  "
+          "copied")
     guest = PeerGuest("7.3", count_instructions=True)
     with guest:
         network = Network(guest)
         with initial_host(network) as host:
-            print_rows("local", Pair(host, host), guest.bar_path)
+            measure_nvme("local", Pair(host, host), guest.bar_path)
         with initial_server(network) as pair:
-            print_rows("remote", pair, guest.bar_path)
+            measure_nvme("remote", pair, guest.bar_path)
+        measure_nfs(network.veth_pair().add_links(), guest.bar_path)
         guest.check_console()
 
 

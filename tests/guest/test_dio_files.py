@@ -56,10 +56,11 @@ def test_library_on_nfs(guest, nfs):
         kernels = clients(guest)
         run_cases(nfs.client, f"-Q 3 {DATA_CASES} file_arguments threads")
         assert clients(guest) == kernels
+        run_cases(nfs.client, "mapped_file")
         run_cases(nfs.client, f"{full_disk(NFS_EXPORT)} permissions unpinned")
     with nfs.mount("3", f"{RDMA},rsize=65536,wsize=32768"):
         run_cases(nfs.client, f"{restart(nfs)} {DATA_CASES} stale_handle "
-                              "threads_and_restarts")
+                              "threads_and_restarts mapped_file")
 
 
 @long
@@ -134,6 +135,7 @@ def test_faulty_servers(pair):
     pair.client.run(f"sroce-dio-nfs-replies {pair.client.address()}")
 
 
+@needs_qemu
 def test_library_on_other_files(guest, pair):
     """The CPU cannot reach either buffer, so the device copies."""
     folder = "/run/local"

@@ -14,6 +14,7 @@ NVME_SUBSYSTEM = f"/sys/kernel/config/nvmet/subsystems/{NQN}"
 NVME_BACKING = "/tmp/nvme.img"
 NFS_EXPORT = "/run/export"
 NFS_MOUNT = "/run/imported"
+NFS_PIPES = "/run/nfs-pipes"
 
 
 class Served(NamedTuple):
@@ -162,7 +163,7 @@ class Nfs:
 
     @property
     def start(self) -> str:
-        """A command. Version 4 then has a grace period of 10 seconds."""
+        """A command. A grace period lasts up to 10 seconds."""
         return f"{self.server.enter} rpc.nfsd -V 4.0 --rdma=20049 -G 10 -L 10 4"
 
     @property
@@ -192,25 +193,28 @@ def nfs_server(pair: Pair) -> Iterator[Nfs]:
     nfs = Nfs(client, server)
     guest.run(f"""
         modprobe -a nfsd rpcrdma nfsv3 nfsv4
-        mkdir -p {NFS_EXPORT} {NFS_MOUNT} /run/rpcbind
+        mkdir -p {NFS_EXPORT} {NFS_MOUNT} {NFS_PIPES} /run/rpcbind
         mount -t tmpfs tmpfs {NFS_EXPORT}
         {server.enter} mount -t nfsd nfsd /proc/fs/nfsd
+        {server.enter} mount -t rpc_pipefs rpc_pipefs {NFS_PIPES}
         {server.enter} exportfs -o rw,fsid=0,no_root_squash \
             {client.address()}:{NFS_EXPORT}""")
-    daemons = [server.start("rpcbind -f")]
+    # With nfsdcld, a server that has had no clients skips its grace period.
+    daemons = [server.start(f"nfsdcld -F -p {NFS_PIPES} -s $(mktemp -d)"),
+               server.start("rpcbind -f")]
     try:
         guest.run(f"until {server.enter} rpcinfo -p; do sleep 0.1; done")
         daemons.append(server.start("rpc.mountd --foreground"))
         guest.run(f"until {server.enter} rpcinfo -p | grep mountd; do "
                   "sleep 0.1; done")
-        guest.run(f"{nfs.start}; echo Y > /proc/fs/nfsd/v4_end_grace")
+        guest.run(nfs.start)
         yield nfs
     finally:
         guest.run(f"{nfs.stop}; {server.enter} exportfs -ua")
         for daemon in daemons:
             daemon.kill()
             daemon.wait(check=False)
-        guest.run(f"umount -l /proc/fs/nfsd {NFS_EXPORT}")
+        guest.run(f"umount -l /proc/fs/nfsd {NFS_PIPES} {NFS_EXPORT}")
 
 
 @contextlib.contextmanager

@@ -93,30 +93,56 @@ void test_file_ends(struct rig *rig)
 	close(backing);
 }
 
+static void check_kernel_reads(struct rig *rig, int fd)
+{
+	static char bytes[9000];
+
+	EXPECT(pread(fd, bytes, sizeof(bytes), 0), sizeof(bytes));
+	CHECK(!memcmp(bytes, rig->disk_model, sizeof(bytes)));
+}
+
+static void kernel_write(struct rig *rig, int fd, char byte, off_t offset)
+{
+	EXPECT(pwrite(fd, &byte, 1, offset), 1);
+	rig->disk_model[offset] = byte;
+}
+
 void test_file_cache(struct rig *rig)
 {
 	int fd = open(rig->path, O_RDWR);
-	char *map = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	char cached[9000];
 
-	CHECK(map != MAP_FAILED);
+	/* A page that was being read ahead would have the write staged. */
+	EXPECT(posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM), 0);
 	for (int round = 0; round < 3; round++) {
 		/* What the kernel holds is seen, and does not land later. */
-		EXPECT(pwrite(fd, &"abc"[round], 1, 4000), 1);
-		rig->disk_model[4000] = "abc"[round];
-		map[70000] = "def"[round];
-		rig->disk_model[70000] = "def"[round];
+		kernel_write(rig, fd, 'a' + round, 4000);
 		transfer(rig, SROCE_DIO_READ, 0, 0, 80000);
-		EXPECT(pwrite(fd, "dirty", 5, 200), 5);
-		EXPECT(pread(fd, cached, sizeof(cached), 0), sizeof(cached));
+		kernel_write(rig, fd, 'd' + round, 200);
+		check_kernel_reads(rig, fd);
 
 		/* What it has cached is replaced. */
 		transfer(rig, SROCE_DIO_WRITE, MIB + round, 100, 5000);
-		EXPECT(pread(fd, cached, sizeof(cached), 0), sizeof(cached));
-		CHECK(!memcmp(cached, rig->disk_model, sizeof(cached)));
-		CHECK(!memcmp(map, rig->disk_model, 80000));
+		check_kernel_reads(rig, fd);
 	}
+	close(fd);
+}
+
+void test_mapped_file(struct rig *rig)
+{
+	struct sroce_dio_request write =
+		rig_request(rig, SROCE_DIO_WRITE, MIB, 100, 5000);
+	int fd = open(rig->path, O_RDWR);
+	char *map = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	CHECK(map != MAP_FAILED);
+	rig->disk_model[50] = ++map[50];
+	transfer(rig, SROCE_DIO_READ, 0, 0, 80000);
+	EXPECT(rig_run(rig, &write), write.length);
+	rig_model(rig, &write);
+	CHECK(!memcmp(map, rig->disk_model, 8192));
+	check_kernel_reads(rig, fd);
 	munmap(map, MIB);
+	EXPECT(fsync(fd), 0);
 	close(fd);
 }
 

@@ -24,6 +24,7 @@ static const struct {
 	{ "file_ranges", test_file_ranges },
 	{ "file_ends", test_file_ends },
 	{ "file_cache", test_file_cache },
+	{ "mapped_file", test_mapped_file },
 	{ "file_arguments", test_file_arguments },
 	{ "full_disk", test_full_disk },
 	{ "permissions", test_permissions },

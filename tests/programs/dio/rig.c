@@ -67,13 +67,13 @@ static void register_buffer(struct rig *rig)
 	EXPECT(sroce_dio_register(rig->dio, alias + SKIP, BUFFER_SIZE, 0,
 				  &rig->buffer),
 	       0);
-	/* A handle for files pins it on its first use. */
-	if (rig->file && rig->is_staged)
+	/* A handle for files pins it on its first use in each way. */
+	if (rig->file) {
 		EXPECT(sroce_dio_copy(rig->dio, rig->buffer, 0, rig->buffer, 1,
 				      1),
 		       0);
-	else if (rig->file)
 		EXPECT(sroce_dio_pread(rig->file, rig->buffer, 0, 0, 1), 1);
+	}
 	/* The library would now crash if it touched the buffer. */
 	if (!is_path)
 		EXPECT(mprotect(alias, MEMORY_SIZE, PROT_NONE), 0);

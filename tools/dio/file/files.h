@@ -56,6 +56,13 @@ void files_destroy(struct files *files);
 /* run.c. It is called with the handle's lock, and releases it meanwhile. */
 void files_run(struct files *files, struct request *request);
 
+/* cache.c */
+int cache_write_back(int fd);
+void cache_drop(int fd);
+/* It is false if the kernel cannot tell. */
+bool cache_holds(int fd, uint64_t offset, uint64_t length);
+int cache_refresh_attributes(int fd);
+
 /* workers.c. The first two need the handle's lock. */
 int workers_start(struct files *files, size_t wanted);
 void workers_add(struct files *files, struct request *request);

@@ -1,49 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * Sends a request the direct way or the staged way.
- *
- * The direct way passes the kernel's NFS client by. To stay consistent with
- * that client, a request first has it write back what it holds, and a write
- * then has it forget what it knows.
- */
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+/* Sends a request the direct way or the staged way. */
 
 #include "files.h"
 
-/*
- * The whole file, as dirty pages anywhere can move its end. They must be
- * committed too, or a server's restart would have them sent again over ours.
- */
-static int write_back_cache(int fd)
-{
-	if (fdatasync(fd))
-		return dio_cannot(errno, "write back the file's cached pages");
-	return 0;
-}
-
-/* If the server is gone, a hard mount would wait for it to give the size. */
-static int invalidate_cache(int fd, bool server_answers)
-{
-	struct statx unused;
-
-	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-	if (server_answers && statx(fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC,
-				    STATX_SIZE | STATX_CTIME, &unused))
-		return -errno;
-	return 0;
-}
-
 static int finish_write(int fd, int err)
 {
-	int stale = invalidate_cache(
-		fd, err != -ETIMEDOUT && err != -ECANCELED && err != -ENODEV);
-
-	if (err || !stale)
+	cache_drop(fd);
+	/* On a hard mount, the kernel would wait for a server that is gone. */
+	if (err == -ETIMEDOUT || err == -ECANCELED || err == -ENODEV)
 		return err;
-	return dio_cannot(-stale, "refresh the file's cached attributes");
+	return cache_refresh_attributes(fd) ?: err;
 }
 
 static int64_t transfer_direct(const struct sroce_dio_request *asked,
@@ -60,16 +26,31 @@ static int64_t transfer_direct(const struct sroce_dio_request *asked,
 		.length = asked->length,
 		.cancelled = &file->dio->closing,
 	};
-	int err = write_back_cache(file->fd);
+	int err = nfs_run_transfer(&file->nfs, &transfer);
 
-	if (err)
-		return err;
-	err = nfs_run_transfer(&file->nfs, &transfer);
 	stats->commands = transfer.calls;
 	stats->direct_bytes = transfer.done;
 	if (!is_read)
 		err = finish_write(file->fd, err);
 	return err ?: (int64_t)transfer.done;
+}
+
+/* Returns 1 with the buffer's MR if the request can go directly, or else 0. */
+static int prepare_direct(const struct sroce_dio_request *asked,
+			  struct ibv_mr **mr)
+{
+	const struct sroce_dio_file *file = asked->file;
+	int err;
+
+	if (file->why_staged ||
+	    buffer_get_mr(asked->buffer, file->nfs.server->route.pd, mr))
+		return 0;
+	err = cache_write_back(file->fd);
+	if (err || asked->operation == SROCE_DIO_READ)
+		return err ?: 1;
+	/* A page that is mapped stays, and only the kernel can update it. */
+	cache_drop(file->fd);
+	return !cache_holds(file->fd, asked->offset, asked->length);
 }
 
 /* Returns the number of bytes moved. */
@@ -79,15 +60,15 @@ static int64_t carry_out(struct files *files, const struct request *request,
 	const struct sroce_dio_request *asked = &request->asked;
 	struct ibv_mr *mr;
 	int64_t moved;
+	int direct;
 
 	if (!asked->length)
 		return 0;
 	if (asked->operation == DIO_COPY)
 		return staging_copy(files, request) ?: (int64_t)asked->length;
-	if (!asked->file->why_staged &&
-	    !buffer_get_mr(asked->buffer, asked->file->nfs.server->route.pd,
-			   &mr))
-		return transfer_direct(asked, mr, stats);
+	direct = prepare_direct(asked, &mr);
+	if (direct)
+		return direct < 0 ? direct : transfer_direct(asked, mr, stats);
 	moved = staging_transfer(files, asked);
 	stats->staged_bytes = MAX(moved, 0);
 	return moved;
