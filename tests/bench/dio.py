@@ -2,6 +2,7 @@
 """Compares sroce-dio's direct transfers with staged ones, and with threads."""
 
 import json
+import re
 
 from lab.dio import dio, initial_server
 from lab.network import Host, Network, Pair
@@ -36,6 +37,18 @@ def print_threads(where: str, client: Host, storage: str) -> None:
           f"{four / one:.2f}")
 
 
+def print_page_cache(client: Host, path: str) -> None:
+    """The kernel copies from its cache, and reads far ahead to be fair."""
+    client.guest.run(f"""
+        echo 16384 > /sys/class/bdi/$(mountpoint -d {NFS_MOUNT})/read_ahead_kb
+        dd if={path} iflag=nocache count=0""")
+    output = client.run(f"dd if={path} of=/dev/null bs=1M")
+    cached = MEBIBYTES / float(re.findall(r"copied, (\S+) s", output)[0])
+    direct = float(client.run(f"sroce-dio-rate 1 {MEBIBYTES} {path}"))
+    print(f"NFS     one thread reads {direct:.0f}, and read() {cached:.0f}: "
+          f"{direct / cached:.2f}")
+
+
 def measure_nvme(where: str, pair: Pair, bar: str) -> None:
     client, server = pair
     with nvme_target(server, MEBIBYTES << 20):
@@ -50,6 +63,7 @@ def measure_nfs(pair: Pair, bar: str) -> None:
         pair.server.run(f"{FILL} > {NFS_EXPORT}/file")
         print_rows("NFS", pair.client, f"sroce-dio bench {path}", bar)
         print_threads("NFS", pair.client, path)
+        print_page_cache(pair.client, path)
 
 
 def main() -> None:

@@ -168,8 +168,19 @@ class Nfs:
 
     @property
     def stop(self) -> str:
-        """A command, which drops the connections and forgets the clients."""
-        return f"{self.server.enter} rpc.nfsd 0"
+        """A command, which drops the connections and forgets the clients.
+
+        Linux leaks a connection request that comes while it stops the server,
+        and the RDMA link then cannot be removed. So UD packets, whose opcode
+        is 0x64, are dropped meanwhile.
+        """
+        return f"""{self.server.enter} sh -ec "
+            nft add table ip stopping
+            nft add chain ip stopping in \
+                {{ type filter hook input priority 0\\; }}
+            nft add rule ip stopping in udp dport 4791 @th,64,8 0x64 drop
+            rpc.nfsd 0
+            nft delete table ip stopping" """
 
     @contextlib.contextmanager
     def mount(self, version: str = "4.2",
@@ -210,7 +221,7 @@ def nfs_server(pair: Pair) -> Iterator[Nfs]:
         guest.run(nfs.start)
         yield nfs
     finally:
-        guest.run(f"{nfs.stop}; {server.enter} exportfs -ua")
+        guest.run(f"{server.enter} rpc.nfsd 0; {server.enter} exportfs -ua")
         for daemon in daemons:
             daemon.kill()
             daemon.wait(check=False)

@@ -8,6 +8,8 @@
 
 /* For how long new files are staged after the server could not be reached. */
 #define SHUN_MS 60000
+/* A server that was stopping may never answer, and a new try will reach it. */
+#define CONNECT_STEP_MS 10000
 #define FAREWELL_MS 1000
 
 struct nfs_server *nfs_server_create(const struct nfs_endpoint *endpoint,
@@ -79,7 +81,7 @@ int nfs_connect(struct nfs_queue *queue, const struct nfs_file *file,
 		int64_t deadline)
 {
 	struct nfs_server *server = queue->server;
-	int64_t left = deadline - now_ms();
+	int64_t left = MIN(deadline - now_ms(), CONNECT_STEP_MS);
 	int err;
 
 	if (queue->rpc)

@@ -8,7 +8,8 @@
 
 #include "nfs.h"
 
-#define FIRST_PAUSE_MS 4
+/* Not at once: a Linux server that is stopping leaks a connection that arrives. */
+#define FIRST_PAUSE_MS 30
 #define LONGEST_PAUSE_MS 500
 
 struct pass {
@@ -111,13 +112,13 @@ static int run_pass(struct nfs_queue *queue, const struct nfs_file *file,
 static bool is_transient(int err)
 {
 	return err == -EAGAIN || err == -ECONNRESET || err == -ECONNREFUSED ||
-	       err == -EHOSTUNREACH;
+	       err == -EHOSTUNREACH || err == -ETIMEDOUT;
 }
 
 static int run_passes(struct nfs_queue *queue, const struct nfs_file *file,
 		      struct nfs_transfer *transfer)
 {
-	int64_t pause = 0;
+	int64_t pause = FIRST_PAUSE_MS;
 
 	restart_clock(transfer, file);
 	for (;;) {
@@ -128,15 +129,19 @@ static int run_passes(struct nfs_queue *queue, const struct nfs_file *file,
 			return err;
 		if (*transfer->cancelled)
 			return dio_error(ECANCELED, "the handle was closed");
-		if (transfer->done > before)
-			pause = 0;
+		/* After a short reply, the rest can be asked for at once. */
+		if (transfer->done > before) {
+			pause = FIRST_PAUSE_MS;
+			if (err == -EAGAIN)
+				continue;
+		}
 		/* The last pass needs time, or its timeout would hide the cause. */
 		if (now_ms() + 2 * pause >= transfer->deadline)
 			return dio_error(ETIMEDOUT, "no progress for %u ms: %s",
 					 file->server->timeout_ms,
 					 sroce_dio_last_error());
 		poll_until(NULL, 0, now_ms() + pause);
-		pause = MIN(MAX(2 * pause, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+		pause = MIN(2 * pause, LONGEST_PAUSE_MS);
 	}
 }
 
