@@ -24,6 +24,15 @@ static int allocate(struct file *file, const void __user *argument)
 	return 0;
 }
 
+static int export_range(struct gpu_buffer *buffer, const void __user *argument)
+{
+	struct gpu_range range;
+
+	if (copy_from_user(&range, argument, sizeof(range)))
+		return -EFAULT;
+	return gpu_export_range(buffer, &range);
+}
+
 static long gpu_ioctl(struct file *file, unsigned int command,
 		      unsigned long argument)
 {
@@ -43,6 +52,8 @@ static long gpu_ioctl(struct file *file, unsigned int command,
 		return 0;
 	case GPU_EXPORT:
 		return gpu_export(buffer);
+	case GPU_EXPORT_RANGE:
+		return export_range(buffer, pointer);
 	case GPU_MOVE:
 		return gpu_buffer_move(buffer);
 	case GPU_REVOKE:

@@ -57,4 +57,7 @@ void gpu_buffer_revoke(struct gpu_buffer *buffer);
 int gpu_export(struct gpu_buffer *buffer);
 void gpu_invalidate_importers(struct gpu_buffer *buffer);
 
+/* range.c */
+int gpu_export_range(struct gpu_buffer *buffer, const struct gpu_range *pages);
+
 #endif

@@ -34,6 +34,12 @@ struct gpu_layout {
 	__u16 chunk[GPU_MAX_CHUNKS];
 };
 
+/* Whole pages of a buffer, in bytes. */
+struct gpu_range {
+	__u64 offset;
+	__u64 length;
+};
+
 #define GPU_ALLOCATE _IOW('g', 0, struct gpu_allocation)
 #define GPU_LAYOUT _IOR('g', 1, struct gpu_layout)
 /* Returns a dma-buf. A buffer has one at a time. */
@@ -42,5 +48,7 @@ struct gpu_layout {
 #define GPU_MOVE _IO('g', 3)
 /* Ends all access for good, and poisons it. */
 #define GPU_REVOKE _IO('g', 4)
+/* Returns one more dma-buf of a GPU_STATIC buffer. */
+#define GPU_EXPORT_RANGE _IOW('g', 5, struct gpu_range)
 
 #endif
