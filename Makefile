@@ -105,6 +105,7 @@ provider:
 tools:
 	+@$(call part,tools/sroce) all
 	+@$(call part,tools/dio) all
+	+@$(call part,tools/cufile) all
 	+@$(call part,tools/agg) all
 	+@$(call part,tools/interop) all
 
@@ -118,6 +119,7 @@ install-driver: module provider
 install: install-driver tools
 	+@$(call part,tools/sroce) install
 	+@$(call part,tools/dio) install
+	+@$(call part,tools/cufile) install
 	+@$(call part,tools/agg) install
 	+@$(call part,tools/interop) install
 
@@ -130,6 +132,7 @@ install-tests: install
 	+@$(call part,tests/programs/packets) install
 	+@$(call part,tests/programs/consumers) install
 	+@$(call part,tests/programs/dio) install
+	+@$(call part,tests/programs/cuda) install
 	+@$(call part,tests/programs/agg) install
 	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/programs/peer/*.ko \
 		$(MODULE_BUILD)/tests/programs/kverbs/sroce_kverbs.ko \
@@ -143,6 +146,7 @@ uninstall:
 	+@$(call part,provider) uninstall
 	+@$(call part,tools/sroce) uninstall
 	+@$(call part,tools/dio) uninstall
+	+@$(call part,tools/cufile) uninstall
 	+@$(call part,tools/agg) uninstall
 	+@$(call part,tools/interop) uninstall
 

@@ -108,6 +108,13 @@ def test_packages(installed, flavour):
         assert name == "OBJECT" or re.search(rf"^ +{name}\b", page, re.M)
 
 
+def test_libcufile_is_packaged_out_of_the_way(installed, flavour):
+    assert "libsroce-dio.so.1 => /" in in_root(
+        "ldd /usr/lib/*/sroce/cufile/libcufile.so.0")
+    assert "cufile" not in in_root(
+        "ldconfig -p; dpkg-query --control-show sroce-tools shlibs")
+
+
 def test_packages_have_one_version_and_the_licences(installed, flavour):
     version = in_root("sroce --version").split()[1]
     assert in_root(f"modinfo -F version {module_of('6.12')}") == f"{version}\n"

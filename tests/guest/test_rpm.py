@@ -63,6 +63,12 @@ def test_any_newer_libibverbs_will_do(built, flavour):
         "libibverbs(x86-64) >= 39", "libibverbs.so.1()(64bit)"]
 
 
+def test_nvidias_libcufile_is_not_provided(built, flavour):
+    query = "rpm -qp /root/rpm/sroce-tools-*"
+    assert "/sroce/cufile/libcufile.so.0\n" in in_root(f"{query} --list")
+    assert "cufile" not in in_root(f"{query} --provides")
+
+
 def test_installed_rpms_work(installed, flavour):
     kver = kernel_version(ROOT, flavour)
     assert in_root("dkms status") == f"sroce/9, {kver}, x86_64: installed\n"

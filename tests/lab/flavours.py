@@ -43,7 +43,7 @@ DEBUG_OPTIONS = ("kasan_multi_shot", "acpi=off", "pty.legacy_count=0",
 NO_LEAK_CHECKS = ("kmemleak=off", "no_debug_objects")
 
 FLAVOURS = {
-    "7.3": Flavour(TRIXIE, "7.3.*-amd64", stand_in="uml"),
+    "7.3": Flavour(TRIXIE, "7.3.*-amd64", layers.cuda_headers, stand_in="uml"),
     "6.12": Flavour(TRIXIE, "6.12.*-amd64", stand_in="debian12"),
     "debian12": Flavour(BOOKWORM, "6.12.*-amd64"),
     "uml": Flavour(TRIXIE, "*-uml", kernels.uml, uml=True, like="7.3"),

@@ -18,6 +18,10 @@ NVIDIA_PACKAGE = "/opt/nvidia"
 # In the ai guest: NCCL, from before and after 2.30 rewrote its transport.
 NCCL = "/opt/nccl"
 NCCL_RELEASES = ("2.27.3", "2.32.3")
+# In the 7.3 guest, if the host has micromamba: cufile.h and cuda.h.
+CUDA_PREFIX = "/opt/cuda"
+CUDA_HEADERS = f"{CUDA_PREFIX}/targets/x86_64-linux/include"
+CUDA_PACKAGES = ("libcufile-dev=1.17.0.44", "cuda-cudart-dev_linux-64=13.2.75")
 # In the monitors guest: an environment that has conda-forge's libibverbs.
 CONDA_ENVIRONMENT = "/opt/conda"
 CONDA_RELEASE = 65
@@ -169,6 +173,17 @@ def ai() -> Path:
         _run_apt("installing PyTorch", root, PYTORCH)
 
     return _layer("ai", f"{PYTORCH}{NCCL_RELEASES}", fill)
+
+
+def cuda_headers() -> Path:
+    """Empty without micromamba, which the guest's other tests do not need."""
+    packages = CUDA_PACKAGES if shutil.which("micromamba") else ()
+
+    def fill(root: Path) -> None:
+        if packages:
+            _run_conda(root, CUDA_PREFIX, "--no-deps", *packages)
+
+    return _layer("cuda-headers", f"{packages}", fill)
 
 
 def monitors() -> Path:

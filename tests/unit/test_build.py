@@ -31,14 +31,16 @@ def test_install_and_uninstall(tmp_path):
         done = make("-j2", target, f"DESTDIR={root}", f"KVER={kver}",
                     f"BUILD={tmp_path}/build")
         assert done.returncode == 0, done.stdout
-        return [path for path in root.rglob("*sroce*") if not path.is_dir()]
+        return [path for path in root.rglob("*") if not path.is_dir()
+                and re.search("sroce|cufile", path.name)]
 
     installed = files_after("install")
     for pattern in (f"modules/{kver}/*/sroce.ko*", "libsroce-rdmav*.so",
                     "etc/libibverbs.d/sroce.driver", "usr/local/sbin/sroce",
                     "man8/sroce.8", "systemd/system/sroce@.service",
                     "bin/sroce-dio", "include/sroce-dio.h",
-                    "lib/libsroce-dio.so.1", "lib/pkgconfig/sroce-dio.pc"):
+                    "lib/libsroce-dio.so.1", "lib/pkgconfig/sroce-dio.pc",
+                    "lib/sroce/cufile/libcufile.so.0"):
         assert any(path.match(pattern) for path in installed), installed
     assert files_after("uninstall") == []
 
