@@ -59,18 +59,17 @@ def test_library_on_nfs(guest, nfs):
         run_cases(nfs.client, "mapped_file")
         run_cases(nfs.client, f"{full_disk(NFS_EXPORT)} permissions unpinned")
     with nfs.mount("3", f"{RDMA},rsize=65536,wsize=32768"):
-        run_cases(nfs.client, f"{restart(nfs)} {DATA_CASES} stale_handle "
-                              "threads_and_restarts mapped_file")
+        run_cases(nfs.client, f"{DATA_CASES} stale_handle mapped_file")
 
 
 @long
 @needs_qemu
 @pytest.mark.guests("7.3", "6.12", "6.1")
-@pytest.mark.parametrize("version", ["3", "4.0", "4.1", "4.2"])
+@pytest.mark.parametrize("version", ["3", "4.1", "4.2"])
 def test_each_version(nfs, version):
     """After each restart, version 4 has to sit out the grace period."""
     with nfs.mount(version):
-        run_cases(nfs.client, f"-m udmabuf {DATA_CASES} threads "
+        run_cases(nfs.client, f"{DATA_CASES} threads "
                               f"{full_disk(NFS_EXPORT)} permissions")
         run_cases(nfs.client, f"{restart(nfs)} threads_and_restarts")
 
@@ -105,7 +104,7 @@ def test_with_loss(nfs):
         for end in ends:
             end.segment_in_software()
             end.run(f"tc qdisc add dev {end.netdev} root netem loss 2%")
-        run_cases(nfs.client, f"{DATA_CASES} threads")
+        run_cases(nfs.client, f"-m udmabuf {DATA_CASES} threads")
     for end in ends:
         assert end.counters()["retransmitted_packets"] > 0
 
@@ -192,6 +191,8 @@ def test_command(guest, nfs):
         same = report(f"verify {FILE} /io/in --offset 5")
         assert counts(same) == ("staged", size, size)
         assert same["why_staged"] == "its mount does not use RDMA"
+    with nfs.mount("4.0"):
+        assert report(f"info {FILE}")["why_staged"].endswith("of NFS 4.0")
 
 
 def test_command_errors(guest):

@@ -78,7 +78,8 @@ static int find_direct_path(struct sroce_dio_file *file,
 		return dio_error(EOPNOTSUPP, "staging was asked for");
 	if (!S_ISREG(status->stx_mode))
 		return dio_error(EOPNOTSUPP, "it is a block device");
-	err = nfs_describe_file(file->fd, &endpoint, &file->nfs);
+	err = nfs_describe_file(file->fd, status->stx_mnt_id, &endpoint,
+				&file->nfs);
 	if (err)
 		return err;
 	pthread_mutex_lock(&dio->lock);
@@ -96,7 +97,7 @@ static int take_descriptor(struct sroce_dio_file *file, struct statx *status)
 	int mode = fcntl(file->fd, F_GETFL);
 
 	if (mode < 0 || statx(file->fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
-			      STATX_TYPE | STATX_INO, status))
+			      STATX_TYPE | STATX_INO | STATX_MNT_ID, status))
 		return dio_cannot(errno, "use the file");
 	if (!S_ISREG(status->stx_mode) && !S_ISBLK(status->stx_mode))
 		return dio_error(

@@ -26,7 +26,7 @@ struct kernel_handle {
 	char bytes[];
 };
 
-static int get_handle(int fd, struct nfs_file *file, int *mount_id)
+static int get_handle(int fd, struct nfs_file *file)
 {
 	union {
 		struct file_handle head;
@@ -35,8 +35,9 @@ static int get_handle(int fd, struct nfs_file *file, int *mount_id)
 	const size_t start = offsetof(struct kernel_handle, bytes);
 	const char *handle = name.room + sizeof(name.head);
 	uint16_t length;
+	int unused;
 
-	if (name_to_handle_at(fd, "", &name.head, mount_id, AT_EMPTY_PATH))
+	if (name_to_handle_at(fd, "", &name.head, &unused, AT_EMPTY_PATH))
 		return dio_cannot(errno, "get its NFS handle");
 	memcpy(&length, handle + offsetof(struct kernel_handle, length),
 	       sizeof(length));
@@ -98,16 +99,19 @@ static int take_options(char *options, struct nfs_endpoint *endpoint,
 		return dio_error(EOPNOTSUPP, "its mount has sec=%s", value);
 	file->read_size = payload_size(options, "rsize");
 	file->write_size = payload_size(options, "wsize");
+	if (!file->read_size || !file->write_size)
+		return dio_error(EINVAL, "its mount has no rsize or wsize");
+	/* With 4.0, the kernel does not give out a file's handle. */
 	if (sscanf(option(options, "vers", value), "%u.%u", &endpoint->version,
 		   &endpoint->minor_version) < 1 ||
-	    endpoint->version < 3 || endpoint->version > 4 ||
-	    !file->read_size || !file->write_size)
+	    (endpoint->version != 3 &&
+	     (endpoint->version != 4 || !endpoint->minor_version)))
 		return dio_error(EOPNOTSUPP, "its mount is of NFS %s", value);
 	return take_address(options, endpoint);
 }
 
 /* A line starts with the mount's ID, and ends with its file system's options. */
-static int find_mount(int mount_id, struct nfs_endpoint *endpoint,
+static int find_mount(uint64_t mount_id, struct nfs_endpoint *endpoint,
 		      struct nfs_file *file)
 {
 	FILE *mounts = fopen("/proc/self/mountinfo", "re");
@@ -119,7 +123,8 @@ static int find_mount(int mount_id, struct nfs_endpoint *endpoint,
 	if (!mounts)
 		return dio_cannot(errno, "read /proc/self/mountinfo");
 	while (!found && getline(&line, &size, mounts) > 0)
-		found = atoi(line) == mount_id && strchr(line, ' ');
+		found = strtoull(line, NULL, 10) == mount_id &&
+			strchr(line, ' ');
 	if (found)
 		err = take_options(strrchr(line, ' ') + 1, endpoint, file);
 	else
@@ -129,18 +134,18 @@ static int find_mount(int mount_id, struct nfs_endpoint *endpoint,
 	return err;
 }
 
-int nfs_describe_file(int fd, struct nfs_endpoint *endpoint,
+int nfs_describe_file(int fd, uint64_t mount_id, struct nfs_endpoint *endpoint,
 		      struct nfs_file *file)
 {
 	struct statfs system;
-	int mount_id, err;
+	int err;
 
 	if (fstatfs(fd, &system))
 		return dio_cannot(errno, "identify its file system");
 	if (system.f_type != NFS_SUPER_MAGIC)
 		return dio_error(EOPNOTSUPP, "it is not on NFS");
 	memset(endpoint, 0, sizeof(*endpoint));
-	err = get_handle(fd, file, &mount_id);
-	err = err ?: find_mount(mount_id, endpoint, file);
+	err = find_mount(mount_id, endpoint, file);
+	err = err ?: get_handle(fd, file);
 	return err ?: rpc_get_credential(&file->credential);
 }

@@ -38,7 +38,7 @@ struct nfs_file {
 	char handle[NFS_MAX_HANDLE];
 };
 
-/* NFS 4.1 and later number the calls in each slot of a session. */
+/* NFS 4 numbers the calls in each slot of a session. */
 struct nfs_session {
 	uint64_t client_id;
 	char id[NFS_SESSION_ID_SIZE];
@@ -122,7 +122,7 @@ int nfs4_create_session(struct nfs_queue *queue,
 void nfs4_destroy_session(struct nfs_queue *queue, int64_t deadline);
 
 /* mount.c. It fails with the reason why the file must be staged. */
-int nfs_describe_file(int fd, struct nfs_endpoint *endpoint,
+int nfs_describe_file(int fd, uint64_t mount_id, struct nfs_endpoint *endpoint,
 		      struct nfs_file *file);
 
 /* server.c */

@@ -88,7 +88,7 @@ int nfs_connect(struct nfs_queue *queue, const struct nfs_file *file,
 		return 0;
 	queue->slots = RPC_SLOTS;
 	err = rpc_connect(&server->route, MAX(left, 1), &queue->rpc);
-	if (!err && server->endpoint.minor_version)
+	if (!err && server->protocol == &nfs4)
 		err = nfs4_create_session(queue, &file->credential, deadline);
 	return err;
 }

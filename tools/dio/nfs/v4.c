@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * NFS version 4.0 (RFC 7530), and the sessions of 4.1 and 4.2 (RFC 8881).
+ * NFS version 4.1 (RFC 8881). For these operations, 4.2 is the same.
  *
  * Reads and writes carry the anonymous stateid, which needs no OPEN. The server
  * checks each one's permission, and first recalls any delegation in its way,
@@ -66,12 +66,10 @@ static void nfs4_encode(struct nfs_queue *queue, unsigned int slot,
 {
 	static const char anonymous[STATE_ID_SIZE];
 	bool is_access = call->operation == NFS_ACCESS;
-	struct message *message =
-		begin_compound(queue, slot, &file->credential,
-			       queue->has_session + (is_access ? 3 : 2));
+	struct message *message = begin_compound(queue, slot, &file->credential,
+						 is_access ? 4 : 3);
 
-	if (queue->has_session)
-		put_sequence(message, queue, slot);
+	put_sequence(message, queue, slot);
 	put_u32(message, OP_PUTFH);
 	put_counted(message, file->handle, file->handle_length);
 	if (is_access) {
@@ -123,16 +121,14 @@ static int nfs4_decode(struct nfs_queue *queue, unsigned int slot,
 
 	reply->status = get_compound(message, &count);
 	/* SEQUENCE failed, as it does after the lease has run out. */
-	if (reply->status && queue->has_session && count <= 1)
+	if (reply->status && count <= 1)
 		return dio_error(ECONNRESET,
 				 "the server ended the session (NFS status %u)",
 				 reply->status);
 	if (reply->status)
 		return 0;
-	if (queue->has_session) {
-		expect_success(message, OP_SEQUENCE);
-		skip_bytes(message, SEQUENCE_RESULT_SIZE);
-	}
+	expect_success(message, OP_SEQUENCE);
+	skip_bytes(message, SEQUENCE_RESULT_SIZE);
 	expect_success(message, OP_PUTFH);
 	if (call->operation == NFS_ACCESS) {
 		get_access(message, reply);
