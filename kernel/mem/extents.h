@@ -15,6 +15,7 @@ struct sroce_extent {
 struct sroce_piece {
 	void *addr;
 	bool io;
+	bool vectors; /* a device's, which SSE may read and write */
 	bool streams; /* a device's, which streaming loads may read */
 	bool ascending; /* it is to be filled in the order of ascending.h */
 };

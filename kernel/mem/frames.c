@@ -21,6 +21,7 @@ struct sroce_frames *sroce_frames_alloc(void)
 		kfree(frames);
 		return NULL;
 	}
+	frames->vectors = true;
 	frames->streams = true;
 	return frames;
 }
@@ -63,6 +64,7 @@ static bool find_bar(struct sroce_frames *frames, phys_addr_t phys, u64 length)
 
 		if (bar) {
 			frames->bar = *bar;
+			frames->vectors &= sroce_io_can_use_vectors(bar);
 			frames->streams &= sroce_io_can_stream(pdev, bar);
 			pci_dev_put(pdev);
 			return true;

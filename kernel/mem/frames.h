@@ -17,6 +17,7 @@ struct sroce_frames {
 	struct sroce_extents extents; /* physical until they are mapped */
 	u32 mapped; /* how many of them have been */
 	bool io;
+	bool vectors; /* SSE may read and write all of it */
 	bool streams; /* streaming loads may read all of it */
 	struct resource bar; /* a copy of the last one that was looked up */
 };

@@ -12,8 +12,9 @@
 
 #include "ascending.h"
 #include "io.h"
+#include "io_x86.h"
 
-#define LINE 64
+#define LINE SROCE_IO_LINE
 /* A GPU's window on its memory is no smaller, and no BAR of registers as large. */
 #define MIN_APERTURE SZ_128M
 
@@ -23,38 +24,25 @@ static DEFINE_SPINLOCK(atomic_lock);
 #ifdef CONFIG_X86_64
 #include <asm/cpufeature.h>
 
-/* A streaming load fetches a whole line of write-combined memory. */
-void sroce_io_stream(void *dst, const void __iomem *src, u32 len)
+/* Linux emulates an encrypted guest's trapped accesses, and no vector ones. */
+static bool guest_is_encrypted(void)
 {
-	u32 at = min_t(u32, -(unsigned long __force)src % LINE, len);
+	return cc_platform_has(CC_ATTR_GUEST_MEM_ENCRYPT);
+}
 
-	/* Such loads are weakly ordered, and may reuse a line fetched earlier. */
-	mb();
-	memcpy_fromio(dst, src, at);
-	for (; len - at >= LINE; at += LINE)
-		asm volatile("movntdqa 0(%1), %%xmm0\n\t"
-			     "movntdqa 16(%1), %%xmm1\n\t"
-			     "movntdqa 32(%1), %%xmm2\n\t"
-			     "movntdqa 48(%1), %%xmm3\n\t"
-			     "movdqu %%xmm0, 0(%0)\n\t"
-			     "movdqu %%xmm1, 16(%0)\n\t"
-			     "movdqu %%xmm2, 32(%0)\n\t"
-			     "movdqu %%xmm3, 48(%0)"
-			     :
-			     : "r"(dst + at), "r"(src + at)
-			     : "memory");
-	memcpy_fromio(dst + at, src + at, len - at);
+/* A BAR that is not prefetchable may hold registers, of a fixed width. */
+bool sroce_io_can_use_vectors(const struct resource *bar)
+{
+	return bar->flags & IORESOURCE_PREFETCH && !guest_is_encrypted();
 }
 
 /*
- * A hypervisor that traps a BAR cannot emulate those loads, and stops the guest.
- * It does not trap the memory of a GPU that it has passed through. In an
- * encrypted guest the kernel itself may have to emulate them.
+ * A hypervisor that traps a BAR cannot emulate streaming loads, and stops the
+ * guest. It does not trap the memory of a GPU that it has passed through.
  */
 bool sroce_io_can_stream(const struct pci_dev *pdev, const struct resource *bar)
 {
-	if (!boot_cpu_has(X86_FEATURE_XMM4_1) ||
-	    cc_platform_has(CC_ATTR_GUEST_UNROLL_STRING_IO))
+	if (!boot_cpu_has(X86_FEATURE_XMM4_1) || guest_is_encrypted())
 		return false;
 	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR))
 		return true;
@@ -64,6 +52,11 @@ bool sroce_io_can_stream(const struct pci_dev *pdev, const struct resource *bar)
 	       resource_size(bar) >= MIN_APERTURE;
 }
 #else
+bool sroce_io_can_use_vectors(const struct resource *bar)
+{
+	return false;
+}
+
 bool sroce_io_can_stream(const struct pci_dev *pdev, const struct resource *bar)
 {
 	return false;
@@ -75,23 +68,30 @@ static void __iomem *piece_iomem(struct sroce_piece piece)
 	return (void __force __iomem *)piece.addr;
 }
 
+static __always_inline bool engine_has_sse(enum sroce_crc_engine engine)
+{
+	return IS_ENABLED(CONFIG_X86_64) && engine >= SROCE_CRC_SSE;
+}
+
 /* Returns whether it used streaming loads. */
 static bool copy_from_device(enum sroce_crc_engine engine, void *dst,
 			     struct sroce_piece from, u32 len)
 {
+	bool wanted = from.streams || (from.vectors && len >= LINE);
 	/* A caller that expected RAM may not have claimed the vector unit. */
-	enum sroce_crc_engine own = from.streams && engine == SROCE_CRC_KERNEL ?
+	enum sroce_crc_engine own = wanted && engine == SROCE_CRC_KERNEL ?
 					    sroce_crc_begin() :
 					    SROCE_CRC_KERNEL;
-	bool streams = IS_ENABLED(CONFIG_X86_64) && from.streams &&
-		       max(engine, own) != SROCE_CRC_KERNEL;
+	bool sse = wanted && engine_has_sse(max(engine, own));
 
-	if (streams)
+	if (!sse)
+		memcpy_fromio(dst, piece_iomem(from), len);
+	else if (from.streams)
 		sroce_io_stream(dst, piece_iomem(from), len);
 	else
-		memcpy_fromio(dst, piece_iomem(from), len);
+		sroce_io_read_sse(dst, piece_iomem(from), len);
 	sroce_crc_end(own);
-	return streams;
+	return sse && from.streams;
 }
 
 static void write_line_by_line(void __iomem *dst, const void *src, u32 len)
@@ -107,25 +107,38 @@ static void write_line_by_line(void __iomem *dst, const void *src, u32 len)
 	}
 }
 
+/* Writes the first line of each block. */
+static void write_column(void __iomem *dst, const void *src, u32 len)
+{
+	u32 at;
+
+	for (at = 0; at < len; at += SROCE_ASCENDING_BLOCK)
+		__iowrite64_copy(dst + at, src + at, LINE / sizeof(u64));
+}
+
 /*
  * A barrier after every line would cost most of the rate. So the first line of
  * every block goes first, and then the second of every block.
  */
-static void write_blocks(void __iomem *dst, const void *src, u32 len)
+static __always_inline void write_blocks(bool sse, void __iomem *dst,
+					 const void *src, u32 len)
 {
-	u32 column, at;
+	u32 column;
 
 	for (column = 0; column < SROCE_ASCENDING_BLOCK; column += LINE) {
-		for (at = column; at < len; at += SROCE_ASCENDING_BLOCK)
-			__iowrite64_copy(dst + at, src + at,
-					 LINE / sizeof(u64));
+		if (IS_ENABLED(CONFIG_X86_64) && sse)
+			sroce_io_write_column_sse(dst + column, src + column,
+						  len);
+		else
+			write_column(dst + column, src + column, len);
 		/* These lines leave the CPU before the next column's. */
 		wmb();
 	}
 }
 
 /* sroce_copy_ascending(), in units of lines. */
-static void write_ascending(void __iomem *dst, const void *src, u32 len)
+static noinline void write_ascending(bool sse, void __iomem *dst,
+				     const void *src, u32 len)
 {
 	u32 done = 0;
 
@@ -134,27 +147,39 @@ static void write_ascending(void __iomem *dst, const void *src, u32 len)
 
 		done = head + round_down(len - head, SROCE_ASCENDING_BLOCK);
 		write_line_by_line(dst, src, head);
-		write_blocks(dst + head, src + head, done - head);
+		write_blocks(sse, dst + head, src + head, done - head);
 	}
 	write_line_by_line(dst + done, src + done, len - done);
 }
 
-static void copy_from_ram(struct sroce_piece to, const void *src, u32 len)
+/* Writes are posted, so a short one does not repay claiming the vector unit. */
+static __always_inline void copy_from_ram(enum sroce_crc_engine engine,
+					  struct sroce_piece to,
+					  const void *src, u32 len)
 {
+	bool sse = to.vectors && engine_has_sse(engine);
+
 	if (!to.io) {
 		sroce_copy_ascending(SROCE_CRC_KERNEL, to.addr, src, len);
+	} else if (to.ascending && len > SROCE_ASCENDING_LEN &&
+		   IS_ALIGNED((uintptr_t)to.addr | len,
+			      SROCE_ASCENDING_BLOCK)) {
+		write_blocks(sse, piece_iomem(to), src, len);
 	} else if (to.ascending) {
-		write_ascending(piece_iomem(to), src, len);
+		write_ascending(sse, piece_iomem(to), src, len);
 	} else {
-		memcpy_toio(piece_iomem(to), src, len);
+		if (sse)
+			sroce_io_write_sse(piece_iomem(to), src, len);
+		else
+			memcpy_toio(piece_iomem(to), src, len);
 		/* Empties the write-combining buffers, as smp_wmb() would not. */
 		wmb();
 	}
 }
 
-static bool copy_through_stack(enum sroce_crc_engine engine,
-			       struct sroce_piece to, struct sroce_piece from,
-			       u32 len)
+static noinline bool copy_through_stack(enum sroce_crc_engine engine,
+					struct sroce_piece to,
+					struct sroce_piece from, u32 len)
 {
 	bool streamed = true;
 	u8 lines[4 * LINE];
@@ -165,7 +190,7 @@ static bool copy_through_stack(enum sroce_crc_engine engine,
 		n = min_t(u32, len,
 			  sizeof(lines) - (unsigned long)from.addr % LINE);
 		streamed &= copy_from_device(engine, lines, from, n);
-		copy_from_ram(to, lines, n);
+		copy_from_ram(engine, to, lines, n);
 	}
 	return streamed;
 }
@@ -174,7 +199,7 @@ bool sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
 		      struct sroce_piece from, u32 len)
 {
 	if (!from.io) {
-		copy_from_ram(to, from.addr, len);
+		copy_from_ram(engine, to, from.addr, len);
 		return false;
 	}
 	if (to.io || to.ascending)

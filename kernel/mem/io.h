@@ -24,11 +24,10 @@ bool sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
 u64 sroce_io_atomic(void __iomem *word, enum sroce_operation operation,
 		    u64 compare, u64 operand);
 
+/* Whether SSE's ordinary loads and stores are safe on this BAR. */
+bool sroce_io_can_use_vectors(const struct resource *bar);
 /* Whether streaming loads are safe on this BAR. */
 bool sroce_io_can_stream(const struct pci_dev *pdev,
 			 const struct resource *bar);
-
-/* For x86 with SSE4.1, with the vector unit claimed. */
-void sroce_io_stream(void *dst, const void __iomem *src, u32 len);
 
 #endif

@@ -66,6 +66,7 @@ u32 sroce_peer_mem_find(struct sroce_pager *pager, u64 offset, u32 want,
 	*piece = (struct sroce_piece){
 		.addr = extent->addr + (offset - extent->offset),
 		.io = frames->io,
+		.vectors = frames->vectors,
 		.streams = frames->streams,
 	};
 	return min_t(u64, want, extent[1].offset - offset);

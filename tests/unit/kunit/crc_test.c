@@ -6,7 +6,6 @@
 #include <linux/prandom.h>
 
 #include "mem/ascending.h"
-#include "mem/io.h"
 
 #define ROOM 4300
 #define GUARD 0xa5
@@ -29,12 +28,6 @@ static bool engine_agrees(enum sroce_crc_engine engine, u32 seed, u8 *copy,
 	if (memcmp(copy, data, len))
 		return false;
 	memset(copy, GUARD, len);
-	if (IS_ENABLED(CONFIG_X86_64) && engine >= SROCE_CRC_AVX) {
-		sroce_io_stream(copy, (const void __force __iomem *)data, len);
-		if (memcmp(copy, data, len))
-			return false;
-		memset(copy, GUARD, len);
-	}
 	return sroce_crc(engine, seed, data, len) == expected &&
 	       sroce_crc_copy(engine, seed, copy, data, len) == expected &&
 	       !memcmp(copy, data, len) && copy[-1] == GUARD &&

@@ -6,3 +6,8 @@
 #undef memcpy_fromio
 #define memcpy_fromio(dst, src, len) \
 	memcpy(dst, (const void __force *)(src), len)
+#undef memcpy_toio
+#define memcpy_toio(dst, src, len) memcpy((void __force *)(dst), src, len)
+#define __iowrite64_copy(dst, src, count) memcpy_toio(dst, src, (count) * 8)
+#undef readb
+#define readb(addr) READ_ONCE(*(const u8 __force *)(addr))
