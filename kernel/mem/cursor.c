@@ -13,7 +13,7 @@ void sroce_cursor_release(struct sroce_cursor *cursor)
 	if (cursor->region)
 		sroce_region_put(cursor->region);
 	cursor->region = NULL;
-	cursor->cleared = 0;
+	sroce_cursor_forget(cursor);
 }
 
 static noinline bool switch_region(struct sroce_cursor *cursor, u32 key)
@@ -73,8 +73,16 @@ static noinline u32 ask_pager(struct sroce_cursor *cursor,
 {
 	struct sroce_fault *fault = cursor->fault;
 	bool write = cursor->access & WRITING;
-	u32 len = pager->ops->find(pager, offset, want, write, piece);
+	u32 len = pager->ops->find(pager, offset, permitted, write, piece);
 
+	if (len && piece->io) {
+		cursor->io = *piece;
+		cursor->io_cleared = len;
+		len = min(len, want);
+		sroce_cursor_step_io(cursor, len);
+		return len;
+	}
+	len = min(len, want);
 	cursor->sge_offset += len;
 	if (len || fault->pending)
 		return len;
@@ -121,7 +129,7 @@ u32 sroce_cursor_find_next(struct sroce_cursor *cursor, u32 want,
 	u32 permitted;
 	u64 offset;
 
-	cursor->cleared = 0;
+	sroce_cursor_forget(cursor);
 	while (cursor->sge_offset >= cursor->sge->length) {
 		cursor->sge_offset -= cursor->sge->length;
 		cursor->sge++;

@@ -2,7 +2,8 @@
 /*
  * The one way to registered memory: a cursor walks a scatter list, checks each
  * element against its key, and yields pieces that the CPU can address. It
- * keeps hold of the last region, so a batch costs one key lookup.
+ * keeps hold of the last region, so a batch costs one key lookup. It may also
+ * keep a pager's last piece, so it lives within one RCU section.
  */
 #ifndef SROCE_MEM_CURSOR_H
 #define SROCE_MEM_CURSOR_H
@@ -21,13 +22,23 @@ struct sroce_cursor {
 	const struct sroce_extent *extent; /* of that region, as last used */
 	/* From offset in the region on, cleared bytes are permitted and in RAM. */
 	u32 cleared;
+	/* Or io_cleared bytes are permitted and in a device, from io on. */
+	u32 io_cleared;
 	u64 offset;
+	struct sroce_piece io;
 
 	const struct ib_pd *pd;
 	const struct sroce_sge *sge;
 	u32 sge_offset;
 	u32 access;
 };
+
+/* The next step checks the key again, and looks the memory up. */
+static inline void sroce_cursor_forget(struct sroce_cursor *cursor)
+{
+	cursor->cleared = 0;
+	cursor->io_cleared = 0;
+}
 
 static inline void sroce_cursor_init(struct sroce_cursor *cursor,
 				     struct sroce_id_table *keys, u32 qpn,
@@ -37,7 +48,7 @@ static inline void sroce_cursor_init(struct sroce_cursor *cursor,
 	cursor->qpn = qpn;
 	cursor->fault = fault;
 	cursor->region = NULL;
-	cursor->cleared = 0;
+	sroce_cursor_forget(cursor);
 }
 
 void sroce_cursor_release(struct sroce_cursor *cursor);
@@ -51,7 +62,7 @@ static inline void sroce_cursor_seek(struct sroce_cursor *cursor,
 	cursor->sge = list;
 	cursor->sge_offset = offset;
 	cursor->access = access;
-	cursor->cleared = 0;
+	sroce_cursor_forget(cursor);
 }
 
 /* Only a WRITE's receiver has no completion to wait for, and polls on bytes. */
@@ -121,6 +132,25 @@ static inline u32 sroce_cursor_step(struct sroce_cursor *cursor, u32 want,
 	return want;
 }
 
+/* The same within the io_cleared bytes, which are all one piece. */
+static inline struct sroce_piece
+sroce_cursor_step_io(struct sroce_cursor *cursor, u32 len)
+{
+	struct sroce_piece piece = cursor->io;
+
+	cursor->io.addr += len;
+	cursor->sge_offset += len;
+	cursor->io_cleared -= len;
+	return piece;
+}
+
+/* That of the last piece, which was a device's. */
+static inline struct sroce_pager *
+sroce_cursor_pager(const struct sroce_cursor *cursor)
+{
+	return cursor->region->grant.extents->pager;
+}
+
 /*
  * Step over the next piece, of at most @want bytes, and return its length. The
  * list must have a byte left, and @want is not 0. The piece stays usable until
@@ -130,9 +160,12 @@ static inline u32 sroce_cursor_step(struct sroce_cursor *cursor, u32 want,
 static inline u32 sroce_cursor_next(struct sroce_cursor *cursor, u32 want,
 				    struct sroce_piece *piece)
 {
-	return want <= cursor->cleared ?
-		       sroce_cursor_step(cursor, want, piece) :
-		       sroce_cursor_find_next(cursor, want, piece);
+	if (want <= cursor->cleared)
+		return sroce_cursor_step(cursor, want, piece);
+	if (likely(want > cursor->io_cleared))
+		return sroce_cursor_find_next(cursor, want, piece);
+	*piece = sroce_cursor_step_io(cursor, want);
+	return want;
 }
 
 #endif

@@ -10,6 +10,7 @@ void sroce_pager_init(struct sroce_pager *pager,
 {
 	pager->ops = ops;
 	refcount_set(&pager->users, 1);
+	pager->read_len = 0;
 	init_completion(&pager->unused);
 }
 

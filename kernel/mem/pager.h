@@ -30,6 +30,8 @@ struct sroce_pager_ops {
 struct sroce_pager {
 	const struct sroce_pager_ops *ops;
 	refcount_t users;
+	/* How much of a device's memory a pass has time to read; 0 if unknown. */
+	u32 read_len;
 	struct completion unused;
 };
 

@@ -2,6 +2,8 @@
 /* Copies one packet's payload at a time, to and from any kind of memory. */
 
 #include <linux/io.h>
+#include <linux/log2.h>
+#include <linux/math64.h>
 
 #include "../../mem/io.h"
 #include "copy.h"
@@ -12,6 +14,10 @@
 /* Loopback copies about a millisecond's worth at once, over a slow bus. */
 #define MAX_LOOPBACK_FROM_DEVICE SZ_4K
 #define MAX_LOOPBACK_TO_DEVICE SZ_64K
+/* Reads differ in speed a hundredfold, so a device that proves fast gets more. */
+#define MAX_LOOPBACK_FROM_FAST_DEVICE SZ_256K
+/* A shorter read's time is mostly overhead. */
+#define MIN_TIMED_LEN SZ_1K
 
 /* Writes to a device are posted, and no read passes them. */
 void sroce_copy_read_back(struct sroce_qp *qp)
@@ -26,7 +32,7 @@ static void begin_device_time(struct sroce_pass *runner)
 		runner->deadline = sroce_now() + DEVICE_TIME_NS;
 }
 
-static void end_device_time(struct sroce_pass *runner)
+void sroce_copy_check_device_time(struct sroce_pass *runner)
 {
 	if (sroce_now() >= runner->deadline) {
 		runner->overdue = true;
@@ -34,10 +40,24 @@ static void end_device_time(struct sroce_pass *runner)
 	}
 }
 
-static void copy_device_piece(struct sroce_pass *pass,
-			      enum sroce_crc_engine engine,
-			      struct sroce_piece to, struct sroce_piece from,
-			      u32 len)
+/* The last @len bytes that the pass has written to a device end at @end. */
+static __always_inline void note_device_write(struct sroce_pass *pass,
+					      void *end, u32 len)
+{
+	struct sroce_qp *qp = pass->qp;
+
+	sroce_count_add(&qp->port->link, io_bytes_written, len);
+	/* Another region may be on another device. */
+	if (qp->posted_key != pass->cursor.region->key)
+		sroce_copy_flush_mmio(qp);
+	qp->posted_key = pass->cursor.region->key;
+	qp->posted_byte = (void __force __iomem *)end - 1;
+}
+
+static __always_inline void copy_device_piece(struct sroce_pass *pass,
+					      enum sroce_crc_engine engine,
+					      struct sroce_piece to,
+					      struct sroce_piece from, u32 len)
 {
 	/* In loopback, it is the requester's pass that goes on. */
 	struct sroce_pass *runner = pass->peer ? pass->peer->runner : pass;
@@ -45,7 +65,13 @@ static void copy_device_piece(struct sroce_pass *pass,
 	begin_device_time(runner);
 	if (sroce_piece_copy(engine, to, from, len))
 		sroce_count_add(&pass->qp->port->link, io_bytes_streamed, len);
-	end_device_time(runner);
+	/* Nothing can interrupt a loopback copy, so it checks once, at its end. */
+	if (!pass->peer)
+		sroce_copy_check_device_time(runner);
+	if (from.io)
+		sroce_count_add(&pass->qp->port->link, io_bytes_read, len);
+	if (to.io)
+		note_device_write(pass, to.addr + len, len);
 }
 
 static __always_inline void
@@ -57,29 +83,43 @@ place_in_ram(struct sroce_pass *pass, struct sroce_rx *rx, void *dst, u32 len)
 		sroce_rx_copy(rx, dst, len);
 }
 
+static __always_inline void copy_ram_piece(enum sroce_crc_engine engine,
+					   struct sroce_piece to,
+					   const void *src, u32 len)
+{
+	if (to.ascending)
+		sroce_copy_ascending(engine, to.addr, src, len);
+	else
+		sroce_copy(engine, to.addr, src, len);
+}
+
 static void copy_piece(struct sroce_pass *pass, enum sroce_crc_engine engine,
 		       struct sroce_piece to, struct sroce_piece from, u32 len)
 {
-	struct sroce_qp *qp = pass->qp;
+	if (from.io || to.io)
+		copy_device_piece(pass, engine, to, from, len);
+	else
+		copy_ram_piece(engine, to, from.addr, len);
+}
 
-	if (!from.io && !to.io) {
-		if (to.ascending)
-			sroce_copy_ascending(engine, to.addr, from.addr, len);
-		else
-			sroce_copy(engine, to.addr, from.addr, len);
-		return;
-	}
-	copy_device_piece(pass, engine, to, from, len);
-	if (from.io)
-		sroce_count_add(&qp->port->link, io_bytes_read, len);
-	if (!to.io)
-		return;
-	sroce_count_add(&qp->port->link, io_bytes_written, len);
-	/* Another region may be on another device. */
-	if (qp->posted_key != pass->cursor.region->key)
-		sroce_copy_flush_mmio(qp);
-	qp->posted_key = pass->cursor.region->key;
-	qp->posted_byte = (void __force __iomem *)to.addr + len - 1;
+void sroce_copy_from_device(struct sroce_pass *pass, void *dst, u32 len)
+{
+	copy_device_piece(pass, pass->tx.engine, sroce_ram(dst),
+			  sroce_cursor_step_io(&pass->cursor, len), len);
+}
+
+void sroce_copy_to_device(struct sroce_pass *pass, const struct sroce_rx *rx,
+			  const u8 *payload, u32 len, u32 count)
+{
+	u32 total = count * len;
+	struct sroce_piece to = sroce_cursor_step_io(&pass->cursor, total);
+
+	to.ascending = sroce_cursor_is_placing_write(&pass->cursor);
+	begin_device_time(pass);
+	for (; count; count--, to.addr += len, payload += rx->packet_len)
+		sroce_piece_copy(rx->engine, to, sroce_ram(payload), len);
+	sroce_copy_check_device_time(pass);
+	note_device_write(pass, to.addr, total);
 }
 
 static noinline void append_from_device(struct sroce_pass *pass,
@@ -146,15 +186,64 @@ static u32 next_of_payload(struct sroce_pass *pass, struct sroce_rx *rx,
 }
 
 /* A loopback copy that meets a device is given up, and redone in short pieces. */
-static bool loopback_is_too_long(struct sroce_loopback_peer *peer,
-				 struct sroce_piece to, struct sroce_piece from)
+static bool loopback_is_too_long(struct sroce_loopback_peer *peer, u32 max_len)
 {
-	u32 max_len = from.io ? MAX_LOOPBACK_FROM_DEVICE :
-				MAX_LOOPBACK_TO_DEVICE;
-
-	if (!(from.io || to.io) || peer->len <= max_len)
+	if (peer->len <= max_len)
 		return false;
 	peer->runner->qp->loopback.max_len = max_len;
+	return true;
+}
+
+/* It asks once, so that a new measurement cannot undo a copy that has begun. */
+static bool loopback_may_read(struct sroce_loopback_peer *peer)
+{
+	struct sroce_pager *pager = sroce_cursor_pager(&peer->pass->cursor);
+
+	if (pager == peer->source)
+		return true;
+	peer->source = pager;
+	peer->timed = false;
+	return !loopback_is_too_long(peer, READ_ONCE(pager->read_len) ?:
+						   MAX_LOOPBACK_FROM_DEVICE);
+}
+
+static noinline void copy_and_time_piece(struct sroce_pass *pass,
+					 struct sroce_piece to,
+					 struct sroce_piece from, u32 len)
+{
+	struct sroce_loopback_peer *peer = pass->peer;
+	u64 began = sroce_now(), ns, fits;
+
+	copy_piece(pass, peer->engine, to, from, len);
+	ns = sroce_now() - began;
+	peer->timed = true;
+	/* A coarse clock may not have moved, which proves nothing. */
+	fits = ns ? div64_u64((u64)len * DEVICE_TIME_NS, ns) : 0;
+	fits = clamp_t(u64, fits, MAX_LOOPBACK_FROM_DEVICE,
+		       MAX_LOOPBACK_FROM_FAST_DEVICE);
+	/* A power of two is a whole number of packets. */
+	WRITE_ONCE(peer->source->read_len, rounddown_pow_of_two(fits));
+}
+
+static __always_inline bool copy_loopback_piece(struct sroce_pass *pass,
+						struct sroce_piece to,
+						struct sroce_piece from,
+						u32 len)
+{
+	struct sroce_loopback_peer *peer = pass->peer;
+
+	if (likely(!from.io && !to.io)) {
+		copy_ram_piece(peer->engine, to, from.addr, len);
+		return true;
+	}
+	if (from.io && !loopback_may_read(peer))
+		return false;
+	if (to.io && loopback_is_too_long(peer, MAX_LOOPBACK_TO_DEVICE))
+		return false;
+	if (from.io && !peer->timed && len >= MIN_TIMED_LEN)
+		copy_and_time_piece(pass, to, from, len);
+	else
+		copy_device_piece(pass, peer->engine, to, from, len);
 	return true;
 }
 
@@ -167,10 +256,12 @@ static noinline bool fill_piecewise(struct sroce_pass *pass,
 		struct sroce_piece from;
 		u32 n = next_of_payload(pass, rx, len, &from);
 
-		if (!n || (!rx && loopback_is_too_long(pass->peer, to, from)))
+		if (!n)
 			return false;
-		copy_piece(pass, rx ? rx->engine : pass->peer->engine, to, from,
-			   n);
+		if (rx)
+			copy_piece(pass, rx->engine, to, from, n);
+		else if (!copy_loopback_piece(pass, to, from, n))
+			return false;
 		to.addr += n;
 		len -= n;
 	}
@@ -287,7 +378,7 @@ u64 sroce_copy_device_atomic(struct sroce_pass *pass, struct sroce_piece word,
 	begin_device_time(runner);
 	original = sroce_io_atomic((void __force __iomem *)word.addr,
 				   pkt->info.operation, pkt->compare, operand);
-	end_device_time(runner);
+	sroce_copy_check_device_time(runner);
 	sroce_count(link, io_atomics);
 	return original;
 }

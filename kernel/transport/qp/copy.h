@@ -34,6 +34,14 @@ bool sroce_copy_end_of_write(struct sroce_pass *pass, struct sroce_rx *rx,
 			     u32 len);
 bool sroce_copy_from_buffer(struct sroce_pass *pass, const void *src, u32 len);
 
+/* These two stay within the cursor's io_cleared bytes, so they cannot fail. */
+void sroce_copy_from_device(struct sroce_pass *pass, void *dst, u32 len);
+/* Places the payloads of @count packets in a row, which is not 0. */
+void sroce_copy_to_device(struct sroce_pass *pass, const struct sroce_rx *rx,
+			  const u8 *payload, u32 len, u32 count);
+/* For a pass that has a deadline. If that has come, the pass winds up. */
+void sroce_copy_check_device_time(struct sroce_pass *runner);
+
 bool sroce_copy_to_loopback_peer(struct sroce_pass *pass, u32 len);
 
 /* Runs @pkt's atomic on a word of a device, and returns what that held. */

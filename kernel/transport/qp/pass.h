@@ -24,6 +24,8 @@ struct sroce_loopback_peer {
 	const u8 *inline_data; /* stands in for the cursor */
 	enum sroce_crc_engine engine;
 	u32 len; /* of the whole copy, which nothing can interrupt */
+	struct sroce_pager *source; /* the last device that the copy has read */
+	bool timed; /* the copy has measured that one's speed */
 };
 
 struct sroce_pass {

@@ -54,6 +54,8 @@ void sroce_peer_pass_end(struct sroce_peer_pass *theirs)
 	struct sroce_qp *peer = theirs->pass.qp;
 
 	sroce_crc_end(theirs->requester.engine);
+	if (unlikely(theirs->requester.runner->deadline))
+		sroce_copy_check_device_time(theirs->requester.runner);
 	sroce_copy_flush_mmio(peer);
 	sroce_copy_flush_mmio(qp);
 	sroce_cursor_release(&theirs->pass.cursor);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The loops that most payload goes through. They touch RAM only. */
+/* The loops that most payload goes through. */
 
+#include "copy.h"
 #include "run.h"
 
 /* Enough for the headers of any first packet, which a MIDDLE is padded to. */
@@ -19,10 +20,29 @@ static noinline u32 copy_other_pieces(struct sroce_pass *pass, u32 crc, u8 *to,
 	return crc;
 }
 
-u32 sroce_run_send_middles(struct sroce_pass *pass,
-			   const struct sroce_packet *pkt, u32 max,
-			   u32 ack_interval)
+static __always_inline u32 fill_middle(struct sroce_pass *pass,
+				       enum sroce_crc_engine engine, u32 crc,
+				       u8 *to, u32 len, bool io)
 {
+	struct sroce_piece from;
+	u32 n;
+
+	if (io) {
+		sroce_copy_from_device(pass, to, len);
+		return sroce_crc(engine, crc, to, len);
+	}
+	n = sroce_cursor_step(&pass->cursor, len, &from);
+	crc = sroce_crc_copy(engine, crc, to, from.addr, n);
+	if (unlikely(n < len))
+		crc = copy_other_pieces(pass, crc, to + n, len - n);
+	return crc;
+}
+
+static __always_inline u32 send_middles(struct sroce_pass *pass,
+					const struct sroce_packet *pkt, u32 max,
+					u32 ack_interval, bool io)
+{
+	u32 cleared = io ? pass->cursor.io_cleared : pass->cursor.cleared;
 	u32 head_len = sroce_payload_offset(pkt), len = pkt->payload_len;
 	enum sroce_crc_engine engine = pass->tx.engine;
 	struct sroce_tx *tx = &pass->tx;
@@ -31,7 +51,7 @@ u32 sroce_run_send_middles(struct sroce_pass *pass,
 
 	if (!sroce_tx_can_run(tx) || head_len > MAX_MIDDLE_HEAD_LEN)
 		return 0;
-	max = min3(max, pass->cursor.cleared / len, sroce_pass_room(pass, len));
+	max = min3(max, cleared / len, sroce_pass_room(pass, len));
 	if (!max)
 		return 0;
 
@@ -41,21 +61,38 @@ u32 sroce_run_send_middles(struct sroce_pass *pass,
 		bool ack_request = ++psn == next_ack;
 		u32 crc = sroce_tx_run_start(&run, MAX_MIDDLE_HEAD_LEN, psn,
 					     ack_request);
-		u8 *to = run.head + head_len;
-		struct sroce_piece from;
-		u32 n = sroce_cursor_step(&pass->cursor, len, &from);
 
-		crc = sroce_crc_copy(engine, crc, to, from.addr, n);
-		if (unlikely(n < len))
-			crc = copy_other_pieces(pass, crc, to + n, len - n);
+		crc = fill_middle(pass, engine, crc, run.head + head_len, len,
+				  io);
 		sroce_tx_run_finish(&run, crc);
 		if (unlikely(ack_request))
 			next_ack += ack_interval;
+		if (io && pass->overdue) {
+			/* The charge below then leaves none. */
+			pass->budget = ++sent;
+			break;
+		}
 	}
 	sroce_tx_run_end(tx, &run);
 	sroce_pass_charge(pass, len, sent);
 	sroce_count_add(tx->flow->link, padding_bytes, sent * pkt->padding);
 	return sent;
+}
+
+static noinline u32 send_device_middles(struct sroce_pass *pass,
+					const struct sroce_packet *pkt, u32 max,
+					u32 ack_interval)
+{
+	return send_middles(pass, pkt, max, ack_interval, true);
+}
+
+u32 sroce_run_send_middles(struct sroce_pass *pass,
+			   const struct sroce_packet *pkt, u32 max,
+			   u32 ack_interval)
+{
+	if (unlikely(pass->cursor.io_cleared))
+		return send_device_middles(pass, pkt, max, ack_interval);
+	return send_middles(pass, pkt, max, ack_interval, false);
 }
 
 /* How many of the @count packets at @packet go on from @pkt. */
@@ -123,6 +160,28 @@ static noinline bool place_scattered(struct sroce_cursor *cursor,
 	return true;
 }
 
+/* It leaves scattered packets to the general path. */
+static noinline u32 place_device_middles(struct sroce_pass *pass,
+					 struct sroce_rx *rx,
+					 struct sroce_packet *pkt, u32 max)
+{
+	u32 len = pkt->payload_len, placed, n;
+	const u8 *packets;
+
+	max = min(max, (pass->cursor.io_cleared - 1) / len);
+	for (placed = 0; placed < max; placed += n) {
+		n = min(sroce_rx_peek(rx, &packets), max - placed);
+		if (n)
+			n = count_followers(rx, pkt, packets, n);
+		if (!n)
+			break;
+		sroce_copy_to_device(
+			pass, rx, packets + sroce_payload_offset(pkt), len, n);
+		sroce_rx_skip(rx, n);
+	}
+	return placed;
+}
+
 u32 sroce_run_place_middles(struct sroce_pass *pass, struct sroce_rx *rx,
 			    struct sroce_packet *pkt, u32 max)
 {
@@ -130,8 +189,12 @@ u32 sroce_run_place_middles(struct sroce_pass *pass, struct sroce_rx *rx,
 	struct sroce_cursor *cursor = &pass->cursor;
 
 	if (pkt->info.header_len != SROCE_BTH_LEN || !len ||
-	    cursor->cleared <= len || sroce_skb_cb(rx->skb)->marked)
+	    sroce_skb_cb(rx->skb)->marked)
 		return 0;
+	if (cursor->cleared <= len)
+		return cursor->io_cleared > len ?
+			       place_device_middles(pass, rx, pkt, max) :
+			       0;
 	for (max = min(max, (cursor->cleared - 1) / len); placed < max && n;
 	     placed += n) {
 		const u8 *packets;

@@ -160,7 +160,8 @@ static void expect_short_passes(struct kunit *test, bool loopback, u8 opcode)
 				    loopback ? from : vnet_add_host(NULL, NULL),
 				    &settings, LENGTH);
 	endpoint_move_to_device(opcode == IB_WR_RDMA_READ ? transfer.responder :
-							    transfer.requester);
+							    transfer.requester,
+				DEVICE_NS_PER_BYTE);
 	KUNIT_EXPECT_EQ(test, transfer_run(&transfer, opcode, LENGTH, 1),
 			IB_WC_SUCCESS);
 	KUNIT_EXPECT_GE(test, vnet.copying_ns, LENGTH * DEVICE_NS_PER_BYTE);
@@ -175,6 +176,58 @@ static void device_reads_make_short_passes(struct kunit *test)
 		expect_short_passes(test, i % 2, opcodes[i / 2]);
 }
 
+static void expect_one_copy(struct kunit *test, bool loopback, u8 opcode)
+{
+	struct vnet_host *from, *to;
+	struct transfer transfer;
+	u32 length = LENGTH / 4 - 3;
+
+	vnet_open(test, 1);
+	from = vnet_add_host(NULL, NULL);
+	to = loopback ? from : vnet_add_host(NULL, NULL);
+	transfer = transfer_connect(from, to, &endpoint_defaults, LENGTH);
+	endpoint_move_to_device(transfer.requester, 1);
+	endpoint_move_to_device(transfer.responder, 1);
+	KUNIT_EXPECT_EQ(test, transfer_run(&transfer, opcode, length, 4),
+			IB_WC_SUCCESS);
+	if (opcode == IB_WR_RDMA_READ)
+		swap(from, to);
+	KUNIT_EXPECT_EQ(test, port_counter(from->port, io_bytes_read),
+			4 * length);
+	KUNIT_EXPECT_EQ(test, port_counter(to->port, io_bytes_written),
+			4 * length);
+}
+
+/* In runs of packets, and while a loopback copy's length is being learnt. */
+static void device_bytes_move_once(struct kunit *test)
+{
+	for (int i = 0; i < 2 * ARRAY_SIZE(opcodes); i++)
+		expect_one_copy(test, i % 2, opcodes[i / 2]);
+}
+
+static void loopback_follows_device_speed(struct kunit *test)
+{
+	struct transfer transfer;
+	struct vnet_host *host;
+
+	vnet_open(test, 1);
+	host = vnet_add_host(NULL, NULL);
+	transfer = transfer_connect(host, host, &endpoint_defaults, LENGTH);
+	endpoint_move_to_device(transfer.requester, 4);
+	transfer_run(&transfer, IB_WR_RDMA_WRITE, LENGTH, 1);
+	KUNIT_EXPECT_EQ(test, transfer.requester->extents.pager->read_len,
+			SZ_32K);
+	transfer_run(&transfer, IB_WR_RDMA_WRITE, LENGTH, 1);
+	KUNIT_EXPECT_LE(test, vnet.longest_copying_ns, MS / 2);
+
+	vnet.device_ns_per_byte = DEVICE_NS_PER_BYTE;
+	transfer_run(&transfer, IB_WR_RDMA_WRITE, LENGTH, 1);
+	KUNIT_EXPECT_EQ(test, transfer.requester->extents.pager->read_len,
+			SZ_4K);
+	KUNIT_EXPECT_EQ(test, port_counter(host->port, io_bytes_read),
+			3 * LENGTH);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(slow_fault_is_answered),
 	KUNIT_CASE_SLOW(nic_waits_for_a_slow_fault),
@@ -185,6 +238,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(patient_peer_gets_no_nak),
 	KUNIT_CASE_SLOW(fault_keeps_responses),
 	KUNIT_CASE_SLOW(device_reads_make_short_passes),
+	KUNIT_CASE(device_bytes_move_once),
+	KUNIT_CASE(loopback_follows_device_speed),
 	{},
 };
 

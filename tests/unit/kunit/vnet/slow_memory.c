@@ -22,6 +22,7 @@ static u32 find_piece(struct sroce_pager *pager, u64 offset, u32 want,
 		return 0;
 	*piece = sroce_ram(memory->bytes + offset);
 	piece->io = memory->io;
+	piece->vectors = memory->io;
 	return memory->io ?
 		       want :
 		       min_t(u32, want, PAGE_SIZE - offset_in_page(offset));
@@ -30,7 +31,7 @@ static u32 find_piece(struct sroce_pager *pager, u64 offset, u32 want,
 bool sroce_piece_copy(enum sroce_crc_engine engine, struct sroce_piece to,
 		      struct sroce_piece from, u32 len)
 {
-	u64 time = from.io ? (u64)len * DEVICE_NS_PER_BYTE : 0;
+	u64 time = from.io ? (u64)len * vnet.device_ns_per_byte : 0;
 
 	vnet.copying_ns += time;
 	vnet.copying_in_event_ns += time;
@@ -73,10 +74,11 @@ void endpoint_page_out(struct endpoint *end, u64 fault_ns)
 	end->fault_ns = fault_ns;
 }
 
-void endpoint_move_to_device(struct endpoint *end)
+void endpoint_move_to_device(struct endpoint *end, u32 ns_per_byte)
 {
 	struct slow_memory *memory = give_pager(end);
 
+	vnet.device_ns_per_byte = ns_per_byte;
 	memory->io = true;
 	bitmap_fill(memory->present, MAX_PAGES);
 }

@@ -15,6 +15,6 @@ extern typeof(sroce_piece_copy) real_piece_copy;
 /* Each fault takes so long, and brings in what the transport asks for. */
 void endpoint_page_out(struct endpoint *end, u64 fault_ns);
 /* The network stands still while it is read; see vnet.copying_ns. */
-void endpoint_move_to_device(struct endpoint *end);
+void endpoint_move_to_device(struct endpoint *end, u32 ns_per_byte);
 
 #endif

@@ -22,6 +22,7 @@ struct vnet {
 	u64 now; /* in nanoseconds */
 	/* Spent reading a device (slow_memory.h). Only the transport sees it. */
 	u64 copying_ns;
+	u32 device_ns_per_byte;
 	u64 copying_in_event_ns;
 	u64 longest_copying_ns; /* in one event */
 	struct timerqueue_head events;
