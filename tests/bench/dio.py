@@ -22,7 +22,7 @@ def print_rows(where: str, client: Host, bench: str, bar: str) -> None:
                 f"{bench} --json --memory {memory} {option}"))
             direct, staged = report["direct"], report["staged"]
             assert not direct["staged_bytes"], direct
-            print(f"{where:7} {name:8} {verb:5} "
+            print(f"{where:11} {name:8} {verb:5} "
                   f"{direct['mib_per_second']:7.0f} "
                   f"{staged['mib_per_second']:7.0f} "
                   f"{staged['seconds'] / direct['seconds']:6.2f} "
@@ -33,11 +33,11 @@ def print_threads(where: str, client: Host, storage: str) -> None:
     one, four = (
         float(client.run(f"sroce-dio-rate {threads} {MEBIBYTES} {storage}"))
         for threads in (1, 4))
-    print(f"{where:7} one thread reads {one:.0f}, and four read {four:.0f}: "
-          f"{four / one:.2f}")
+    print(f"{where:11} one thread reads {one:.0f}, and four read "
+          f"{four:.0f}: {four / one:.2f}")
 
 
-def print_page_cache(client: Host, path: str) -> None:
+def print_page_cache(where: str, client: Host, path: str) -> None:
     """The kernel copies from its cache, and reads far ahead to be fair."""
     client.guest.run(f"""
         echo 16384 > /sys/class/bdi/$(mountpoint -d {NFS_MOUNT})/read_ahead_kb
@@ -45,8 +45,8 @@ def print_page_cache(client: Host, path: str) -> None:
     output = client.run(f"dd if={path} of=/dev/null bs=1M")
     cached = MEBIBYTES / float(re.findall(r"copied, (\S+) s", output)[0])
     direct = float(client.run(f"sroce-dio-rate 1 {MEBIBYTES} {path}"))
-    print(f"NFS     one thread reads {direct:.0f}, and read() {cached:.0f}: "
-          f"{direct / cached:.2f}")
+    print(f"{where:11} one thread reads {direct:.0f}, and read() "
+          f"{cached:.0f}: {direct / cached:.2f}")
 
 
 def measure_nvme(where: str, pair: Pair, bar: str) -> None:
@@ -57,26 +57,29 @@ def measure_nvme(where: str, pair: Pair, bar: str) -> None:
         print_threads(where, client, f"{server.address()} {NQN}")
 
 
-def measure_nfs(pair: Pair, bar: str) -> None:
+def measure_nfs(where: str, pair: Pair, bar: str) -> None:
     path = f"{NFS_MOUNT}/file"
     with nfs_mount(pair):
         pair.server.run(f"{FILL} > {NFS_EXPORT}/file")
-        print_rows("NFS", pair.client, f"sroce-dio bench {path}", bar)
-        print_threads("NFS", pair.client, path)
-        print_page_cache(pair.client, path)
+        print_rows(where, pair.client, f"sroce-dio bench {path}", bar)
+        print_threads(where, pair.client, path)
+        print_page_cache(where, pair.client, path)
 
 
 def main() -> None:
-    print(f"{'target':7} {'memory':14} {'direct':>7} {'staged':>7}  ratio  "
+    print(f"{'storage':11} {'memory':14} {'direct':>7} {'staged':>7}  ratio  "
           "copied")
     guest = PeerGuest("7.3", count_instructions=True)
     with guest:
         network = Network(guest)
         with initial_host(network) as host:
-            measure_nvme("local", Pair(host, host), guest.bar_path)
+            measure_nvme("local NVMe", Pair(host, host), guest.bar_path)
         with initial_server(network) as pair:
-            measure_nvme("remote", pair, guest.bar_path)
-        measure_nfs(network.veth_pair().add_links(), guest.bar_path)
+            measure_nvme("remote NVMe", pair, guest.bar_path)
+        with initial_host(network) as host:
+            measure_nfs("local NFS", Pair(host, host), guest.bar_path)
+        measure_nfs("remote NFS", network.veth_pair().add_links(),
+                    guest.bar_path)
         guest.check_console()
 
 

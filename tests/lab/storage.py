@@ -164,7 +164,8 @@ class Nfs:
     @property
     def start(self) -> str:
         """A command. A grace period lasts up to 10 seconds."""
-        return f"{self.server.enter} rpc.nfsd -V 4.0 --rdma=20049 -G 10 -L 10 4"
+        return (f"{self.server.enter} rpc.nfsd -V 4.0 --rdma=20049 "
+                "-G 10 -L 10 4")
 
     @property
     def stop(self) -> str:

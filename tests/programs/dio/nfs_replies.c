@@ -192,7 +192,7 @@ static void *serve(void *unused)
 static void meet(struct nfs_file *file, struct scratch *memory,
 		 struct fault fault)
 {
-	static _Atomic bool cancelled;
+	static atomic_bool cancelled;
 	struct nfs_transfer transfer = {
 		.operation = fault.is_write ? NFS_WRITE : NFS_READ,
 		.mr = memory->mr,

@@ -153,13 +153,16 @@ struct sroce_dio_request rig_request(struct rig *rig, uint32_t operation,
 int64_t rig_run(struct rig *rig, const struct sroce_dio_request *request)
 {
 	bool is_read = request->operation == SROCE_DIO_READ;
+	int err;
 
 	if (request->file)
 		return (is_read ? sroce_dio_pread : sroce_dio_pwrite)(
 			request->file, request->buffer, request->buffer_offset,
 			request->offset, request->length);
-	return (is_read ? sroce_dio_read : sroce_dio_write)(rig->dio, request->buffer, request->buffer_offset, request->offset, request->length) ?:
-		       (int64_t)request->length;
+	err = (is_read ? sroce_dio_read : sroce_dio_write)(
+		rig->dio, request->buffer, request->buffer_offset,
+		request->offset, request->length);
+	return err ?: (int64_t)request->length;
 }
 
 void rig_model(struct rig *rig, const struct sroce_dio_request *request)

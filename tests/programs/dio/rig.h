@@ -19,8 +19,7 @@
 struct rig {
 	struct sroce_dio_options options;
 	const char *memory, *backing;
-	const char *
-		path; /* another name of the backing file, in place of a target */
+	const char *path; /* to the backing file, in place of a target */
 	bool is_staged; /* as that should be */
 	const char *spoil, *mend; /* shell commands that act on the target */
 

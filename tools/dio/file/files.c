@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "files.h"
@@ -78,8 +79,9 @@ static int find_direct_path(struct sroce_dio_file *file,
 		return dio_error(EOPNOTSUPP, "staging was asked for");
 	if (!S_ISREG(status->stx_mode))
 		return dio_error(EOPNOTSUPP, "it is a block device");
-	err = nfs_describe_file(file->fd, status->stx_mnt_id, &endpoint,
-				&file->nfs);
+	err = nfs_describe_file(
+		file->fd, makedev(status->stx_dev_major, status->stx_dev_minor),
+		&endpoint, &file->nfs);
 	if (err)
 		return err;
 	pthread_mutex_lock(&dio->lock);
@@ -97,7 +99,7 @@ static int take_descriptor(struct sroce_dio_file *file, struct statx *status)
 	int mode = fcntl(file->fd, F_GETFL);
 
 	if (mode < 0 || statx(file->fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
-			      STATX_TYPE | STATX_INO | STATX_MNT_ID, status))
+			      STATX_TYPE | STATX_INO, status))
 		return dio_cannot(errno, "use the file");
 	if (!S_ISREG(status->stx_mode) && !S_ISBLK(status->stx_mode))
 		return dio_error(

@@ -37,9 +37,9 @@ struct files {
 	unsigned int queues;
 
 	/* Under the handle's lock */
-	LIST_HEAD(, sroce_dio_file) open;
 	SLIST_HEAD(, nfs_server) servers;
 	SLIST_HEAD(, staging_area) idle_areas;
+	LIST_HEAD(, sroce_dio_file) open;
 	struct requests waiting; /* for a worker */
 	pthread_cond_t has_work;
 	unsigned int worker_count;

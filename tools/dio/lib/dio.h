@@ -35,8 +35,9 @@ struct sroce_dio_buffer {
 	uint64_t dmabuf_offset;
 	struct cuda_memory cuda;
 
-	pthread_mutex_t lock; /* pinning is too slow for the handle's lock */
 	SLIST_HEAD(, registration) registrations;
+	pthread_mutex_t
+		lock; /* for those; pinning is too slow for the handle's */
 };
 
 struct request {
@@ -60,7 +61,7 @@ struct sroce_dio {
 	struct target *target; /* it has one of these two */
 	struct files *files;
 	uint32_t timeout_ms;
-	_Atomic bool closing;
+	atomic_bool closing;
 
 	pthread_mutex_t lock; /* for the rest, and for all of the target */
 	pthread_cond_t changed; /* a request ended, or the CQ needs a watcher */

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
 #include "nfs.h"
@@ -110,8 +111,16 @@ static int take_options(char *options, struct nfs_endpoint *endpoint,
 	return take_address(options, endpoint);
 }
 
-/* A line starts with the mount's ID, and ends with its file system's options. */
-static int find_mount(uint64_t mount_id, struct nfs_endpoint *endpoint,
+static bool is_of_device(const char *line, dev_t device)
+{
+	unsigned int major, minor;
+
+	return sscanf(line, "%*u %*u %u:%u", &major, &minor) == 2 &&
+	       makedev(major, minor) == device;
+}
+
+/* A line ends with its file system's options. */
+static int find_mount(dev_t device, struct nfs_endpoint *endpoint,
 		      struct nfs_file *file)
 {
 	FILE *mounts = fopen("/proc/self/mountinfo", "re");
@@ -123,8 +132,7 @@ static int find_mount(uint64_t mount_id, struct nfs_endpoint *endpoint,
 	if (!mounts)
 		return dio_cannot(errno, "read /proc/self/mountinfo");
 	while (!found && getline(&line, &size, mounts) > 0)
-		found = strtoull(line, NULL, 10) == mount_id &&
-			strchr(line, ' ');
+		found = is_of_device(line, device);
 	if (found)
 		err = take_options(strrchr(line, ' ') + 1, endpoint, file);
 	else
@@ -134,7 +142,7 @@ static int find_mount(uint64_t mount_id, struct nfs_endpoint *endpoint,
 	return err;
 }
 
-int nfs_describe_file(int fd, uint64_t mount_id, struct nfs_endpoint *endpoint,
+int nfs_describe_file(int fd, dev_t device, struct nfs_endpoint *endpoint,
 		      struct nfs_file *file)
 {
 	struct statfs system;
@@ -145,7 +153,7 @@ int nfs_describe_file(int fd, uint64_t mount_id, struct nfs_endpoint *endpoint,
 	if (system.f_type != NFS_SUPER_MAGIC)
 		return dio_error(EOPNOTSUPP, "it is not on NFS");
 	memset(endpoint, 0, sizeof(*endpoint));
-	err = find_mount(mount_id, endpoint, file);
+	err = find_mount(device, endpoint, file);
 	err = err ?: get_handle(fd, file);
 	return err ?: rpc_get_credential(&file->credential);
 }

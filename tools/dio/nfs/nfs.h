@@ -122,7 +122,7 @@ int nfs4_create_session(struct nfs_queue *queue,
 void nfs4_destroy_session(struct nfs_queue *queue, int64_t deadline);
 
 /* mount.c. It fails with the reason why the file must be staged. */
-int nfs_describe_file(int fd, uint64_t mount_id, struct nfs_endpoint *endpoint,
+int nfs_describe_file(int fd, dev_t device, struct nfs_endpoint *endpoint,
 		      struct nfs_file *file);
 
 /* server.c */
@@ -143,7 +143,7 @@ struct nfs_transfer {
 	enum nfs_operation operation;
 	const struct ibv_mr *mr;
 	uint64_t iova, offset, length;
-	const _Atomic bool *cancelled;
+	const atomic_bool *cancelled;
 
 	uint64_t done; /* bytes from the start, with no gap */
 	uint64_t calls;
