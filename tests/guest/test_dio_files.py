@@ -56,7 +56,7 @@ def test_library_on_nfs(guest, nfs):
         kernels = clients(guest)
         run_cases(nfs.client, f"-Q 3 {DATA_CASES} file_arguments threads")
         assert clients(guest) == kernels
-        run_cases(nfs.client, "mapped_file")
+        run_cases(nfs.client, "mapped_file both_ways")
         run_cases(nfs.client, f"{full_disk(NFS_EXPORT)} permissions unpinned")
     with nfs.mount("3", f"{RDMA},rsize=65536,wsize=32768"):
         run_cases(nfs.client, f"{DATA_CASES} stale_handle mapped_file")

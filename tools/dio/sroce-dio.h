@@ -101,7 +101,10 @@ int sroce_dio_open(const struct sroce_dio_options *options, size_t size,
 int sroce_dio_open_files(const struct sroce_dio_options *options, size_t size,
 			 struct sroce_dio **dio);
 
-/* Abandons requests, and releases buffers and files. It does not flush. */
+/*
+ * Abandons requests, and releases buffers and files. It does not flush. It waits
+ * for the calls that a file's requests have already made.
+ */
 void sroce_dio_close(struct sroce_dio *dio);
 
 /*
@@ -110,9 +113,10 @@ void sroce_dio_close(struct sroce_dio *dio);
  * and new ones are refused with -ENOTCONN. The connection ends before that is
  * reported, so that the target can reach no buffer.
  *
- * This connects again after either kind of failure, and keeps the buffers. It
- * returns -EISCONN if nothing has failed, and -ESTALE if the namespace's size,
- * block size, UUID, NGUID or EUI-64 has changed. Files reconnect by themselves.
+ * This connects again, and keeps the buffers. It returns -ESTALE if the
+ * namespace's size, block size, UUID, NGUID or EUI-64 has changed. If only a
+ * command has failed, it does nothing, and if nothing has, it returns -EISCONN.
+ * Files reconnect by themselves.
  */
 int sroce_dio_reconnect(struct sroce_dio *dio);
 
@@ -170,7 +174,8 @@ const char *sroce_dio_file_why_staged(const struct sroce_dio_file *file);
 /*
  * These wait for a file, and return the number of bytes moved. That is less
  * than @length only for a read that meets the end of the file. fdatasync()
- * makes finished writes durable.
+ * makes finished writes durable. If a request cannot write back what the kernel
+ * had cached, it takes that error from fdatasync(), and all later ones fail too.
  */
 int64_t sroce_dio_pread(struct sroce_dio_file *file,
 			struct sroce_dio_buffer *buffer, uint64_t buffer_offset,

@@ -24,6 +24,22 @@ static void check_still_works(struct rig *rig)
 	rig_model(rig, &write);
 }
 
+/* The library's fdatasync() takes an error that the caller's would have had. */
+static void lose_cached_write(struct rig *rig)
+{
+	int fd = open(rig->path, O_RDWR);
+	struct sroce_dio_file *file;
+
+	EXPECT(sroce_dio_file_open(rig->dio, fd, 0, &file), 0);
+	EXPECT(pwrite(fd, "lost", 4, 2 * rig->info.size), 4);
+	for (int i = 0; i < 2; i++)
+		EXPECT(sroce_dio_pread(file, rig->buffer, 0, 0, 1), -ENOSPC);
+	EXPECT(sroce_dio_file_close(file), 0);
+	close(fd);
+	/* Each descriptor that was open is told once. */
+	fsync(rig->fd);
+}
+
 /* The spoiled disk has room for a part of the write. */
 void test_full_disk(struct rig *rig)
 {
@@ -32,6 +48,8 @@ void test_full_disk(struct rig *rig)
 				3 * MIB),
 	       -ENOSPC);
 	check_still_works(rig);
+	if (!rig->is_staged)
+		lose_cached_write(rig);
 	EXPECT(system(rig->mend), 0);
 	EXPECT(ftruncate(rig->fd, rig->info.size), 0);
 }

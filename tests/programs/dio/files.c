@@ -2,6 +2,7 @@
 /* Any range of a file moves, and the kernel's view of the file keeps up. */
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -143,6 +144,56 @@ void test_mapped_file(struct rig *rig)
 	check_kernel_reads(rig, fd);
 	munmap(map, MIB);
 	EXPECT(fsync(fd), 0);
+	close(fd);
+}
+
+#define HALF_PAGE 2048
+
+struct neighbour {
+	struct rig *rig;
+	struct sroce_dio_file *file;
+	uint64_t offset;
+};
+
+static void *write_half_page(void *argument)
+{
+	struct neighbour *writer = argument;
+	struct rig *rig = writer->rig;
+
+	for (int round = 0; round < 100; round++) {
+		struct sroce_dio_request write =
+			rig_request(rig, SROCE_DIO_WRITE, MIB + round,
+				    writer->offset, HALF_PAGE);
+		struct sroce_dio_request read =
+			rig_request(rig, SROCE_DIO_READ, writer->offset,
+				    writer->offset, HALF_PAGE);
+
+		write.file = writer->file;
+		EXPECT(rig_run(rig, &write), HALF_PAGE);
+		rig_model(rig, &write);
+		EXPECT(rig_run(rig, &read), HALF_PAGE);
+		rig_model(rig, &read);
+		CHECK(!memcmp(rig->bytes + writer->offset,
+			      rig->bytes + MIB + round, HALF_PAGE));
+	}
+	return NULL;
+}
+
+/* The kernel writes whole pages back, with whatever it has cached of them. */
+void test_both_ways(struct rig *rig)
+{
+	struct neighbour direct = { rig, rig->file, 0 };
+	struct neighbour staged = { rig, NULL, HALF_PAGE };
+	int fd = open(rig->path, O_RDWR);
+	pthread_t thread;
+
+	EXPECT(sroce_dio_file_open(rig->dio, fd, SROCE_DIO_ALWAYS_STAGE,
+				   &staged.file),
+	       0);
+	EXPECT(pthread_create(&thread, NULL, write_half_page, &staged), 0);
+	write_half_page(&direct);
+	EXPECT(pthread_join(thread, NULL), 0);
+	EXPECT(sroce_dio_file_close(staged.file), 0);
 	close(fd);
 }
 

@@ -25,6 +25,7 @@ static const struct {
 	{ "file_ends", test_file_ends },
 	{ "file_cache", test_file_cache },
 	{ "mapped_file", test_mapped_file },
+	{ "both_ways", test_both_ways },
 	{ "file_arguments", test_file_arguments },
 	{ "full_disk", test_full_disk },
 	{ "permissions", test_permissions },

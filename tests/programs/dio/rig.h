@@ -55,6 +55,7 @@ void test_file_ranges(struct rig *rig);
 void test_file_ends(struct rig *rig);
 void test_file_cache(struct rig *rig);
 void test_mapped_file(struct rig *rig);
+void test_both_ways(struct rig *rig);
 void test_file_arguments(struct rig *rig);
 void test_full_disk(struct rig *rig);
 void test_permissions(struct rig *rig);

@@ -17,11 +17,19 @@
  * The whole file, as dirty pages anywhere can move its end. They must be
  * committed too, or a server's restart would have them sent again over ours.
  */
-int cache_write_back(int fd)
+int cache_write_back(struct sroce_dio_file *file)
 {
-	if (fdatasync(fd))
-		return dio_cannot(errno, "write back the file's cached pages");
-	return 0;
+	if (fdatasync(file->fd))
+		file->writeback_error = errno;
+	return cache_check(file);
+}
+
+/* The error lasts, because the caller's own fdatasync() no longer reports it. */
+int cache_check(const struct sroce_dio_file *file)
+{
+	int err = file->writeback_error;
+
+	return err ? dio_cannot(err, "write back the file's cached pages") : 0;
 }
 
 /* A range would spare the pages that it covers in part. */

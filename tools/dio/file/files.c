@@ -29,6 +29,8 @@ int files_open(struct sroce_dio *dio, const struct sroce_dio_options *options)
 	files->queues = options->queues ?: DEFAULT_QUEUES;
 	files->local_route.peer = "device";
 	TAILQ_INIT(&files->waiting);
+	TAILQ_INIT(&files->passages);
+	pthread_cond_init(&files->passage_ended, NULL);
 	pthread_cond_init(&files->has_work, NULL);
 	pthread_mutex_init(&files->route_lock, NULL);
 	dio->files = files;
@@ -47,6 +49,7 @@ void files_destroy(struct files *files)
 	}
 	staging_destroy(files);
 	pthread_mutex_destroy(&files->route_lock);
+	pthread_cond_destroy(&files->passage_ended);
 	pthread_cond_destroy(&files->has_work);
 	free(files);
 }
@@ -79,9 +82,7 @@ static int find_direct_path(struct sroce_dio_file *file,
 		return dio_error(EOPNOTSUPP, "staging was asked for");
 	if (!S_ISREG(status->stx_mode))
 		return dio_error(EOPNOTSUPP, "it is a block device");
-	err = nfs_describe_file(
-		file->fd, makedev(status->stx_dev_major, status->stx_dev_minor),
-		&endpoint, &file->nfs);
+	err = nfs_describe_file(file->fd, file->device, &endpoint, &file->nfs);
 	if (err)
 		return err;
 	pthread_mutex_lock(&dio->lock);
@@ -91,7 +92,7 @@ static int find_direct_path(struct sroce_dio_file *file,
 		return dio_cannot(ENOMEM, "keep track of its server");
 	if (file->writable)
 		access |= NFS_ACCESS_MODIFY | NFS_ACCESS_EXTEND;
-	return nfs_check_file(&file->nfs, status->stx_ino, access);
+	return nfs_check_file(&file->nfs, file->inode, access);
 }
 
 static int take_descriptor(struct sroce_dio_file *file, struct statx *status)
@@ -105,6 +106,8 @@ static int take_descriptor(struct sroce_dio_file *file, struct statx *status)
 		return dio_error(
 			EINVAL,
 			"it is neither a regular file nor a block device");
+	file->device = makedev(status->stx_dev_major, status->stx_dev_minor);
+	file->inode = status->stx_ino;
 	file->readable = (mode & O_ACCMODE) == O_RDONLY ||
 			 (mode & O_ACCMODE) == O_RDWR;
 	file->writable = (mode & O_ACCMODE) == O_WRONLY ||

@@ -15,12 +15,22 @@ struct sroce_dio_file {
 	size_t users; /* under the handle's lock */
 
 	int fd; /* the caller's */
+	dev_t device;
+	uint64_t inode;
+	atomic_int writeback_error;
 	bool readable, writable, has_o_direct;
 	char *why_staged; /* NULL if @nfs is valid */
 	struct nfs_file nfs;
 
 	pthread_mutex_t lock;
 	int buffered_fd; /* for what O_DIRECT refuses; -1 until it is needed */
+};
+
+/* A direct write or a staged request, at the gate or beyond it. */
+struct passage {
+	TAILQ_ENTRY(passage) link;
+	const struct sroce_dio_file *file;
+	bool is_staged;
 };
 
 /* RAM on the way to a buffer that the kernel's file systems cannot reach. */
@@ -40,6 +50,8 @@ struct files {
 	SLIST_HEAD(, nfs_server) servers;
 	SLIST_HEAD(, staging_area) idle_areas;
 	LIST_HEAD(, sroce_dio_file) open;
+	TAILQ_HEAD(, passage) passages;
+	pthread_cond_t passage_ended;
 	struct requests waiting; /* for a worker */
 	pthread_cond_t has_work;
 	unsigned int worker_count;
@@ -56,8 +68,13 @@ void files_destroy(struct files *files);
 /* run.c. It is called with the handle's lock, and releases it meanwhile. */
 void files_run(struct files *files, struct request *request);
 
+/* gate.c */
+void gate_enter(struct files *files, struct passage *passage);
+void gate_leave(struct files *files, struct passage *passage);
+
 /* cache.c */
-int cache_write_back(int fd);
+int cache_write_back(struct sroce_dio_file *file);
+int cache_check(const struct sroce_dio_file *file);
 void cache_drop(int fd);
 /* It is false if the kernel cannot tell. */
 bool cache_holds(int fd, uint64_t offset, uint64_t length);

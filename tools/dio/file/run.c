@@ -3,20 +3,29 @@
 
 #include "files.h"
 
-static int finish_write(int fd, int err)
+/* Not an errno value. */
+#define MUST_STAGE INT64_MIN
+
+/* Each way returns the number of bytes moved. */
+
+static int64_t go_staged(struct files *files,
+			 const struct sroce_dio_request *asked,
+			 struct sroce_dio_stats *stats)
 {
-	cache_drop(fd);
-	/* On a hard mount, the kernel would wait for a server that is gone. */
-	if (err == -ETIMEDOUT || err == -ECANCELED || err == -ENODEV)
-		return err;
-	return cache_refresh_attributes(fd) ?: err;
+	struct passage passage = { .file = asked->file, .is_staged = true };
+	int64_t moved;
+
+	gate_enter(files, &passage);
+	moved = staging_transfer(files, asked);
+	gate_leave(files, &passage);
+	stats->staged_bytes = MAX(moved, 0);
+	return moved;
 }
 
-static int64_t transfer_direct(const struct sroce_dio_request *asked,
-			       const struct ibv_mr *mr,
-			       struct sroce_dio_stats *stats)
+static int64_t call_server(const struct sroce_dio_request *asked,
+			   const struct ibv_mr *mr,
+			   struct sroce_dio_stats *stats)
 {
-	const struct sroce_dio_file *file = asked->file;
 	bool is_read = asked->operation == SROCE_DIO_READ;
 	struct nfs_transfer transfer = {
 		.operation = is_read ? NFS_READ : NFS_WRITE,
@@ -24,54 +33,68 @@ static int64_t transfer_direct(const struct sroce_dio_request *asked,
 		.iova = asked->buffer->iova + asked->buffer_offset,
 		.offset = asked->offset,
 		.length = asked->length,
-		.cancelled = &file->dio->closing,
+		.cancelled = &asked->file->dio->closing,
 	};
-	int err = nfs_run_transfer(&file->nfs, &transfer);
+	int err = nfs_run_transfer(&asked->file->nfs, &transfer);
 
 	stats->commands = transfer.calls;
 	stats->direct_bytes = transfer.done;
-	if (!is_read)
-		err = finish_write(file->fd, err);
 	return err ?: (int64_t)transfer.done;
 }
 
-/* Returns 1 with the buffer's MR if the request can go directly, or else 0. */
-static int prepare_direct(const struct sroce_dio_request *asked,
-			  struct ibv_mr **mr)
+static int64_t write_past_cache(const struct sroce_dio_request *asked,
+				const struct ibv_mr *mr,
+				struct sroce_dio_stats *stats)
 {
-	const struct sroce_dio_file *file = asked->file;
-	int err;
+	int64_t moved = cache_write_back(asked->file);
+	int fd = asked->file->fd;
 
-	if (file->why_staged ||
-	    buffer_get_mr(asked->buffer, file->nfs.server->route.pd, mr))
-		return 0;
-	err = cache_write_back(file->fd);
-	if (err || asked->operation == SROCE_DIO_READ)
-		return err ?: 1;
+	if (moved < 0)
+		return moved;
 	/* A page that is mapped stays, and only the kernel can update it. */
-	cache_drop(file->fd);
-	return !cache_holds(file->fd, asked->offset, asked->length);
+	cache_drop(fd);
+	if (cache_holds(fd, asked->offset, asked->length))
+		return MUST_STAGE;
+	moved = call_server(asked, mr, stats);
+	cache_drop(fd);
+	/* On a hard mount, the kernel would wait for a server that is gone. */
+	if (moved == -ETIMEDOUT || moved == -ECANCELED || moved == -ENODEV)
+		return moved;
+	return cache_refresh_attributes(fd) ?: moved;
 }
 
-/* Returns the number of bytes moved. */
+static int64_t go_direct(struct files *files,
+			 const struct sroce_dio_request *asked,
+			 struct sroce_dio_stats *stats)
+{
+	struct sroce_dio_file *file = asked->file;
+	struct passage passage = { .file = file };
+	struct ibv_mr *mr;
+	int64_t moved;
+
+	if (file->why_staged ||
+	    buffer_get_mr(asked->buffer, file->nfs.server->route.pd, &mr))
+		return MUST_STAGE;
+	if (asked->operation == SROCE_DIO_READ)
+		return cache_write_back(file) ?: call_server(asked, mr, stats);
+	gate_enter(files, &passage);
+	moved = write_past_cache(asked, mr, stats);
+	gate_leave(files, &passage);
+	return moved;
+}
+
 static int64_t carry_out(struct files *files, const struct request *request,
 			 struct sroce_dio_stats *stats)
 {
 	const struct sroce_dio_request *asked = &request->asked;
-	struct ibv_mr *mr;
 	int64_t moved;
-	int direct;
 
 	if (!asked->length)
 		return 0;
 	if (asked->operation == DIO_COPY)
 		return staging_copy(files, request) ?: (int64_t)asked->length;
-	direct = prepare_direct(asked, &mr);
-	if (direct)
-		return direct < 0 ? direct : transfer_direct(asked, mr, stats);
-	moved = staging_transfer(files, asked);
-	stats->staged_bytes = MAX(moved, 0);
-	return moved;
+	moved = cache_check(asked->file) ?: go_direct(files, asked, stats);
+	return moved == MUST_STAGE ? go_staged(files, asked, stats) : moved;
 }
 
 void files_run(struct files *files, struct request *request)

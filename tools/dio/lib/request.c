@@ -348,6 +348,8 @@ int sroce_dio_wait(struct sroce_dio *dio,
 		   unsigned int least, unsigned int most, int timeout_ms)
 {
 	int64_t deadline = timeout_ms < 0 ? NEVER : now_ms() + timeout_ms;
+	/* Past the deadline, enough for what has come in, but not for a stream. */
+	unsigned int late_steps = SLOTS;
 	unsigned int count = 0;
 	int err;
 
@@ -360,11 +362,17 @@ int sroce_dio_wait(struct sroce_dio *dio,
 				 least, most);
 	pthread_mutex_lock(&dio->lock);
 	while (count < most) {
+		int64_t until = count < least ? deadline : 0;
+
 		if (!TAILQ_EMPTY(&dio->finished))
 			collect(dio, (char *)completions + count++ * size,
 				size);
-		else if (!advance(dio, count < least ? deadline : 0))
+		else if (!late_steps)
 			break;
+		else if (!advance(dio, until))
+			late_steps = 0;
+		else if (now_ms() >= until)
+			late_steps--;
 	}
 	pthread_mutex_unlock(&dio->lock);
 	return count;

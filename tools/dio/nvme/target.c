@@ -107,14 +107,14 @@ static int add_scratch(struct target *target, struct scratch *scratch,
 
 int target_connect(struct target *target)
 {
+	bool request_failed = target->request_failed;
 	int err;
 
-	if (target->conn && !target->request_failed)
-		return dio_error(EISCONN, "the connection has not failed");
-	if (target->conn)
-		engine_fail(target, dio_error(ECONNRESET,
-					      "the handle was reconnected"));
 	target->request_failed = false;
+	if (target->conn)
+		return request_failed ?
+			       0 :
+			       dio_error(EISCONN, "nothing has failed");
 	err = connection_create(&target->route, target->dio->timeout_ms,
 				&target->conn);
 	err = err ?: controller_start(target);

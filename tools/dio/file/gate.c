@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Keeps a file's direct writes apart from its staged requests. The kernel caches
+ * and writes back whole pages, so a staged request could otherwise bring back
+ * the old bytes of a neighbour. Each waits only for those that came before it.
+ */
+
+#include "files.h"
+
+static bool conflict(const struct passage *a, const struct passage *b)
+{
+	return a->is_staged != b->is_staged &&
+	       a->file->device == b->file->device &&
+	       a->file->inode == b->file->inode;
+}
+
+static bool must_wait(struct files *files, const struct passage *passage)
+{
+	for (const struct passage *earlier = TAILQ_FIRST(&files->passages);
+	     earlier != passage; earlier = TAILQ_NEXT(earlier, link))
+		if (conflict(earlier, passage))
+			return true;
+	return false;
+}
+
+void gate_enter(struct files *files, struct passage *passage)
+{
+	pthread_mutex_lock(&files->dio->lock);
+	TAILQ_INSERT_TAIL(&files->passages, passage, link);
+	while (must_wait(files, passage))
+		pthread_cond_wait(&files->passage_ended, &files->dio->lock);
+	pthread_mutex_unlock(&files->dio->lock);
+}
+
+void gate_leave(struct files *files, struct passage *passage)
+{
+	pthread_mutex_lock(&files->dio->lock);
+	TAILQ_REMOVE(&files->passages, passage, link);
+	pthread_cond_broadcast(&files->passage_ended);
+	pthread_mutex_unlock(&files->dio->lock);
+}
