@@ -33,9 +33,9 @@ file_numbers = itertools.count()
 def headers(flavour):
     """The folder of NVIDIA's headers."""
     folder = GUEST_ROOTS / flavour / CUDA_HEADERS[1:]
-    if not folder.exists():
-        pytest.skip("NVIDIA's headers need a guest that has them, and "
-                    "micromamba on the host")
+    if flavour != "7.3":
+        pytest.skip("only the 7.3 guest has NVIDIA's headers")
+    assert folder.exists(), "NVIDIA's headers need micromamba on the host"
     return folder
 
 
