@@ -47,10 +47,10 @@ struct files {
 	unsigned int queues;
 
 	/* Under the handle's lock */
+	TAILQ_HEAD(, passage) passages;
 	SLIST_HEAD(, nfs_server) servers;
 	SLIST_HEAD(, staging_area) idle_areas;
 	LIST_HEAD(, sroce_dio_file) open;
-	TAILQ_HEAD(, passage) passages;
 	pthread_cond_t passage_ended;
 	struct requests waiting; /* for a worker */
 	pthread_cond_t has_work;
