@@ -26,7 +26,8 @@ FAULTS = {
 
 @pytest.mark.parametrize("group", [
     pytest.param(group, marks=pytest.mark.long_on("debug"))
-    if group in ("atomics", "limits", "multicast", "posting") else group
+    if group in ("atomics", "limits", "multicast", "order", "posting")
+    else group
     for group in GROUPS])
 @pytest.mark.quick_on_debug
 def test_group(pair, group):
