@@ -58,6 +58,8 @@ def noise(guest, name, size):
 def check_library(guest, target):
     guest.run(cases(target, f"-Q 3 {DATA_CASES} arguments threads"),
               timeout=300)
+    if guest.kver.startswith("6.1."):
+        pytest.skip("Debian's Linux 6.1 has no udmabuf; the rest passed")
     guest.run(cases(target, f"-m udmabuf {DATA_CASES}"), timeout=300)
 
 

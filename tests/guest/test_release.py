@@ -73,7 +73,7 @@ def test_released_program_on_this_storage_library(guest):
     with Guest("released") as released:
         library, = (guest.root / "usr/local/lib").glob("libsroce-dio.so.1.*")
         shutil.copy(library, released.io / "libsroce-dio.so.1")
-        released.run(f"""make -C {RELEASED_SOURCE}/tests/programs/dio \
+        released.run(f"""make -C {RELEASED_SOURCE}/tests/dio \
             OUT=/tmp/dio /tmp/dio/sroce-dio-test CFLAGS=-O0 \
             LDFLAGS=-Wl,-rpath,/io
             ldd /tmp/dio/sroce-dio-test | grep /io/libsroce-dio""", 600)

@@ -96,9 +96,10 @@ static void *allocate_with_cuda(struct rig *rig)
 	return pinned ?: (void *)address;
 }
 
+/* It leaves no page in the cache, since a busy one would have a write staged. */
 static void create_file(struct rig *rig)
 {
-	int fd = open(rig->path, O_WRONLY | O_CREAT, 0600);
+	int fd = open(rig->path, O_WRONLY | O_CREAT | O_DIRECT, 0600);
 
 	fill_with_noise(rig->file_model, FILE_SIZE);
 	if (fd < 0 || write(fd, rig->file_model, FILE_SIZE) != FILE_SIZE ||

@@ -108,21 +108,33 @@ static void kernel_write(struct rig *rig, int fd, char byte, off_t offset)
 	rig->disk_model[offset] = byte;
 }
 
+/* Returns whether it went the file's usual way, and was not staged instead. */
+static bool write_over_cache(struct rig *rig, uint64_t buffer_offset)
+{
+	struct sroce_dio_request write =
+		rig_request(rig, SROCE_DIO_WRITE, buffer_offset, 100, 5000);
+	uint64_t staged = rig_stats(rig).staged_bytes;
+
+	EXPECT(rig_run(rig, &write), write.length);
+	rig_model(rig, &write);
+	return rig->is_staged || rig_stats(rig).staged_bytes == staged;
+}
+
+/* The kernel may hold a page for a moment after its I/O, so not all are direct. */
 void test_file_cache(struct rig *rig)
 {
 	int fd = open(rig->path, O_RDWR);
 
-	/* A page that was being read ahead would have the write staged. */
-	EXPECT(posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM), 0);
-	for (int round = 0; round < 3; round++) {
+	for (int round = 0, usual = 0; usual < 3; round++) {
+		CHECK(round < 1000);
 		/* What the kernel holds is seen, and does not land later. */
-		kernel_write(rig, fd, 'a' + round, 4000);
+		kernel_write(rig, fd, 2 * round, 4000);
 		transfer(rig, SROCE_DIO_READ, 0, 0, 80000);
-		kernel_write(rig, fd, 'd' + round, 200);
+		kernel_write(rig, fd, 2 * round + 1, 200);
 		check_kernel_reads(rig, fd);
 
 		/* What it has cached is replaced. */
-		transfer(rig, SROCE_DIO_WRITE, MIB + round, 100, 5000);
+		usual += write_over_cache(rig, MIB + round);
 		check_kernel_reads(rig, fd);
 	}
 	close(fd);
@@ -130,16 +142,13 @@ void test_file_cache(struct rig *rig)
 
 void test_mapped_file(struct rig *rig)
 {
-	struct sroce_dio_request write =
-		rig_request(rig, SROCE_DIO_WRITE, MIB, 100, 5000);
 	int fd = open(rig->path, O_RDWR);
 	char *map = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	CHECK(map != MAP_FAILED);
 	rig->disk_model[50] = ++map[50];
 	transfer(rig, SROCE_DIO_READ, 0, 0, 80000);
-	EXPECT(rig_run(rig, &write), write.length);
-	rig_model(rig, &write);
+	CHECK(!write_over_cache(rig, MIB));
 	CHECK(!memcmp(map, rig->disk_model, 8192));
 	check_kernel_reads(rig, fd);
 	munmap(map, MIB);

@@ -164,7 +164,7 @@ static void record_way(struct outcome *outcome, struct sroce_dio_file *file)
 	outcome->why_staged = sroce_dio_file_why_staged(file);
 	if (!outcome->why_staged && outcome->stats.staged_bytes)
 		outcome->why_staged =
-			"it is mapped, or the memory cannot be pinned (see ulimit -l)";
+			"its pages are in use, or memory cannot be pinned (see ulimit -l)";
 }
 
 struct outcome transfer_run(struct transfer *t, const char *label, bool staged)

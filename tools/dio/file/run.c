@@ -51,7 +51,7 @@ static int64_t write_past_cache(const struct sroce_dio_request *asked,
 
 	if (moved < 0)
 		return moved;
-	/* A page that is mapped stays, and only the kernel can update it. */
+	/* A page that is mapped or busy stays, and only the kernel can update it. */
 	cache_drop(fd);
 	if (cache_holds(fd, asked->offset, asked->length))
 		return MUST_STAGE;
