@@ -13,7 +13,8 @@ from lab.layers import RELEASED_SOURCE
 from lab.network import Network
 from lab.programs import run_verbs
 from lab.router import set_rules
-from lab.storage import NQN, NVME_BACKING, initial_host, nvme_target
+from lab.storage import (NQN, NVME_BACKING, NVME_SUBSYSTEM, initial_host,
+                         nvme_target)
 
 pytestmark = [pytest.mark.long, pytest.mark.guests("7.3"),
               pytest.mark.needs_qemu, pytest.mark.also_boots("released")]
@@ -69,7 +70,12 @@ def test_released_peer(flavour):
 
 
 def test_released_program_on_this_storage_library(guest):
-    """It is compiled with the released header, and linked to that library."""
+    """It is compiled with the released header, and linked to that library.
+
+    Its case "arguments" is left out: that sets the field after the last one
+    that it knows, and expects the library not to know it either.
+    """
+    enable = f"{NVME_SUBSYSTEM}/namespaces/1/enable"
     with Guest("released") as released:
         library, = (guest.root / "usr/local/lib").glob("libsroce-dio.so.1.*")
         shutil.copy(library, released.io / "libsroce-dio.so.1")
@@ -81,7 +87,8 @@ def test_released_program_on_this_storage_library(guest):
                 nvme_target(host, 8 << 20):
             released.run(f"""/tmp/dio/sroce-dio-test -a {host.address()} \
                 -q {NQN} -b {NVME_BACKING} \
-                alignments batches copies arguments""", 300)
+                -s 'echo 0 > {enable}' -e 'echo 1 > {enable}' \
+                alignments batches copies failed_command""", 300)
         released.check_console()
 
 
