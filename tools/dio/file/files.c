@@ -29,8 +29,8 @@ int files_open(struct sroce_dio *dio, const struct sroce_dio_options *options)
 	files->queues = options->queues ?: DEFAULT_QUEUES;
 	files->local_route.peer = "device";
 	TAILQ_INIT(&files->waiting);
-	TAILQ_INIT(&files->passages);
-	pthread_cond_init(&files->passage_ended, NULL);
+	TAILQ_INIT(&files->accesses);
+	pthread_cond_init(&files->access_ended, NULL);
 	pthread_cond_init(&files->has_work, NULL);
 	pthread_mutex_init(&files->route_lock, NULL);
 	dio->files = files;
@@ -49,7 +49,7 @@ void files_destroy(struct files *files)
 	}
 	staging_destroy(files);
 	pthread_mutex_destroy(&files->route_lock);
-	pthread_cond_destroy(&files->passage_ended);
+	pthread_cond_destroy(&files->access_ended);
 	pthread_cond_destroy(&files->has_work);
 	free(files);
 }
@@ -60,8 +60,8 @@ static struct nfs_server *find_or_add(struct files *files,
 	struct nfs_server *server;
 
 	SLIST_FOREACH(server, &files->servers, link)
-	if (!memcmp(&server->endpoint, endpoint, sizeof(*endpoint)))
-		return server;
+		if (!memcmp(&server->endpoint, endpoint, sizeof(*endpoint)))
+			return server;
 	server = nfs_server_create(endpoint, files->queues,
 				   files->dio->timeout_ms);
 	if (server)

@@ -27,8 +27,8 @@ struct sroce_dio_file {
 };
 
 /* A direct write or a staged request, at the gate or beyond it. */
-struct passage {
-	TAILQ_ENTRY(passage) link;
+struct file_access {
+	TAILQ_ENTRY(file_access) link;
 	const struct sroce_dio_file *file;
 	bool is_staged;
 };
@@ -47,11 +47,11 @@ struct files {
 	unsigned int queues;
 
 	/* Under the handle's lock */
-	TAILQ_HEAD(, passage) passages;
+	TAILQ_HEAD(, file_access) accesses;
 	SLIST_HEAD(, nfs_server) servers;
 	SLIST_HEAD(, staging_area) idle_areas;
 	LIST_HEAD(, sroce_dio_file) open;
-	pthread_cond_t passage_ended;
+	pthread_cond_t access_ended;
 	struct requests waiting; /* for a worker */
 	pthread_cond_t has_work;
 	unsigned int worker_count;
@@ -69,8 +69,8 @@ void files_destroy(struct files *files);
 void files_run(struct files *files, struct request *request);
 
 /* gate.c */
-void gate_enter(struct files *files, struct passage *passage);
-void gate_leave(struct files *files, struct passage *passage);
+void gate_enter(struct files *files, struct file_access *access);
+void gate_leave(struct files *files, struct file_access *access);
 
 /* cache.c */
 int cache_write_back(struct sroce_dio_file *file);

@@ -7,35 +7,35 @@
 
 #include "files.h"
 
-static bool conflict(const struct passage *a, const struct passage *b)
+static bool conflict(const struct file_access *a, const struct file_access *b)
 {
 	return a->is_staged != b->is_staged &&
 	       a->file->device == b->file->device &&
 	       a->file->inode == b->file->inode;
 }
 
-static bool must_wait(struct files *files, const struct passage *passage)
+static bool must_wait(struct files *files, const struct file_access *access)
 {
-	for (const struct passage *earlier = TAILQ_FIRST(&files->passages);
-	     earlier != passage; earlier = TAILQ_NEXT(earlier, link))
-		if (conflict(earlier, passage))
+	for (const struct file_access *earlier = TAILQ_FIRST(&files->accesses);
+	     earlier != access; earlier = TAILQ_NEXT(earlier, link))
+		if (conflict(earlier, access))
 			return true;
 	return false;
 }
 
-void gate_enter(struct files *files, struct passage *passage)
+void gate_enter(struct files *files, struct file_access *access)
 {
 	pthread_mutex_lock(&files->dio->lock);
-	TAILQ_INSERT_TAIL(&files->passages, passage, link);
-	while (must_wait(files, passage))
-		pthread_cond_wait(&files->passage_ended, &files->dio->lock);
+	TAILQ_INSERT_TAIL(&files->accesses, access, link);
+	while (must_wait(files, access))
+		pthread_cond_wait(&files->access_ended, &files->dio->lock);
 	pthread_mutex_unlock(&files->dio->lock);
 }
 
-void gate_leave(struct files *files, struct passage *passage)
+void gate_leave(struct files *files, struct file_access *access)
 {
 	pthread_mutex_lock(&files->dio->lock);
-	TAILQ_REMOVE(&files->passages, passage, link);
-	pthread_cond_broadcast(&files->passage_ended);
+	TAILQ_REMOVE(&files->accesses, access, link);
+	pthread_cond_broadcast(&files->access_ended);
 	pthread_mutex_unlock(&files->dio->lock);
 }

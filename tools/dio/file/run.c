@@ -12,12 +12,12 @@ static int64_t go_staged(struct files *files,
 			 const struct sroce_dio_request *asked,
 			 struct sroce_dio_stats *stats)
 {
-	struct passage passage = { .file = asked->file, .is_staged = true };
+	struct file_access access = { .file = asked->file, .is_staged = true };
 	int64_t moved;
 
-	gate_enter(files, &passage);
+	gate_enter(files, &access);
 	moved = staging_transfer(files, asked);
-	gate_leave(files, &passage);
+	gate_leave(files, &access);
 	stats->staged_bytes = MAX(moved, 0);
 	return moved;
 }
@@ -68,7 +68,7 @@ static int64_t go_direct(struct files *files,
 			 struct sroce_dio_stats *stats)
 {
 	struct sroce_dio_file *file = asked->file;
-	struct passage passage = { .file = file };
+	struct file_access access = { .file = file };
 	struct ibv_mr *mr;
 	int64_t moved;
 
@@ -77,9 +77,9 @@ static int64_t go_direct(struct files *files,
 		return MUST_STAGE;
 	if (asked->operation == SROCE_DIO_READ)
 		return cache_write_back(file) ?: call_server(asked, mr, stats);
-	gate_enter(files, &passage);
+	gate_enter(files, &access);
 	moved = write_past_cache(asked, mr, stats);
-	gate_leave(files, &passage);
+	gate_leave(files, &access);
 	return moved;
 }
 

@@ -75,10 +75,13 @@ static int get_local_mr(struct files *files, struct sroce_dio_buffer *buffer,
 
 static int open_loopback(struct files *files, struct staging_area *area)
 {
+	int err;
+
 	if (area->fabric.cq)
 		return 0;
-	return fabric_open(&area->fabric, &files->local_route, files->dio->timeout_ms, 2) ?:
-		       loopback_open(&area->loopback, &area->fabric, 1);
+	err = fabric_open(&area->fabric, &files->local_route,
+			  files->dio->timeout_ms, 2);
+	return err ?: loopback_open(&area->loopback, &area->fabric, 1);
 }
 
 static int copy_by_device(struct files *files, struct staging_area *area,

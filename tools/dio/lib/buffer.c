@@ -34,8 +34,8 @@ static struct registration *find_or_register(struct sroce_dio_buffer *buffer,
 	struct registration *registration;
 
 	SLIST_FOREACH(registration, &buffer->registrations, link)
-	if (registration->pd == pd)
-		return registration;
+		if (registration->pd == pd)
+			return registration;
 	registration = calloc(1, sizeof(*registration));
 	if (!registration)
 		return NULL;

@@ -67,8 +67,8 @@ struct nfs_server {
 	pthread_cond_t queue_is_free;
 	struct route route; /* it stays, once it has been found */
 	struct nfs_queue queues[SROCE_DIO_MAX_QUEUES];
-	int64_t shunned_until; /* after it could not be reached */
-	char why_shunned[ERROR_SIZE];
+	int64_t unreachable_until;
+	char why_unreachable[ERROR_SIZE];
 };
 
 enum nfs_operation {

@@ -7,10 +7,10 @@
 #include "nfs.h"
 
 /* For how long new files are staged after the server could not be reached. */
-#define SHUN_MS 60000
+#define UNREACHABLE_MS 60000
 /* A server that was stopping may never answer, and a new try will reach it. */
 #define CONNECT_STEP_MS 10000
-#define FAREWELL_MS 1000
+#define DESTROY_SESSION_MS 1000
 
 struct nfs_server *nfs_server_create(const struct nfs_endpoint *endpoint,
 				     unsigned int queues, uint32_t timeout_ms)
@@ -33,7 +33,7 @@ struct nfs_server *nfs_server_create(const struct nfs_endpoint *endpoint,
 
 void nfs_server_destroy(struct nfs_server *server)
 {
-	int64_t deadline = now_ms() + FAREWELL_MS;
+	int64_t deadline = now_ms() + DESTROY_SESSION_MS;
 
 	for (unsigned int i = 0; i < server->queue_count; i++) {
 		if (server->queues[i].has_session)
@@ -47,7 +47,7 @@ void nfs_server_destroy(struct nfs_server *server)
 }
 
 /* The first, so that a queue is connected only if the others are busy. */
-static struct nfs_queue *free_queue(struct nfs_server *server)
+static struct nfs_queue *find_idle_queue(struct nfs_server *server)
 {
 	for (unsigned int i = 0; i < server->queue_count; i++)
 		if (!server->queues[i].is_taken)
@@ -60,7 +60,7 @@ struct nfs_queue *nfs_take_queue(struct nfs_server *server)
 	struct nfs_queue *queue;
 
 	pthread_mutex_lock(&server->lock);
-	while (!(queue = free_queue(server)))
+	while (!(queue = find_idle_queue(server)))
 		pthread_cond_wait(&server->queue_is_free, &server->lock);
 	queue->is_taken = true;
 	pthread_mutex_unlock(&server->lock);
@@ -129,10 +129,10 @@ static int ask_access(const struct nfs_file *file, uint32_t access,
 }
 
 /* So that opening many files does not wait for each one's timeout. */
-static void shun(struct nfs_server *server)
+static void mark_unreachable(struct nfs_server *server)
 {
-	server->shunned_until = now_ms() + SHUN_MS;
-	snprintf(server->why_shunned, sizeof(server->why_shunned), "%s",
+	server->unreachable_until = now_ms() + UNREACHABLE_MS;
+	snprintf(server->why_unreachable, sizeof(server->why_unreachable), "%s",
 		 sroce_dio_last_error());
 }
 
@@ -140,15 +140,15 @@ static int find_route(struct nfs_server *server)
 {
 	int err;
 
-	if (now_ms() < server->shunned_until)
-		return dio_error(EHOSTUNREACH, "%s", server->why_shunned);
+	if (now_ms() < server->unreachable_until)
+		return dio_error(EHOSTUNREACH, "%s", server->why_unreachable);
 	if (server->route.pd)
 		return 0;
 	err = route_open(&server->route,
 			 (struct sockaddr *)&server->endpoint.address,
 			 server->timeout_ms);
 	if (err)
-		shun(server);
+		mark_unreachable(server);
 	return err;
 }
 
@@ -167,7 +167,7 @@ int nfs_check_file(const struct nfs_file *file, uint64_t file_id,
 	err = ask_access(file, access, &reply);
 	if (err == -ETIMEDOUT || err == -EHOSTUNREACH) {
 		pthread_mutex_lock(&server->lock);
-		shun(server);
+		mark_unreachable(server);
 		pthread_mutex_unlock(&server->lock);
 	}
 	err = err ?: nfs_status_error(reply.status);

@@ -118,8 +118,8 @@ int target_connect(struct target *target)
 	err = connection_create(&target->route, target->dio->timeout_ms,
 				&target->conn);
 	err = err ?: controller_start(target);
-	err = err   ?:
-		      loopback_open(&target->conn->loopback,
+	if (!err)
+		err = loopback_open(&target->conn->loopback,
 				    &target->conn->fabric, IO_SLOTS);
 	if (err)
 		engine_fail(target, err);
@@ -143,12 +143,12 @@ int target_open(struct sroce_dio *dio, const struct sroce_dio_options *options)
 
 	err = take_options(target, options);
 	err = err ?: find_route(target, options);
-	err = err   ?:
-		      add_scratch(target, &target->admin_data,
+	if (!err)
+		err = add_scratch(target, &target->admin_data,
 				  NVME_IDENTIFY_SIZE);
 	err = err ?: target_connect(target);
-	err = err   ?:
-		      add_scratch(target, &target->bounce,
+	if (!err)
+		err = add_scratch(target, &target->bounce,
 				  target->wanted_depth *
 					  target->info.block_size);
 	err = err ?: thread_start(&target->prober, keep_alive, target);
