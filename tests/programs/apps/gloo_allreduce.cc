@@ -2,6 +2,7 @@
 /* The same sums as in mpi_allreduce.c, over Gloo's ibverbs transport. */
 
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -65,5 +66,10 @@ int main(int argc, char **argv)
 		}
 	}
 	printf("rank %d of %d: all sums are right\n", rank, ranks);
-	return 0;
+	fflush(stdout);
+	/*
+	 * Gloo's thread posts a new receive after it has woken this one, and its
+	 * destructors do not wait for that before they destroy the QP.
+	 */
+	std::_Exit(0);
 }
