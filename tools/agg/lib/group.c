@@ -7,9 +7,11 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "member.h"
+#include "status.h"
 
 #define JOIN_TICKET 1
 
@@ -19,6 +21,7 @@ static void *serve(void *argument)
 	bool over = false;
 
 	while (!over) {
+		void (*observer)(void *argument);
 		struct epoll_event event;
 		uint64_t ended;
 		bool changed;
@@ -38,9 +41,12 @@ static void *serve(void *argument)
 		over = group->link.fault &&
 		       link_say_goodbye(&group->link, group->link.fault);
 		changed = group->ended != ended || group->link.fault;
+		observer = group->observer;
 		pthread_mutex_unlock(&group->lock);
 		if (changed)
 			pthread_cond_broadcast(&group->changed);
+		if (changed && observer)
+			observer(group->observer_argument);
 	}
 	return NULL;
 }
@@ -142,6 +148,29 @@ void sroce_agg_leave(struct sroce_agg_group *group)
 	eventfd_write(group->stop, 1);
 	pthread_join(group->thread, NULL);
 	destroy(group);
+}
+
+struct group_status group_status(struct sroce_agg_group *group)
+{
+	struct group_status status = {};
+
+	pthread_mutex_lock(&group->lock);
+	status.ended = group->ended;
+	status.err = fault_error(group->link.fault);
+	if (group->state == MEMBER_STREAMING)
+		status.result_bytes = MIN((uint64_t)group->taken * CHUNK_BYTES,
+					  group->link.stream.bytes);
+	pthread_mutex_unlock(&group->lock);
+	return status;
+}
+
+void group_observe(struct sroce_agg_group *group, void (*observer)(void *),
+		   void *argument)
+{
+	pthread_mutex_lock(&group->lock);
+	group->observer = observer;
+	group->observer_argument = argument;
+	pthread_mutex_unlock(&group->lock);
 }
 
 static struct timespec time_in(int milliseconds)

@@ -36,6 +36,8 @@ struct sroce_agg_group {
 
 	STAILQ_HEAD(, task) tasks;
 	uint64_t started, ended; /* tickets; the first is for joining */
+	void (*observer)(void *argument);
+	void *observer_argument;
 
 	uint8_t *rings; /* for results, and then for our own chunks */
 	uint32_t staged, taken; /* the first task's chunks */
