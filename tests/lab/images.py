@@ -19,7 +19,7 @@ CACHE = Path(os.environ.get("SROCE_LAB_CACHE") or "/var/cache/sroce-lab")
 # To build sroce and to run it.
 COMMON = """
     gcc ccache make libc6-dev pkgconf libibverbs-dev librdmacm-dev
-    libnl-genl-3-dev libtirpc-dev kmod
+    libnl-genl-3-dev libtirpc-dev libssl-dev kmod
     ibverbs-providers ibverbs-utils rdmacm-utils perftest
     iproute2 ethtool nftables procps tcpdump util-linux busybox-static
 """
@@ -30,7 +30,7 @@ TOOLS = """
     python3-pytest python3-pytest-xdist python3-scapy
     clang-format sparse shellcheck flake8 mypy perl git
     linux-source-6.12 linux-source-7.3
-    bc bison flex libelf-dev libssl-dev xz-utils
+    bc bison flex libelf-dev xz-utils
     python3-matplotlib linux-perf
     libdeflate-dev libisal-dev clang libclang-rt-dev
 """
@@ -38,7 +38,7 @@ TOOLS = """
 APPLICATIONS = """
     rdma-core python3-pyverbs qperf iperf3 wireguard-tools
     nvme-cli fio nfs-kernel-server ucx-utils libfabric-bin
-    openmpi-bin libopenmpi-dev libgloo-dev g++
+    openmpi-bin libopenmpi-dev mpich libmpich-dev libgloo-dev g++
     openssh-client openssh-server
 """
 
