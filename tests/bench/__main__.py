@@ -61,7 +61,7 @@ def _chosen_tables(args: argparse.Namespace) -> List[Table]:
     offered = [streams.NATIVE_TABLE] if args.native else [
         streams.TABLE, *veth.TABLES, nvme.TABLE, scale.TABLE,
         _paths_table(args), wall.TABLE, streams.TWO_CPUS_TABLE,
-        allreduce.TABLE, two_guests.TABLE]
+        *allreduce.TABLES, two_guests.TABLE]
     tables = [dataclasses.replace(table, rows=list(filter(wanted, table.rows)))
               for table in offered]
     return [table for table in tables if table.rows]

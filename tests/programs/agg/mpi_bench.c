@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Times allreduces through a node, and with each of Open MPI's algorithms.
+ * Times MPI_Allreduce, as it is by default or with each of Open MPI's algorithms.
  *
- *   sroce-agg-mpi-bench NODE BYTES...
+ *   sroce-agg-mpi-bench NODE default|best BYTES...
  *
- * For each size it prints: bytes, our seconds, MPI's best, and which that was.
+ * For each size it prints: bytes, the best time in seconds, and its algorithm.
  */
 
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "reference.h"
 
 /* Open MPI 5.0 has six. Number 0 is its own choice among them. */
 #define ALGORITHMS 7
-#define OURS ALGORITHMS
 /* From there on, one that takes twice the best's time is not tried again. */
 #define BANDWIDTH_BOUND 65536
 
@@ -42,20 +42,8 @@ static void make_communicators(void)
 	}
 }
 
-static void allreduce(int how, const float *input, float *output, int count)
-{
-	if (how == OURS)
-		check(!sroce_agg_allreduce(group, input, output, count,
-					   SROCE_AGG_FLOAT32, SROCE_AGG_SUM,
-					   NULL),
-		      "the group has failed");
-	else
-		MPI_Allreduce(input, output, count, MPI_FLOAT, MPI_SUM,
-			      comms[how]);
-}
-
 /* The slowest rank's. The barriers are ours, since those do not spin. */
-static double seconds_for(int how, int count, int repeats)
+static double seconds_for(MPI_Comm comm, int count, int repeats)
 {
 	float *input = calloc(2 * count, sizeof(float)),
 	      *output = input + count;
@@ -66,7 +54,7 @@ static double seconds_for(int how, int count, int repeats)
 	sroce_agg_barrier(group, NULL);
 	took = MPI_Wtime();
 	for (int i = 0; i < repeats; i++)
-		allreduce(how, input, output, count);
+		MPI_Allreduce(input, output, count, MPI_FLOAT, MPI_SUM, comm);
 	took = (MPI_Wtime() - took) / repeats;
 	sroce_agg_allreduce(group, &took, &took, 1, SROCE_AGG_FLOAT64,
 			    SROCE_AGG_MAX, NULL);
@@ -76,40 +64,49 @@ static double seconds_for(int how, int count, int repeats)
 	return took;
 }
 
+/* Returns the best of those that are not given up, and its time. */
+static int compare(int bytes, int algorithms, double *seconds)
+{
+	static bool given_up[ALGORITHMS];
+	int repeats = bytes <= BANDWIDTH_BOUND ? 10 : 2, best = 0;
+	double took[ALGORITHMS];
+
+	for (int how = 0; how < algorithms; how++) {
+		took[how] = given_up[how] ? INFINITY :
+					    seconds_for(comms[how], bytes / 4, repeats);
+		if (took[how] < took[best])
+			best = how;
+	}
+	for (int how = 0; how < algorithms && bytes >= BANDWIDTH_BOUND; how++)
+		given_up[how] = took[how] > 2 * took[best];
+	*seconds = took[best];
+	return best;
+}
+
 int main(int argc, char **argv)
 {
-	bool given_up[ALGORITHMS] = {};
+	int algorithms;
 
 	MPI_Init(&argc, &argv);
+	check(argc > 3, "too few arguments");
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-	make_communicators();
+	algorithms = strcmp(argv[2], "best") ? 1 : ALGORITHMS;
+	comms[0] = MPI_COMM_WORLD;
+	if (algorithms > 1)
+		make_communicators();
 	check(!sroce_agg_join(argv[1], "bench", rank, ranks, 60000, &group),
 	      "cannot join");
 	/* Connections are made, and code is loaded, on first use. */
-	for (int how = 0; how <= OURS; how++)
-		seconds_for(how, 4096, 1);
+	for (int how = 0; how < algorithms; how++)
+		seconds_for(comms[how], 4096, 1);
 
-	for (int arg = 2; arg < argc; arg++) {
-		int bytes = atoi(argv[arg]), best = 0;
-		int repeats = bytes <= 1024	       ? 30 :
-			      bytes <= BANDWIDTH_BOUND ? 5 :
-							 2;
-		double took[OURS + 1];
+	for (int arg = 3; arg < argc; arg++) {
+		double seconds;
+		int best = compare(atoi(argv[arg]), algorithms, &seconds);
 
-		for (int how = 0; how <= OURS; how++) {
-			took[how] =
-				how < OURS && given_up[how] ?
-					INFINITY :
-					seconds_for(how, bytes / 4, repeats);
-			if (how < OURS && took[how] < took[best])
-				best = how;
-		}
-		for (int how = 0; how < OURS && bytes >= BANDWIDTH_BOUND; how++)
-			given_up[how] = took[how] > 2 * took[best];
 		if (!rank)
-			printf("timed %d %g %g %d\n", bytes, took[OURS],
-			       took[best], best);
+			printf("timed %s %g %d\n", argv[arg], seconds, best);
 	}
 	sroce_agg_leave(group);
 	return MPI_Finalize();
