@@ -134,6 +134,7 @@ install-tests: install
 	+@$(call part,tests/programs/dio) install
 	+@$(call part,tests/programs/cuda) install
 	+@$(call part,tests/programs/agg) install
+	+@$(call part,tests/programs/agg_mpi) install
 	install -m 644 -t $(MODULE_DIR) $(MODULE_BUILD)/tests/programs/peer/*.ko \
 		$(MODULE_BUILD)/tests/programs/kverbs/sroce_kverbs.ko \
 		$(if $(has_kunit),$(MODULE_BUILD)/tests/unit/kunit/sroce_kunit.ko)

@@ -9,7 +9,7 @@ AGG := ../../../tools/agg
 COMMON := ../../../tools/common
 
 PROGRAMS := $(addprefix $(OUT)/sroce-agg-,members malformed \
-	$(if $(shell command -v mpicc),mpi-program mpi-bench))
+	$(if $(shell command -v mpicc),mpi-bench))
 installed = $$(pkg-config --cflags --libs sroce-agg)
 
 .PHONY: install check bench
@@ -24,8 +24,6 @@ $(OUT)/sroce-agg-members: members.c reference.c
 $(OUT)/sroce-agg-members: LIBS = $(installed) -pthread
 $(OUT)/sroce-agg-malformed: malformed.c $(wildcard $(AGG)/common/* $(COMMON)/*)
 $(OUT)/sroce-agg-malformed: LIBS = -I$(AGG) -I$(COMMON) -lrdmacm -libverbs
-$(OUT)/sroce-agg-mpi-program: mpi_program.c
-$(OUT)/sroce-agg-mpi-program: LIBS = -I$(AGG)
 $(OUT)/sroce-agg-mpi-bench: mpi_bench.c
 $(OUT)/sroce-agg-mpi-bench: LIBS = $(installed)
 $(OUT)/sroce-agg-mpi-%: CC = mpicc

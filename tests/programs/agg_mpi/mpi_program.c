@@ -4,7 +4,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-#include "reference.h"
+#include "../agg/reference.h"
 
 #define LONG 100003
 
