@@ -31,6 +31,12 @@ OUR_CFLAGS := -std=gnu11 -D_GNU_SOURCE -fPIC -I. -I../common -I../../uapi \
 
 objects_of = $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard $(1:=/*.c))))
 
+define compile
+@echo "  CC      $(FOLDER)/$<"
+@mkdir -p $(@D)
+$(Q)$(CC) $(OUR_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(AFTER_CFLAGS) -MD -MP -c -o $@ $<
+endef
+
 define link
 @echo "  LD      $(FOLDER)/$(@F)"
 $(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(1) \
@@ -58,7 +64,8 @@ endef
 
 define uninstall_library_and
 rm -f $(foreach file,$(1) $(INCLUDEDIR)/$(NAME).h $(addprefix $(LIBDIR)/,\
-	$(LIBRARY) $(SONAME) lib$(NAME).so pkgconfig/$(NAME).pc),"$(DESTDIR)$(file)")
+	$(SONAME) lib$(NAME).so pkgconfig/$(NAME).pc),"$(DESTDIR)$(file)")
+rm -f "$(DESTDIR)$(LIBDIR)/$(SONAME)".*
 $(ldconfig)
 endef
 
@@ -68,9 +75,6 @@ endef
 all: $(OUT)/$(LIBRARY)
 
 $(OUT)/%.o: %.c Makefile ../library.mk
-	@echo "  CC      $(FOLDER)/$<"
-	@mkdir -p $(@D)
-	$(Q)$(CC) $(OUR_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(AFTER_CFLAGS) -MD -MP \
-		-c -o $@ $<
+	$(compile)
 
 -include $(wildcard $(OUT)/*.d $(OUT)/*/*.d)

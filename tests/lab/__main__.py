@@ -90,7 +90,8 @@ def _install_script(name: str, root: Path, coverage: bool) -> str:
     kver, target = kernel_version(root / ARM64_ROOT, name), f"/{ARM64_ROOT}"
     return f"""
         export PKG_CONFIG_LIBDIR={target}/usr/lib/aarch64-linux-gnu/pkgconfig
-        export CPPFLAGS="-idirafter {target}/usr/include"
+        export CPPFLAGS="-idirafter {target}/usr/include \
+            -idirafter {target}/usr/include/aarch64-linux-gnu"
         export LDFLAGS="-L${{PKG_CONFIG_LIBDIR%/*}} \
             -Wl,-rpath-link,${{PKG_CONFIG_LIBDIR%/*}} --sysroot={target}"
         export ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- DESTDIR={target}

@@ -71,7 +71,7 @@ ARM64_PACKAGES = """
     base-files bash dash coreutils grep sed util-linux kmod iproute2
     busybox-static ibverbs-utils rdmacm-utils perftest
     libc6-dev libibverbs-dev librdmacm-dev libnl-genl-3-dev libtirpc-dev
-    linux-image-arm64
+    libssl-dev linux-image-arm64
 """
 # Not its dependencies, which are a native compiler and kbuild's programs.
 ARM64_HEADERS = f"""
