@@ -13,7 +13,7 @@
 #define RANDOM_ROUNDS 20
 
 static struct addrinfo *address;
-static struct link link;
+static struct link uplink;
 static int last_kind;
 
 static void note(struct link *unused, const struct message *message,
@@ -26,16 +26,16 @@ static void turn(void)
 {
 	struct epoll_event event;
 
-	epoll_wait(link.epoll, &event, 1, 100);
-	link_poll(&link);
+	epoll_wait(uplink.epoll, &event, 1, 100);
+	link_poll(&uplink);
 }
 
 static struct message *draft(enum message_kind kind)
 {
-	while (!link.fault && !link_has_room(&link))
+	while (!uplink.fault && !link_has_room(&uplink))
 		turn();
-	check(!link.fault, "fault %d came early", link.fault);
-	return link_draft(&link, kind);
+	check(!uplink.fault, "fault %d came early", uplink.fault);
+	return link_draft(&uplink, kind);
 }
 
 static struct join *draft_join(uint32_t size, uint32_t rank)
@@ -49,21 +49,21 @@ static struct join *draft_join(uint32_t size, uint32_t rank)
 
 static void await(enum message_kind kind)
 {
-	while (!link.fault && last_kind != (int)kind)
+	while (!uplink.fault && last_kind != (int)kind)
 		turn();
 }
 
 static void request(struct operation operation, size_t payload)
 {
 	draft(MESSAGE_REQUEST)->operation = operation;
-	link_send(&link, payload);
+	link_send(&uplink, payload);
 }
 
 /* As the only member of a group. */
 static void join_alone(void)
 {
 	draft_join(1, 0);
-	link_send(&link, JOIN_BYTES);
+	link_send(&uplink, JOIN_BYTES);
 	await(MESSAGE_START);
 }
 
@@ -73,43 +73,43 @@ static void begin_stream(void)
 	static char rings[2][RING_BYTES];
 
 	join_alone();
-	stream_open(&link, rings[0], rings[1]);
-	request((struct operation){ 2 * RING_BYTES + CHUNK_BYTES, 0,
+	stream_open(&uplink, rings[0], rings[1]);
+	request((struct operation){ 2 * RING_BYTES + BLOCK_BYTES, 0,
 				    COLLECTIVE_ALLREDUCE, 0, 0, 0 },
 		0);
-	while (!link.fault && !link.stream.credit.chunks)
+	while (!uplink.fault && !uplink.stream.credit.blocks)
 		turn();
 }
 
 static void connect_anew(void)
 {
-	int epoll = link.epoll;
+	int epoll = uplink.epoll;
 
-	link_close(&link);
-	link = (struct link){ .receive = note, .epoll = epoll };
+	link_close(&uplink);
+	uplink = (struct link){ .receive = note, .epoll = epoll };
 	last_kind = -1;
-	link_connect(&link, address);
+	link_connect(&uplink, address);
 }
 
 static void expect_end(const char *what, enum fault fault)
 {
-	while (!link.fault)
+	while (!uplink.fault)
 		turn();
-	check(link.fault == fault, "%s: fault %d, not %d", what, link.fault,
+	check(uplink.fault == fault, "%s: fault %d, not %d", what, uplink.fault,
 	      fault);
 	connect_anew();
 }
 
 static void send_refused(const char *what, size_t payload)
 {
-	link_send(&link, payload);
+	link_send(&uplink, payload);
 	expect_end(what, FAULT_PROTOCOL);
 }
 
 static void headers_and_joins(void)
 {
 	draft(MESSAGE_PING)->version++;
-	link_send(&link, 0);
+	link_send(&uplink, 0);
 	expect_end("version", FAULT_VERSION);
 	draft(MESSAGE_PING);
 	send_refused("a short header", -1);
@@ -146,6 +146,19 @@ static void random_requests(void)
 	}
 }
 
+static void write_chunk(size_t bytes)
+{
+	const struct stream *stream = &uplink.stream;
+	struct ibv_send_wr wr = {
+		.opcode = IBV_WR_RDMA_WRITE_WITH_IMM,
+		.wr.rdma = { stream->credit.address, stream->credit.key },
+	};
+
+	link_post(&uplink, &wr,
+		  (struct ibv_sge){ (uintptr_t)stream->source->addr, bytes,
+				    stream->source->lkey });
+}
+
 static void streams(void)
 {
 	static char ring[RING_BYTES];
@@ -155,28 +168,38 @@ static void streams(void)
 	send_refused("a second request", 0);
 
 	begin_stream();
-	link.stream.bytes = 5;
-	stream_write(&link, 1);
+	uplink.stream.bytes = 5;
+	stream_write(&uplink, 5);
 	expect_end("a short chunk", FAULT_PROTOCOL);
+
+	begin_stream();
+	stream_write(&uplink, BLOCK_BYTES);
+	write_chunk(0);
+	expect_end("an empty chunk", FAULT_PROTOCOL);
+
+	begin_stream();
+	write_chunk(MIN_CHUNK_BYTES);
+	write_chunk(BLOCK_BYTES);
+	expect_end("a chunk in two blocks", FAULT_PROTOCOL);
 
 	/* We grant nothing, so the node can take two rings' worth. */
 	begin_stream();
-	link.stream.bytes = 3 * RING_BYTES;
-	while (!link.fault) {
-		link.stream.credit.chunks = UINT32_MAX;
-		stream_write(&link, 2 * RING_CHUNKS + 1);
+	uplink.stream.bytes = 3 * RING_BYTES;
+	while (!uplink.fault) {
+		uplink.stream.credit.blocks = UINT32_MAX;
+		stream_write(&uplink, 2 * RING_BYTES + BLOCK_BYTES);
 		turn();
 	}
-	check(link.fault == FAULT_PROTOCOL || link.fault == FAULT_GONE,
-	      "chunks beyond the credit: fault %d", link.fault);
+	check(uplink.fault == FAULT_PROTOCOL || uplink.fault == FAULT_GONE,
+	      "chunks beyond the credit: fault %d", uplink.fault);
 	connect_anew();
 
 	begin_stream();
-	link.stream.bytes = RING_BYTES;
-	stream_write(&link, 1);
+	uplink.stream.bytes = RING_BYTES;
+	stream_write(&uplink, BLOCK_BYTES);
 	draft(MESSAGE_CREDIT)->credit =
 		(struct credit){ (uintptr_t)ring, 1, 1 };
-	link_send(&link, 0);
+	link_send(&uplink, 0);
 	expect_end("a wrong key", FAULT_GONE);
 }
 
@@ -187,11 +210,11 @@ int main(int argc, char **argv)
 	check(argc == 2 && !parse_address(argv[1], 0, &node) &&
 		      !find_node(&node, &address),
 	      "give the node");
-	link.epoll = epoll_create1(0);
+	uplink.epoll = epoll_create1(0);
 	connect_anew();
 	headers_and_joins();
 	random_requests();
 	streams();
-	link_close(&link);
+	link_close(&uplink);
 	return 0;
 }

@@ -148,7 +148,8 @@ static void rooted(struct member *m, size_t count, unsigned int root)
 
 static void shapes(struct member *m)
 {
-	static const size_t lengths[] = { 0, 8, SMALL, 32768, 32776, LONG };
+	static const size_t lengths[] = { 0,	 8,	 SMALL, 32768,
+					  32776, 140008, LONG };
 
 	for (size_t i = 0; i < sizeof(lengths) / sizeof(*lengths); i++) {
 		size_t count = lengths[i] / 8;

@@ -72,8 +72,9 @@ static int compare(int bytes, int algorithms, double *seconds)
 	double took[ALGORITHMS];
 
 	for (int how = 0; how < algorithms; how++) {
-		took[how] = given_up[how] ? INFINITY :
-					    seconds_for(comms[how], bytes / 4, repeats);
+		took[how] = given_up[how] ?
+				    INFINITY :
+				    seconds_for(comms[how], bytes / 4, repeats);
 		if (took[how] < took[best])
 			best = how;
 	}

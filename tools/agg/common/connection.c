@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <time.h>
 
@@ -72,12 +73,15 @@ static void shake_hands(struct link *link,
 			int (*how)(struct rdma_cm_id *id,
 				   struct rdma_conn_param *param))
 {
-	struct rdma_conn_param retries = { .retry_count = 7,
-					   .rnr_retry_count = 7 };
+	struct rdma_conn_param param = { .private_data = &link->ours,
+					 .private_data_len = sizeof(link->ours),
+					 .retry_count = 7,
+					 .rnr_retry_count = 7 };
 
+	link->ours.features |= FEATURE_SHORT_CHUNKS;
 	if (!open_queues(link))
 		link_fail(link, FAULT_MEMORY);
-	else if (how(link->id, &retries))
+	else if (how(link->id, &param))
 		link_fail(link, FAULT_UNREACHABLE);
 }
 
@@ -89,9 +93,22 @@ void link_connect(struct link *link, const struct addrinfo *address)
 		link_fail(link, FAULT_UNREACHABLE);
 }
 
-void link_accept(struct link *link, struct rdma_cm_id *id)
+struct greeting greeting_of(const struct rdma_cm_event *event)
+{
+	const struct rdma_conn_param *param = &event->param.conn;
+	struct greeting greeting = {};
+
+	if (param->private_data && param->private_data_len >= sizeof(greeting))
+		memcpy(&greeting, param->private_data, sizeof(greeting));
+	return greeting;
+}
+
+void link_accept(struct link *link, struct rdma_cm_id *id,
+		 const struct greeting *theirs)
 {
 	link->id = id;
+	link->accepted = true;
+	link->theirs = *theirs;
 	if (!open_events(link) || rdma_migrate_id(id, link->events))
 		link_fail(link, FAULT_MEMORY);
 	else
@@ -133,6 +150,8 @@ void link_poll(struct link *link)
 	while (link->events && !rdma_get_cm_event(link->events, &event)) {
 		enum rdma_cm_event_type type = event->event;
 
+		if (type == RDMA_CM_EVENT_ESTABLISHED && !link->accepted)
+			link->theirs = greeting_of(event);
 		rdma_ack_cm_event(event);
 		if (!link->fault)
 			follow(link, type);

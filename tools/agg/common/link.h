@@ -17,14 +17,14 @@
 
 #define LINK_DEPTH 32
 
-/* The chunks of one operation, in both directions. */
+/* One operation's vectors, in both directions. All counts are of bytes. */
 struct stream {
 	uint64_t bytes;
 	struct ibv_mr *ring; /* that the peer writes to */
-	uint32_t granted, arrived;
+	uint64_t granted, arrived;
 	struct ibv_mr *source; /* the ring that we write from */
 	struct credit credit;
-	uint32_t written, confirmed;
+	uint64_t written, confirmed;
 };
 
 struct link;
@@ -37,11 +37,13 @@ struct link {
 	link_receiver *receive;
 	void *owner;
 	enum fault fault; /* the first */
+	bool accepted; /* the peer is our child */
 	bool usable; /* messages can be sent */
 	bool heard;
 	bool parting; /* it has sent its last one */
 	int epoll; /* it reports the link's own address */
 	uint64_t heard_at, sent_at;
+	struct greeting ours, theirs;
 	struct stream stream;
 
 	struct rdma_event_channel *events;
@@ -62,7 +64,9 @@ uint64_t now_ms(void);
 int find_node(const struct address *address, struct addrinfo **list);
 /* The link is zero but for receive, owner and epoll. Close it in any case. */
 void link_connect(struct link *link, const struct addrinfo *address);
-void link_accept(struct link *link, struct rdma_cm_id *id);
+struct greeting greeting_of(const struct rdma_cm_event *event);
+void link_accept(struct link *link, struct rdma_cm_id *id,
+		 const struct greeting *theirs);
 void link_close(struct link *link);
 /* Takes in all that has happened. Call it when woken, and every PING_MS / 2. */
 void link_poll(struct link *link);
@@ -86,9 +90,11 @@ bool link_say_goodbye(struct link *link, enum fault fault);
 void stream_open(struct link *link, void *ring, void *source);
 void stream_close(struct link *link);
 void stream_begin(struct link *link, uint64_t bytes);
-/* The first so many chunks have been taken from the ring. */
-void stream_grant(struct link *link, uint32_t taken);
-/* The first so many chunks have been put in the source. */
-void stream_write(struct link *link, uint32_t ready);
+/* The peer has written a chunk to the ring. */
+void stream_arrive(struct link *link, size_t bytes);
+/* The first so many bytes have been taken from the ring. */
+void stream_grant(struct link *link, uint64_t taken);
+/* The first so many bytes have been put in the source. */
+void stream_write(struct link *link, uint64_t ready);
 
 #endif

@@ -108,17 +108,6 @@ static void take_message(struct link *link, const struct message *message,
 		link->receive(link, message, bytes - HEADER_BYTES);
 }
 
-static void take_chunk(struct link *link, size_t bytes)
-{
-	struct stream *stream = &link->stream;
-
-	if (stream->arrived < stream->granted &&
-	    bytes == chunk_bytes(stream->bytes, stream->arrived))
-		stream->arrived++;
-	else
-		link_fail(link, FAULT_PROTOCOL);
-}
-
 static void take_completion(struct link *link, const struct ibv_wc *wc)
 {
 	if (wc->status == IBV_WC_LOC_LEN_ERR)
@@ -129,7 +118,8 @@ static void take_completion(struct link *link, const struct ibv_wc *wc)
 	}
 	if (!(wc->opcode & IBV_WC_RECV)) {
 		link->completed++;
-		link->stream.confirmed += wc->opcode == IBV_WC_RDMA_WRITE;
+		/* That of a chunk is its length, and that of a message 0. */
+		link->stream.confirmed += wc->wr_id;
 		return;
 	}
 	if (!link->fault) {
@@ -141,7 +131,7 @@ static void take_completion(struct link *link, const struct ibv_wc *wc)
 			take_message(link, &link->buffers->in[wc->wr_id],
 				     wc->byte_len);
 		else
-			take_chunk(link, wc->byte_len);
+			stream_arrive(link, wc->byte_len);
 	}
 	link_post_receive(link, wc->wr_id);
 }

@@ -3,11 +3,12 @@
  * Each edge of a group's tree is one RC connection, from a child to its parent.
  *
  *   child                parent
+ *   greeting <-> greeting        inside the connection manager's handshake
  *   JOIN    ->                   its ranks; again as more arrive
  *           <-  START            the root has seen every rank
  *   REQUEST ->                   an operation; a small vector comes with it
  *           <-  GO               a large one: the group has the tree's lock
- *   CREDIT  <-> CREDIT           so many chunks may be written to this ring
+ *   CREDIT  <-> CREDIT           so many bytes may be written to this ring
  *   chunks  <-> chunks           RDMA WRITEs with immediate data
  *           <-  RESULT           the operation is over; with a small result
  *
@@ -18,6 +19,7 @@
 #define AGG_PROTOCOL_H
 
 #include <stdbool.h>
+#include <sys/param.h>
 
 #include "sroce-agg.h"
 
@@ -29,15 +31,28 @@
 
 /* The longest vector that goes inside a message. */
 #define SMALL_BYTES 8192
-#define CHUNK_BYTES 32768
-#define RING_CHUNKS 16
-#define RING_BYTES (RING_CHUNKS * CHUNK_BYTES)
+/* Every chunk but a vector's last is a multiple of this. */
+#define MIN_CHUNK_BYTES 4096
+/* The unit of credits, and the longest chunk. No chunk spans two. */
+#define BLOCK_BYTES 32768
+#define RING_BYTES (16 * BLOCK_BYTES)
 #define MAX_VECTOR_BYTES (1ULL << 40)
 
 #define PING_MS 1000
 #define SILENCE_MS 8000
 /* The connection manager takes seconds to repeat a lost packet. */
 #define CONNECT_MS 30000
+
+/* A side uses one only if the other's greeting has it. Others are ignored. */
+enum feature {
+	FEATURE_SHORT_CHUNKS = 1, /* without it, a chunk is a whole block */
+};
+
+/* A peer that sends none has one of zeros. */
+struct greeting {
+	uint8_t features;
+	uint8_t reserved[7];
+};
 
 enum message_kind {
 	MESSAGE_ERROR, /* its first two bytes are the same in every version */
@@ -86,7 +101,7 @@ struct operation {
 struct credit {
 	uint64_t address;
 	uint32_t key;
-	uint32_t chunks; /* since the operation began */
+	uint32_t blocks; /* since the operation began */
 };
 
 struct join {
@@ -122,21 +137,16 @@ bool operation_takes_from(const struct operation *operation, bool has_root);
 bool operation_gives_to(const struct operation *operation, bool has_root,
 			uint32_t members);
 
-static inline uint32_t chunks_in(uint64_t bytes)
+/* Where a byte of the vector is in a ring. */
+static inline size_t ring_place(uint64_t offset)
 {
-	return (bytes + CHUNK_BYTES - 1) / CHUNK_BYTES;
+	return offset % RING_BYTES;
 }
 
-static inline size_t chunk_bytes(uint64_t bytes, uint32_t chunk)
+/* The bytes from @offset to the next multiple of @unit, or to @end. */
+static inline size_t span_bytes(uint64_t offset, uint64_t end, size_t unit)
 {
-	bytes -= (uint64_t)chunk * CHUNK_BYTES;
-	return bytes < CHUNK_BYTES ? bytes : CHUNK_BYTES;
-}
-
-/* Where a chunk is in its ring. */
-static inline size_t chunk_place(uint32_t chunk)
-{
-	return chunk % RING_CHUNKS * CHUNK_BYTES;
+	return MIN(end - offset, unit - offset % unit);
 }
 
 #endif

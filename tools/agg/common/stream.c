@@ -4,7 +4,12 @@
 #include "link.h"
 
 /* So that credits are fewer than chunks. */
-#define GRANT_STEP (RING_CHUNKS / 4)
+#define GRANT_STEP (RING_BYTES / 4)
+/*
+ * A sum comes back one chunk's time after its inputs went up, for each level of
+ * the tree. With so many chunks, that adds a sixteenth to a vector's time.
+ */
+#define PIPELINE_CHUNKS 16
 
 void stream_open(struct link *link, void *ring, void *source)
 {
@@ -34,45 +39,75 @@ void stream_begin(struct link *link, uint64_t bytes)
 					.source = link->stream.source };
 }
 
-void stream_grant(struct link *link, uint32_t taken)
+void stream_arrive(struct link *link, size_t bytes)
 {
 	struct stream *stream = &link->stream;
-	uint32_t all = chunks_in(stream->bytes), chunks = taken + RING_CHUNKS;
+	size_t most = span_bytes(stream->arrived, stream->granted, BLOCK_BYTES);
+
+	if (bytes && bytes <= most &&
+	    (bytes == most || !(bytes % MIN_CHUNK_BYTES)))
+		stream->arrived += bytes;
+	else
+		link_fail(link, FAULT_PROTOCOL);
+}
+
+void stream_grant(struct link *link, uint64_t taken)
+{
+	struct stream *stream = &link->stream;
+	uint64_t end = taken - taken % BLOCK_BYTES + RING_BYTES;
 	struct message *message;
 
-	if (chunks >= all)
-		chunks = all;
-	else if (chunks < stream->granted + GRANT_STEP)
+	if (end >= stream->bytes)
+		end = stream->bytes;
+	else if (end < stream->granted + GRANT_STEP)
 		return;
-	message = chunks > stream->granted && !link->fault ?
+	message = end > stream->granted && !link->fault ?
 			  link_draft(link, MESSAGE_CREDIT) :
 			  NULL;
 	if (!message)
 		return;
 	message->credit = (struct credit){ (uintptr_t)stream->ring->addr,
-					   stream->ring->rkey, chunks };
-	stream->granted = chunks;
+					   stream->ring->rkey,
+					   howmany(end, BLOCK_BYTES) };
+	stream->granted = end;
 	link_send(link, 0);
 }
 
-void stream_write(struct link *link, uint32_t ready)
+/* The longest that fills the pipeline, since each costs a completion. */
+static size_t chunk_size(const struct link *link)
+{
+	size_t size = BLOCK_BYTES;
+
+	if (link->theirs.features & FEATURE_SHORT_CHUNKS)
+		while (size > MIN_CHUNK_BYTES &&
+		       size * PIPELINE_CHUNKS > link->stream.bytes)
+			size /= 2;
+	return size;
+}
+
+void stream_write(struct link *link, uint64_t ready)
 {
 	struct stream *stream = &link->stream;
+	uint64_t end =
+		MIN(ready, (uint64_t)stream->credit.blocks * BLOCK_BYTES);
+	size_t size = chunk_size(link);
 
-	while (stream->written < ready &&
-	       stream->written < stream->credit.chunks && !link->fault &&
-	       link_has_room(link)) {
-		size_t place = chunk_place(stream->written);
+	while (!link->fault && link_has_room(link)) {
+		size_t bytes = span_bytes(stream->written, stream->bytes, size);
+		size_t place = ring_place(stream->written);
 		struct ibv_send_wr wr = {
+			.wr_id = bytes,
 			.opcode = IBV_WR_RDMA_WRITE_WITH_IMM,
 			.wr.rdma = { stream->credit.address + place,
 				     stream->credit.key },
 		};
 
+		if (!bytes || stream->written + bytes > end)
+			return;
+		stream->written += bytes;
 		link_post(link, &wr,
-			  (struct ibv_sge){
-				  (uintptr_t)stream->source->addr + place,
-				  chunk_bytes(stream->bytes, stream->written++),
-				  stream->source->lkey });
+			  (struct ibv_sge){ (uintptr_t)stream->source->addr +
+						    place,
+					    bytes, stream->source->lkey });
 	}
 }

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "member.h"
@@ -158,8 +157,7 @@ struct group_status group_status(struct sroce_agg_group *group)
 	status.ended = group->ended;
 	status.err = fault_error(group->link.fault);
 	if (group->state == MEMBER_STREAMING)
-		status.result_bytes = MIN((uint64_t)group->taken * CHUNK_BYTES,
-					  group->link.stream.bytes);
+		status.result_bytes = group->taken;
 	pthread_mutex_unlock(&group->lock);
 	return status;
 }

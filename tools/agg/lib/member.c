@@ -62,13 +62,17 @@ static void send_request(struct sroce_agg_group *group, const struct task *task)
 static void take_chunks(struct sroce_agg_group *group, const struct task *task)
 {
 	const struct stream *stream = &group->link.stream;
+	uint64_t end = gives(group, task) ?
+			       MIN(stream->arrived, group->staged) :
+			       stream->arrived;
 
-	for (; group->taken < stream->arrived &&
-	       (group->taken < group->staged || !gives(group, task));
-	     group->taken++)
-		memcpy(task->output + (size_t)group->taken * CHUNK_BYTES,
-		       group->rings + chunk_place(group->taken),
-		       chunk_bytes(stream->bytes, group->taken));
+	while (group->taken < end) {
+		size_t bytes = span_bytes(group->taken, end, RING_BYTES);
+
+		memcpy(task->output + group->taken,
+		       group->rings + ring_place(group->taken), bytes);
+		group->taken += bytes;
+	}
 }
 
 /*
@@ -78,15 +82,16 @@ static void take_chunks(struct sroce_agg_group *group, const struct task *task)
 static void give_chunks(struct sroce_agg_group *group, const struct task *task)
 {
 	const struct stream *stream = &group->link.stream;
-	uint32_t end = gets(group, task) ? stream->granted :
-					   chunks_in(stream->bytes);
+	uint64_t end = MIN(gets(group, task) ? stream->granted : stream->bytes,
+			   stream->confirmed + RING_BYTES);
 
-	while (group->staged < end &&
-	       group->staged - stream->confirmed < RING_CHUNKS) {
-		memcpy(group->rings + RING_BYTES + chunk_place(group->staged),
-		       task->input + (size_t)group->staged * CHUNK_BYTES,
-		       chunk_bytes(stream->bytes, group->staged));
-		stream_write(&group->link, ++group->staged);
+	while (group->staged < end) {
+		size_t bytes = span_bytes(group->staged, end, BLOCK_BYTES);
+
+		memcpy(group->rings + RING_BYTES + ring_place(group->staged),
+		       task->input + group->staged, bytes);
+		group->staged += bytes;
+		stream_write(&group->link, group->staged);
 	}
 	stream_write(&group->link, group->staged);
 }
@@ -119,7 +124,7 @@ static bool finish(struct sroce_agg_group *group, const struct message *message,
 
 	if (group->state == MEMBER_STREAMING) {
 		take_chunks(group, task);
-		if (payload || group->taken != chunks_in(bytes))
+		if (payload || group->taken != bytes)
 			return false;
 	} else if (payload != bytes) {
 		return false;

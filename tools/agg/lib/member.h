@@ -40,7 +40,7 @@ struct sroce_agg_group {
 	void *observer_argument;
 
 	uint8_t *rings; /* for results, and then for our own chunks */
-	uint32_t staged, taken; /* the first task's chunks */
+	uint64_t staged, taken; /* the first task's bytes */
 };
 
 link_receiver member_receive;

@@ -34,6 +34,7 @@ void edges_accept(struct rdma_event_channel *listener)
 
 	while (!rdma_get_cm_event(listener, &event)) {
 		bool wanted = event->event == RDMA_CM_EVENT_CONNECT_REQUEST;
+		struct greeting greeting = greeting_of(event);
 		struct rdma_cm_id *id = event->id;
 		struct edge *edge;
 
@@ -42,7 +43,7 @@ void edges_accept(struct rdma_event_channel *listener)
 			continue;
 		edge = edge_create(receive_from_child);
 		if (edge) {
-			link_accept(&edge->link, id);
+			link_accept(&edge->link, id, &greeting);
 		} else {
 			node.statistics.refused_connections++;
 			rdma_destroy_id(id);

@@ -61,7 +61,7 @@ struct group {
 	_Alignas(64) uint8_t vector[SMALL_BYTES];
 
 	uint8_t *sums; /* a ring, and after it those of the edges */
-	uint32_t summed; /* chunks */
+	uint64_t summed; /* bytes */
 	uint64_t progress, progress_at;
 };
 

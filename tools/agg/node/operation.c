@@ -49,8 +49,7 @@ static bool take_result(struct group *group, const struct message *message,
 
 	if (group->bytes > SMALL_BYTES)
 		return group->state == GROUP_STREAMING && !payload &&
-		       stream->arrived == chunks_in(down) &&
-		       stream->written == chunks_in(up);
+		       stream->arrived == down && stream->written == up;
 	if (group->state != GROUP_ASKING || payload != down)
 		return false;
 	memcpy(group->vector, message->payload, payload);

@@ -5,7 +5,6 @@
  */
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "node.h"
 #include "reduce.h"
@@ -22,37 +21,35 @@ void streaming_begin(struct group *group)
 	tell_children(group, MESSAGE_GO);
 }
 
-/* The chunks that every child has been sent, for good. */
-static uint32_t delivered(const struct group *group)
+/* The bytes that every child has been sent, for good. */
+static uint64_t delivered(const struct group *group)
 {
-	uint32_t chunks = chunks_in(group->bytes);
+	uint64_t bytes = group->bytes;
 
 	for_each_child(child, group) {
 		if (gets(group, &child->ranks))
-			chunks = MIN(chunks, child->link.stream.confirmed);
+			bytes = MIN(bytes, child->link.stream.confirmed);
 	}
-	return chunks;
+	return bytes;
 }
 
-/* The chunks that every child has sent, and that there is room to sum. */
-static uint32_t summable(const struct group *group)
+/* The bytes that every child has sent, and that there is room to sum. */
+static uint64_t summable(const struct group *group)
 {
-	uint32_t chunks =
-		RING_CHUNKS + (group->parent ?
-				       group->parent->link.stream.confirmed :
-				       delivered(group));
+	uint64_t bytes = RING_BYTES +
+			 (group->parent ? group->parent->link.stream.confirmed :
+					  delivered(group));
 
 	for_each_child(child, group) {
 		if (gives(group, &child->ranks))
-			chunks = MIN(chunks, child->link.stream.arrived);
+			bytes = MIN(bytes, child->link.stream.arrived);
 	}
-	return chunks;
+	return bytes;
 }
 
-static void sum_chunk(struct group *group, uint32_t chunk)
+static void sum_span(struct group *group, uint64_t offset, size_t bytes)
 {
-	size_t place = chunk_place(chunk);
-	size_t bytes = chunk_bytes(group->bytes, chunk);
+	size_t place = ring_place(offset);
 	bool first = true;
 
 	for_each_child(child, group) {
@@ -74,16 +71,20 @@ static bool go_up(struct group *group)
 
 	if (!gives(group, &group->ranks))
 		return true;
-	for (uint32_t end = summable(group); group->summed < end;)
-		sum_chunk(group, group->summed++);
+	for (uint64_t end = summable(group); group->summed < end;) {
+		size_t bytes = span_bytes(group->summed, end, BLOCK_BYTES);
+
+		sum_span(group, group->summed, bytes);
+		group->summed += bytes;
+	}
 	for_each_child(child, group) {
 		if (gives(group, &child->ranks))
 			stream_grant(&child->link, group->summed);
 	}
 	if (!up)
-		return group->summed == chunks_in(group->bytes);
+		return group->summed == group->bytes;
 	stream_write(up, group->summed);
-	return up->stream.confirmed == chunks_in(group->bytes) || up->fault;
+	return up->stream.confirmed == group->bytes || up->fault;
 }
 
 /* Returns whether all has gone down. */
@@ -98,12 +99,12 @@ static bool go_down(struct group *group)
 	}
 	if (up && gets(group, &group->ranks))
 		stream_grant(up, delivered(group));
-	return delivered(group) == chunks_in(group->bytes);
+	return delivered(group) == group->bytes;
 }
 
 static void watch_progress(struct group *group)
 {
-	uint64_t progress = (uint64_t)group->summed + delivered(group);
+	uint64_t progress = group->summed + delivered(group);
 
 	if (progress != group->progress)
 		group->progress_at = now_ms();
