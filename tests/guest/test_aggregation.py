@@ -16,19 +16,21 @@ long = pytest.mark.long
 class Tree:
     """Four members on the client. The root is on the server."""
 
-    def __init__(self, pair, levels, family=4):
+    def __init__(self, pair, levels, family=4, key=""):
         self.host = pair.client
-        self.nodes = [Node(pair.server, 1100, family=family)]
+        self.nodes = [Node(pair.server, 1100, None, family, key)]
         for _ in range(levels - 2):
-            self.nodes.append(Node(pair.server, 1101, self.nodes[-1], family))
+            self.nodes.append(
+                Node(pair.server, 1101, self.nodes[-1], family, key))
         top = self.nodes[-1]
         self.leaves = [top] if levels == 1 else [
-            Node(host, 1102, top, family) for host in pair]
+            Node(host, 1102, top, family, key) for host in pair]
         self.nodes += self.leaves[:2 * (levels > 1)]
 
-    def start(self, case, ranks=range(4), name="test", size=4):
+    def start(self, case, ranks=range(4), name="test", size=4, key=""):
         width = 4 // len(self.leaves)
         return self.host.start(
+            f"env SROCE_AGG_KEY_FILE={key} "
             f"sroce-agg-members {case} {name} {size} {width} " + " ".join(
                 f"{rank} '{self.leaves[rank // width].address}'"
                 for rank in ranks))
@@ -41,11 +43,11 @@ class Tree:
         return [node.wait_until_empty() for node in self.nodes][0]
 
 
-def test_loops_agree_with_the_reference(tmp_path):
+def test_arithmetic_and_workers(tmp_path):
     output = subprocess.check_output(
         ["make", "-s", "check", "WERROR=1", f"OUT={tmp_path}"], text=True,
         cwd=Path(__file__).parents[1] / "programs" / "agg")
-    assert output == "108 kinds agree\n"
+    assert output == "108 kinds agree\nthe workers share their jobs\n"
 
 
 @pytest.mark.parametrize("levels, family, cases", [
@@ -137,6 +139,72 @@ def test_deaths(pair, victim, signal):
         tree.run("tickets")
 
 
+def test_rebuilding_a_healthy_group(pair):
+    Tree(pair, 2).run("rebuilt")
+
+
+@pytest.mark.parametrize("restarts", [1, pytest.param(12, marks=long)])
+def test_rebuilding_after_restarts(pair, restarts):
+    tree = Tree(pair, 2)
+    members = tree.start("resilient")
+    for count in range(restarts + 1):
+        if count:
+            node = tree.nodes[count % 3]
+            node.job.kill()
+            node.job.wait(check=False)
+            node.start()
+        for rank in range(4):
+            members.wait_for_output(f"rank {rank} works after {count}")
+
+
+def write_key(pair, name, text):
+    (pair.client.guest.io / name).write_bytes(text.encode())
+    return f"/io/{name}"
+
+
+def test_keys(pair):
+    """The strangers claim a rank that is taken, which would end the group."""
+    key = write_key(pair, "key", "sixteen letters!")
+    tree = Tree(pair, 2, key=key)
+    first = tree.start("rebuilt", range(2), key=key)
+    leaf = tree.leaves[0]
+    while leaf.statistics()["connections"] < 4:
+        assert not first.output
+    for other, error in (
+            ("", "EKEYREJECTED"),
+            (write_key(pair, "wrong", "sixteen letters?"), "EKEYREJECTED"),
+            (write_key(pair, "short", "fifteen letters\n"), "ENOKEY")):
+        stranger = tree.start("refused", [0], key=other)
+        assert stranger.wait().output == f"{error}\n"
+    asked = pair.client.start(f"sroce-aggd -s '{leaf.address}'")
+    assert "lacks the key" in asked.wait(check=False).output
+    tree.start("rebuilt", range(2, 4), key=write_key(
+        pair, "edited", "sixteen letters!\r\n")).wait()
+    first.wait()
+    assert leaf.wait_until_empty()["refused_keys"] == 3
+    pair.client.run(f"sroce-agg-malformed '{tree.nodes[0].address}' {key}")
+    assert tree.nodes[0].wait_until_empty()["refused_keys"] == 4
+
+
+def test_key_on_one_side(pair):
+    key = write_key(pair, "key", "k" * 1024 + "\n")
+    tree = Tree(pair, 1)
+    tree.start("rebuilt", key=key).wait()
+    tree.leaves = [Node(pair.server, 1102, Node(pair.server, 1101, None, 4,
+                                                key))]
+    assert tree.start("refused", [0]).wait().output == "EKEYREJECTED\n"
+
+
+def test_wrong_options(pair):
+    for option, status, complaint in (
+            ("-k /nowhere", 1, "No such file"), ("-k /", 1, "Is a directory"),
+            ("-k /dev/null", 1, "16 to 1024"),
+            (f"-k {write_key(pair, 'long', 'k' * 1025)}", 1, "16 to 1024"),
+            ("--threads 0", 2, "1 to 64"), ("--threads 65", 2, "1 to 64")):
+        result = pair.client.start(f"sroce-aggd {option}").wait(check=False)
+        assert result.status == status and complaint in result.output
+
+
 def test_addresses(pair):
     address = Node(pair.server, 4792, family=6).host.address(6)
     for form in address, f"[{address}]":
@@ -157,4 +225,4 @@ def test_malformed_messages(pair):
     pair.client.run(f"sroce-agg-malformed '{tree.nodes[0].address}'")
     assert "ended" not in members.output
     members.kill()
-    assert tree.wait_until_empty()["protocol_errors"] >= 32
+    assert tree.wait_until_empty()["protocol_errors"] >= 34

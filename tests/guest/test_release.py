@@ -36,10 +36,24 @@ def check_every_operation(pair):
     return report
 
 
-def check_aggregation(node, members, port):
-    address = Node(node, port).address
-    members.run("sroce-agg-members shapes test 2 2 "
-                f"0 '{address}' 1 '{address}'")
+def check_aggregation(upper, lower, port):
+    """The root and the leaf each have a member of either release."""
+    root = Node(upper, port)
+    leaf = Node(lower, port, root)
+    for job in [host.start("sroce-agg-members shapes test 4 2 "
+                           f"{rank} '{root.address}' "
+                           f"{rank + 2} '{leaf.address}'")
+                for rank, host in enumerate((upper, lower))]:
+        job.wait(600)
+
+
+def check_aggregation_key(ours, released):
+    (ours.guest.io / "key").write_text("sixteen letters!")
+    node = Node(ours, 1102, key_file="/io/key")
+    assert released.run("sroce-agg-members refused test 1 1 "
+                        f"0 '{node.address}'") == "EPROTONOSUPPORT\n"
+    ours.run("env SROCE_AGG_KEY_FILE=/io/key sroce-agg-members rebuilt test "
+             f"1 1 0 '{Node(released, 1102).address}'")
 
 
 def test_released_peer(flavour):
@@ -52,6 +66,7 @@ def test_released_peer(flavour):
         assert {row["verdict"] for row in report["batches"]} == {"accepted"}
         check_aggregation(*pair, 1100)
         check_aggregation(*pair.swapped(), 1101)
+        check_aggregation_key(*pair)
 
         before = [host.counters() for host in pair]
         for host in pair:

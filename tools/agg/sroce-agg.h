@@ -5,7 +5,7 @@
  * Every member of a group makes the same calls in the same order, with the same
  * count, type, operation and root. Functions return 0 or a negative errno value.
  * Any error ends the group: the other members get one too, within ten seconds,
- * and all later calls fail. Leave the group then, and join a new one.
+ * and all later calls fail. Leave the group then, or rebuild it.
  *
  * Each group has a thread, so operations advance without further calls. Any
  * thread may use a group. A child of fork() may not.
@@ -21,6 +21,7 @@ extern "C" {
 #endif
 
 #define SROCE_AGG_DEFAULT_PORT "4792"
+#define SROCE_AGG_KEY_VARIABLE "SROCE_AGG_KEY_FILE"
 #define SROCE_AGG_MAX_MEMBERS 4096
 #define SROCE_AGG_MAX_NAME 63
 
@@ -63,12 +64,30 @@ struct sroce_agg_group;
  * one tree. The name is then free again. @node is a host name or an IP address,
  * and may have a port, as in "192.0.2.1:4000" or "[2001:db8::1]:4000"; any other
  * text is -EINVAL. A negative timeout is none.
+ *
+ * If the node requires a key, the environment variable SROCE_AGG_KEY_FILE names
+ * the file that holds it. A missing or wrong key is -EKEYREJECTED, and a file
+ * that cannot be read as a key is -ENOKEY.
  */
 int sroce_agg_join(const char *node, const char *name, unsigned int rank,
 		   unsigned int size, int timeout_ms,
 		   struct sroce_agg_group **group);
 /* Abandons any operation that has not ended. No other call may be under way. */
 void sroce_agg_leave(struct sroce_agg_group *group);
+
+/*
+ * Ends *@group if it has not failed, and replaces it with one of the same name
+ * and members, at @node. Every member must call this. It tries until the time is
+ * up, so the node may still be restarting. No other call may be under way.
+ *
+ * *@completed is the number of operations since sroce_agg_join() that have ended
+ * well at every member. The program resumes with the next one, which may have
+ * ended well here or have written a part of its output. Later tickets are void.
+ *
+ * After an error *@group is the old one, to be rebuilt or left.
+ */
+int sroce_agg_rebuild(struct sroce_agg_group **group, const char *node,
+		      int timeout_ms, uint64_t *completed);
 
 /*
  * With a NULL @ticket these wait for the operation. Otherwise they only start

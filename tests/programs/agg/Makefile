@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Builds the aggregation tests, against the installed library as a user would.
-# "check" and "bench" run the reduction loops here. Writes only under $(OUT).
+# "check" and "bench" run the node's arithmetic here. Writes only under $(OUT).
 
 OUT ?= $(abspath ../../../build/tests/programs/agg)
 BINDIR ?= /usr/local/bin
@@ -10,6 +10,7 @@ COMMON := ../../../tools/common
 
 PROGRAMS := $(addprefix $(OUT)/sroce-agg-,members malformed \
 	$(if $(shell command -v mpicc),mpi-bench))
+NATIVE := $(addprefix $(OUT)/sroce-agg-,loops workers)
 installed = $$(pkg-config --cflags --libs sroce-agg)
 
 .PHONY: install check bench
@@ -17,20 +18,22 @@ installed = $$(pkg-config --cflags --libs sroce-agg)
 install: $(PROGRAMS)
 	install -D -t $(DESTDIR)$(BINDIR) $^
 
-check bench: $(OUT)/sroce-agg-loops
-	@$< $@
+check bench: $(NATIVE)
+	@for program in $^; do $$program $@ || exit; done
 
 $(OUT)/sroce-agg-members: members.c reference.c
 $(OUT)/sroce-agg-members: LIBS = $(installed) -pthread
 $(OUT)/sroce-agg-malformed: malformed.c $(wildcard $(AGG)/common/* $(COMMON)/*)
-$(OUT)/sroce-agg-malformed: LIBS = -I$(AGG) -I$(COMMON) -lrdmacm -libverbs
+$(OUT)/sroce-agg-malformed: LIBS = -I$(AGG) -I$(COMMON) -lrdmacm -libverbs \
+	-lcrypto
 $(OUT)/sroce-agg-mpi-bench: mpi_bench.c
 $(OUT)/sroce-agg-mpi-bench: LIBS = $(installed)
 $(OUT)/sroce-agg-mpi-%: CC = mpicc
 $(OUT)/sroce-agg-loops: loops.c reference.c $(OUT)/node/reduce.o
-$(OUT)/sroce-agg-loops: LIBS = -I$(AGG)
+$(OUT)/sroce-agg-workers: workers.c $(AGG)/node/workers.c $(OUT)/node/reduce.o
+$(NATIVE): LIBS = -I$(AGG) -pthread
 
-$(PROGRAMS) $(OUT)/sroce-agg-loops: reference.h Makefile
+$(PROGRAMS) $(NATIVE): reference.h Makefile
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
 		$(if $(WERROR),-Werror) $(CFLAGS) $(LDFLAGS) -o $@ \

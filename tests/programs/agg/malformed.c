@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Sends a node what no member would, and expects each connection to be closed. */
+/*
+ * Sends a node what no member would, and expects each connection to be closed.
+ *
+ *   sroce-agg-malformed NODE [KEY_FILE]
+ */
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +18,7 @@
 
 static struct addrinfo *address;
 static struct link uplink;
+static struct key key;
 static int last_kind;
 
 static void note(struct link *unused, const struct message *message,
@@ -86,7 +91,7 @@ static void connect_anew(void)
 	int epoll = uplink.epoll;
 
 	link_close(&uplink);
-	uplink = (struct link){ .receive = note, .epoll = epoll };
+	uplink = (struct link){ .receive = note, .key = &key, .epoll = epoll };
 	last_kind = -1;
 	link_connect(&uplink, address);
 }
@@ -203,15 +208,50 @@ static void streams(void)
 	expect_end("a wrong key", FAULT_GONE);
 }
 
+/* A link that takes itself for the parent's end sends no proof by itself. */
+static struct message *draft_unproved(enum message_kind kind)
+{
+	uplink.accepted = true;
+	return draft(kind);
+}
+
+static void expect_refusal(const char *what, size_t payload)
+{
+	link_send(&uplink, payload);
+	expect_end(what, FAULT_KEY);
+}
+
+static void false_proofs(void)
+{
+	struct proof earlier;
+
+	join_alone();
+	check(key_prove(&key, &uplink.theirs.challenge, &earlier), "no proof");
+	connect_anew();
+	memcpy(draft_unproved(MESSAGE_PROOF)->payload, &earlier,
+	       sizeof(earlier));
+	expect_refusal("a replayed proof", sizeof(earlier));
+	draft_unproved(MESSAGE_PROOF);
+	expect_refusal("an empty proof", 0);
+	draft_unproved(MESSAGE_STATISTICS);
+	expect_refusal("a question with no proof", 0);
+	draft_unproved(MESSAGE_JOIN);
+	draft_join(1, 0);
+	expect_refusal("a join with no proof", JOIN_BYTES);
+}
+
 int main(int argc, char **argv)
 {
 	struct address node;
 
-	check(argc == 2 && !parse_address(argv[1], 0, &node) &&
+	check(argc >= 2 && !parse_address(argv[1], 0, &node) &&
 		      !find_node(&node, &address),
 	      "give the node");
+	check(argc == 2 || !key_read(argv[2], &key), "no key");
 	uplink.epoll = epoll_create1(0);
 	connect_anew();
+	if (key.length)
+		false_proofs();
 	headers_and_joins();
 	random_requests();
 	streams();

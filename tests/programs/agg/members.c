@@ -242,6 +242,44 @@ static void endless(struct member *m)
 	printf("rank %u ended: %s\n", m->rank, strerrorname_np(-err));
 }
 
+/* A round is one operation, so a wrong count of them gives wrong sums. */
+static void resilient(struct member *m)
+{
+	for (int rebuilt = 0;; rebuilt++) {
+		uint64_t attempted;
+
+		while (!allreduce(m, words, m->round % 2 ? 5 : 20000, m->input))
+			if (m->round % 4 == 0)
+				printf("rank %u works after %d\n", m->rank,
+				       rebuilt);
+		attempted = m->round;
+		expect(sroce_agg_rebuild(&m->group, m->node, JOIN_MS,
+					 &m->round),
+		       0);
+		check(m->round < attempted && m->round + 2 >= attempted,
+		      "it went back from %d to %d", (int)attempted,
+		      (int)m->round);
+		printf("rank %u goes back by %d\n", m->rank,
+		       (int)(attempted - m->round));
+	}
+}
+
+/* Nothing has failed, and a first attempt that fails leaves the old group. */
+static void rebuilt(struct member *m)
+{
+	uint64_t completed;
+
+	for (int round = 1; round <= 3; round++) {
+		expect(allreduce(m, words, 20000, m->output), 0);
+		expect(sroce_agg_rebuild(&m->group, "[", 0, &completed),
+		       -EINVAL);
+		expect(sroce_agg_rebuild(&m->group, m->node, JOIN_MS,
+					 &completed),
+		       0);
+		check(completed == m->round, "%d completed", (int)completed);
+	}
+}
+
 static void refused(struct member *m)
 {
 	printf("%s\n",
@@ -255,9 +293,10 @@ static void *run(void *member)
 		const char *name;
 		void (*run)(struct member *m);
 	} cases[] = {
-		{ "kinds", kinds },	{ "shapes", shapes },
-		{ "tickets", tickets }, { "disagreements", disagreements },
-		{ "endless", endless }, { "refused", refused },
+		{ "kinds", kinds },	    { "shapes", shapes },
+		{ "tickets", tickets },	    { "disagreements", disagreements },
+		{ "endless", endless },	    { "refused", refused },
+		{ "resilient", resilient }, { "rebuilt", rebuilt },
 	};
 	struct member *m = member;
 	size_t i = 0;

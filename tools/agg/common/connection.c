@@ -78,7 +78,7 @@ static void shake_hands(struct link *link,
 					 .retry_count = 7,
 					 .rnr_retry_count = 7 };
 
-	link->ours.features |= FEATURE_SHORT_CHUNKS;
+	link->ours.features |= FEATURE_SHORT_CHUNKS | FEATURE_KEYS;
 	if (!open_queues(link))
 		link_fail(link, FAULT_MEMORY);
 	else if (how(link->id, &param))
@@ -109,10 +109,25 @@ void link_accept(struct link *link, struct rdma_cm_id *id,
 	link->id = id;
 	link->accepted = true;
 	link->theirs = *theirs;
-	if (!open_events(link) || rdma_migrate_id(id, link->events))
+	link->awaits_proof = link->key->length;
+	link->ours.features = link->awaits_proof ? FEATURE_CHALLENGE : 0;
+	if (!open_events(link) || rdma_migrate_id(id, link->events) ||
+	    (link->awaits_proof && !key_challenge(&link->ours.challenge)))
 		link_fail(link, FAULT_MEMORY);
 	else
 		shake_hands(link, rdma_accept);
+}
+
+static void send_proof(struct link *link)
+{
+	struct message *message = link_draft(link, MESSAGE_PROOF);
+
+	if (message && link->key->length &&
+	    key_prove(link->key, &link->theirs.challenge,
+		      (void *)message->payload))
+		link_send(link, sizeof(struct proof));
+	else
+		link_fail(link, FAULT_KEY);
 }
 
 static void follow(struct link *link, enum rdma_cm_event_type event)
@@ -130,6 +145,9 @@ static void follow(struct link *link, enum rdma_cm_event_type event)
 	case RDMA_CM_EVENT_ESTABLISHED:
 		ibv_modify_qp(link->id->qp, &attr, IBV_QP_MIN_RNR_TIMER);
 		link->usable = true;
+		if (!link->accepted &&
+		    link->theirs.features & FEATURE_CHALLENGE)
+			send_proof(link);
 		break;
 	case RDMA_CM_EVENT_ADDR_CHANGE:
 		break;

@@ -12,6 +12,7 @@
 #include <netdb.h>
 #include <rdma/rdma_cma.h>
 
+#include "key.h"
 #include "parse.h"
 #include "protocol.h"
 
@@ -36,8 +37,10 @@ typedef void link_receiver(struct link *link, const struct message *message,
 struct link {
 	link_receiver *receive;
 	void *owner;
+	const struct key *key; /* it may be empty */
 	enum fault fault; /* the first */
 	bool accepted; /* the peer is our child */
+	bool awaits_proof; /* nothing else is passed on until then */
 	bool usable; /* messages can be sent */
 	bool heard;
 	bool parting; /* it has sent its last one */
@@ -62,7 +65,7 @@ uint64_t now_ms(void);
 
 /* connection.c. Returns a getaddrinfo() error. */
 int find_node(const struct address *address, struct addrinfo **list);
-/* The link is zero but for receive, owner and epoll. Close it in any case. */
+/* The link is zero but for receive, owner, key and epoll. Close it in any case. */
 void link_connect(struct link *link, const struct addrinfo *address);
 struct greeting greeting_of(const struct rdma_cm_event *event);
 void link_accept(struct link *link, struct rdma_cm_id *id,
@@ -96,5 +99,7 @@ void stream_arrive(struct link *link, size_t bytes);
 void stream_grant(struct link *link, uint64_t taken);
 /* The first so many bytes have been put in the source. */
 void stream_write(struct link *link, uint64_t ready);
+/* How many of those are unsent, and have a credit. */
+uint64_t stream_writable(const struct link *link, uint64_t ready);
 
 #endif

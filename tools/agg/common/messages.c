@@ -80,6 +80,8 @@ bool link_say_goodbye(struct link *link, enum fault fault)
 {
 	struct message *message = link_draft(link, MESSAGE_ERROR);
 
+	if (fault == FAULT_KEY && !(link->theirs.features & FEATURE_KEYS))
+		fault = FAULT_VERSION;
 	if (message) {
 		message->fault = fault;
 		link_send(link, 0);
@@ -87,6 +89,17 @@ bool link_say_goodbye(struct link *link, enum fault fault)
 	}
 	return !link->usable ||
 	       (link->parting && link->posted == link->completed);
+}
+
+static void take_proof(struct link *link, const struct message *message,
+		       size_t payload)
+{
+	if (message->kind == MESSAGE_PROOF && payload == sizeof(struct proof) &&
+	    key_is_proved(link->key, &link->ours.challenge,
+			  (const void *)message->payload))
+		link->awaits_proof = false;
+	else
+		link_fail(link, FAULT_KEY);
 }
 
 static void take_message(struct link *link, const struct message *message,
@@ -102,6 +115,8 @@ static void take_message(struct link *link, const struct message *message,
 		link_fail(link, FAULT_PROTOCOL);
 	else if (message->kind == MESSAGE_ERROR)
 		link_break(link, message->fault ?: FAULT_GONE);
+	else if (link->awaits_proof)
+		take_proof(link, message, bytes - HEADER_BYTES);
 	else if (message->kind == MESSAGE_CREDIT)
 		link->stream.credit = message->credit;
 	else if (message->kind != MESSAGE_PING)

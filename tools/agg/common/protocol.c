@@ -25,6 +25,8 @@ static const struct {
 	[FAULT_MEMORY] = { ENOMEM,
 			   "a member or node is out of memory, or may lock no more" },
 	[FAULT_ARGUMENT] = { EINVAL, "a member passed an invalid argument" },
+	[FAULT_KEY] = { EKEYREJECTED,
+			"a member or node lacks the key that its parent requires" },
 };
 
 int fault_error(enum fault fault)
@@ -37,6 +39,9 @@ const char *sroce_agg_strerror(int error)
 	for (int fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++)
 		if (fault_error(fault) == error)
 			return faults[fault].text;
+	if (error == -ENOKEY)
+		return SROCE_AGG_KEY_VARIABLE
+			" names no readable file of 16 to 1024 bytes";
 	return strerror(-error);
 }
 

@@ -4,6 +4,7 @@
  *
  *   child                parent
  *   greeting <-> greeting        inside the connection manager's handshake
+ *   PROOF   ->                   of the key, if the parent's greeting asks
  *   JOIN    ->                   its ranks; again as more arrive
  *           <-  START            the root has seen every rank
  *   REQUEST ->                   an operation; a small vector comes with it
@@ -43,15 +44,26 @@
 /* The connection manager takes seconds to repeat a lost packet. */
 #define CONNECT_MS 30000
 
-/* A side uses one only if the other's greeting has it. Others are ignored. */
+/* Unknown ones are ignored. */
 enum feature {
-	FEATURE_SHORT_CHUNKS = 1, /* without it, a chunk is a whole block */
+	FEATURE_SHORT_CHUNKS = 1, /* it takes chunks of less than a block */
+	FEATURE_KEYS = 2, /* it knows of PROOF and FAULT_KEY */
+	FEATURE_CHALLENGE = 4, /* it requires a key */
+};
+
+struct challenge {
+	uint8_t bytes[32];
+};
+
+struct proof {
+	uint8_t bytes[32];
 };
 
 /* A peer that sends none has one of zeros. */
 struct greeting {
 	uint8_t features;
 	uint8_t reserved[7];
+	struct challenge challenge;
 };
 
 enum message_kind {
@@ -64,6 +76,7 @@ enum message_kind {
 	MESSAGE_CREDIT,
 	MESSAGE_RESULT,
 	MESSAGE_STATISTICS, /* in place of JOIN, and the answer to that */
+	MESSAGE_PROOF,
 };
 
 enum fault {
@@ -78,6 +91,7 @@ enum fault {
 	FAULT_LIMIT,
 	FAULT_MEMORY,
 	FAULT_ARGUMENT,
+	FAULT_KEY,
 	FAULT_COUNT
 };
 

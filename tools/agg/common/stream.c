@@ -85,11 +85,18 @@ static size_t chunk_size(const struct link *link)
 	return size;
 }
 
+uint64_t stream_writable(const struct link *link, uint64_t ready)
+{
+	const struct stream *stream = &link->stream;
+	uint64_t end =
+		MIN(ready, (uint64_t)stream->credit.blocks * BLOCK_BYTES);
+
+	return end - MIN(end, stream->written);
+}
+
 void stream_write(struct link *link, uint64_t ready)
 {
 	struct stream *stream = &link->stream;
-	uint64_t end =
-		MIN(ready, (uint64_t)stream->credit.blocks * BLOCK_BYTES);
 	size_t size = chunk_size(link);
 
 	while (!link->fault && link_has_room(link)) {
@@ -102,7 +109,7 @@ void stream_write(struct link *link, uint64_t ready)
 				     stream->credit.key },
 		};
 
-		if (!bytes || stream->written + bytes > end)
+		if (!bytes || bytes > stream_writable(link, ready))
 			return;
 		stream->written += bytes;
 		link_post(link, &wr,

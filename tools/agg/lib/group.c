@@ -12,8 +12,6 @@
 #include "member.h"
 #include "status.h"
 
-#define JOIN_TICKET 1
-
 static void *serve(void *argument)
 {
 	struct sroce_agg_group *group = argument;
@@ -80,7 +78,7 @@ static void destroy(struct sroce_agg_group *group)
 
 static struct sroce_agg_group *create(const struct addrinfo *node,
 				      const char *name, uint32_t rank,
-				      uint32_t size)
+				      uint32_t size, const struct key *key)
 {
 	struct sroce_agg_group *group = malloc(sizeof(*group));
 	struct epoll_event stop = { .events = EPOLLIN };
@@ -90,11 +88,13 @@ static struct sroce_agg_group *create(const struct addrinfo *node,
 	*group = (struct sroce_agg_group){
 		.rank = rank,
 		.size = size,
+		.key = *key,
 		.stop = eventfd(0, EFD_CLOEXEC),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 		.link = { .receive = member_receive,
 			  .owner = group,
+			  .key = &group->key,
 			  .epoll = epoll_create1(EPOLL_CLOEXEC) },
 		.tasks = STAILQ_HEAD_INITIALIZER(group->tasks),
 		.started = JOIN_TICKET,
@@ -114,7 +114,9 @@ int sroce_agg_join(const char *node, const char *name, unsigned int rank,
 		   unsigned int size, int timeout_ms,
 		   struct sroce_agg_group **joined)
 {
+	const char *key_file = secure_getenv(SROCE_AGG_KEY_VARIABLE);
 	struct sroce_agg_group *group;
+	struct key key = {};
 	struct address address;
 	struct addrinfo *found;
 	int err;
@@ -125,9 +127,11 @@ int sroce_agg_join(const char *node, const char *name, unsigned int rank,
 	*joined = NULL;
 	if (parse_address(node, 0, &address))
 		return -EINVAL;
+	if (key_file && *key_file && key_read(key_file, &key))
+		return -ENOKEY;
 	if (find_node(&address, &found))
 		return fault_error(FAULT_UNREACHABLE);
-	group = create(found, name, rank, size);
+	group = create(found, name, rank, size, &key);
 	freeaddrinfo(found);
 	if (!group)
 		return -ENOMEM;

@@ -8,6 +8,8 @@
 
 #include "common/link.h"
 
+#define JOIN_TICKET 1
+
 struct task {
 	STAILQ_ENTRY(task) next;
 	struct operation operation;
@@ -26,6 +28,7 @@ enum member_state {
 struct sroce_agg_group {
 	char name[SROCE_AGG_MAX_NAME + 1];
 	uint32_t rank, size;
+	struct key key;
 	pthread_t thread;
 	int stop; /* an eventfd */
 

@@ -15,6 +15,7 @@ struct edge *edge_create(link_receiver *receive)
 		return NULL;
 	edge->link.receive = receive;
 	edge->link.owner = edge;
+	edge->link.key = &node.key;
 	edge->link.epoll = node.epoll;
 	edge->made_at = now_ms();
 	LIST_INSERT_HEAD(&node.edges, edge, all);
@@ -72,6 +73,8 @@ void edges_sweep(void)
 		node.statistics.protocol_errors +=
 			edge->link.fault == FAULT_PROTOCOL ||
 			edge->link.fault == FAULT_VERSION;
+		node.statistics.refused_keys += edge->link.awaits_proof &&
+						edge->link.fault == FAULT_KEY;
 		node.statistics.connections--;
 		LIST_REMOVE(edge, all);
 		link_close(&edge->link);

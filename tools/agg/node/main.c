@@ -4,8 +4,10 @@
 #include <err.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -13,15 +15,19 @@
 #include <sroce-version.h>
 
 #include "node.h"
+#include "workers.h"
 
 #define EXIT_USAGE 2
 #define EVENTS 64
+#define DEFAULT_THREADS 8 /* at most */
+#define MAX_THREADS 64
 
 struct node node = { .lock_queue = TAILQ_HEAD_INITIALIZER(node.lock_queue) };
 
 static const char usage[] =
-	"Usage: sroce-aggd [--listen ADDRESS] [--parent ADDRESS]\n"
-	"       sroce-aggd --statistics ADDRESS [--json]\n"
+	"Usage: sroce-aggd [--listen ADDRESS] [--parent ADDRESS] [--key-file FILE]\n"
+	"                  [--threads COUNT]\n"
+	"       sroce-aggd --statistics ADDRESS [--key-file FILE] [--json]\n"
 	"       sroce-aggd --version\n\n" PARSE_ADDRESS_HELP
 	"The default port is " SROCE_AGG_DEFAULT_PORT
 	". A node with no parent is its tree's root.\n";
@@ -39,6 +45,32 @@ static struct addrinfo *address_of(const char *option, const char *text)
 	if (err)
 		errx(EXIT_FAILURE, "%s: %s", address.host, gai_strerror(err));
 	return found;
+}
+
+static void read_key(const char *path)
+{
+	const char *complaint = key_read(path, &node.key);
+
+	if (complaint)
+		errx(EXIT_FAILURE, "%s: %s", path, complaint);
+}
+
+static void start_threads(const char *text)
+{
+	uint64_t count = DEFAULT_THREADS;
+	const char *complaint = text ? parse_quantity(QUANTITY_COUNT, text, 1,
+						      MAX_THREADS, &count) :
+				       NULL;
+	cpu_set_t cpus;
+	int err;
+
+	if (complaint)
+		errx(EXIT_USAGE, "--threads %s", complaint);
+	if (!text && !sched_getaffinity(0, sizeof(cpus), &cpus))
+		count = MIN(CPU_COUNT(&cpus), DEFAULT_THREADS);
+	err = workers_start(count);
+	if (err)
+		errx(EXIT_FAILURE, "cannot start a thread: %s", strerror(err));
 }
 
 /* IPv6's takes IPv4 too. */
@@ -126,6 +158,8 @@ int main(int argc, char **argv)
 	static const struct option options[] = {
 		{ "listen", required_argument, NULL, 'l' },
 		{ "parent", required_argument, NULL, 'p' },
+		{ "key-file", required_argument, NULL, 'k' },
+		{ "threads", required_argument, NULL, 't' },
 		{ "statistics", required_argument, NULL, 's' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "version", no_argument, NULL, 'V' },
@@ -133,15 +167,20 @@ int main(int argc, char **argv)
 		{},
 	};
 	const char *listen = NULL, *parent = NULL, *asked = NULL;
+	const char *key_file = NULL, *threads = NULL;
 	bool json = false, wrong = false;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "l:p:s:jVh", options, NULL)) >
-	       0) {
+	while ((option = getopt_long(argc, argv, "l:p:k:t:s:jVh", options,
+				     NULL)) > 0) {
 		if (option == 'l')
 			listen = optarg;
 		else if (option == 'p')
 			parent = optarg;
+		else if (option == 'k')
+			key_file = optarg;
+		else if (option == 't')
+			threads = optarg;
 		else if (option == 's')
 			asked = optarg;
 		else if (option == 'j')
@@ -153,7 +192,8 @@ int main(int argc, char **argv)
 		else
 			return fputs(usage, stdout) < 0;
 	}
-	if (wrong || optind < argc || (asked ? listen || parent : json)) {
+	if (wrong || optind < argc ||
+	    (asked ? listen || parent || threads : json)) {
 		fputs(usage, stderr);
 		return EXIT_USAGE;
 	}
@@ -161,9 +201,12 @@ int main(int argc, char **argv)
 	node.epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (node.epoll < 0)
 		err(EXIT_FAILURE, "epoll");
+	if (key_file)
+		read_key(key_file);
 	if (asked)
 		return statistics_show(address_of("--statistics", asked), json);
 	node.parent = parent ? address_of("--parent", parent) : NULL;
+	start_threads(threads);
 	raise_limit(RLIMIT_NOFILE);
 	raise_limit(RLIMIT_MEMLOCK);
 	serve(listen_on(listen ?: every_address()));

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * An aggregation node. It has one thread. Messages only record what has come;
- * group_advance() then does whatever has become possible.
+ * An aggregation node. Messages only record what has come; group_advance() then
+ * does whatever has become possible. One thread does all of that, but for the
+ * summing and sending that streaming.c hands to workers while it waits.
  */
 #ifndef AGG_NODE_H
 #define AGG_NODE_H
@@ -72,7 +73,8 @@ struct group {
 	     at_++)
 
 struct statistics {
-	uint64_t connections, refused_connections, protocol_errors;
+	uint64_t connections, refused_connections, refused_keys,
+		protocol_errors;
 	uint64_t groups, groups_formed, groups_failed;
 	uint64_t small_operations, streamed_operations, bytes;
 	uint64_t locks, lock_waits, ring_bytes;
@@ -86,6 +88,7 @@ struct node {
 	struct group *lock_holder;
 	int epoll;
 	struct addrinfo *parent;
+	struct key key; /* for its children and its parent alike */
 	struct statistics statistics;
 };
 

@@ -27,6 +27,7 @@ static const struct {
 	STATISTIC(locks),
 	STATISTIC(lock_waits),
 	STATISTIC(ring_bytes),
+	STATISTIC(refused_keys),
 };
 
 void statistics_send(struct link *link)
@@ -73,7 +74,9 @@ static void print_answer(const char *text, bool json)
 /* Returns the program's exit status. */
 int statistics_show(const struct addrinfo *address, bool json)
 {
-	struct link link = { .receive = keep_answer, .epoll = node.epoll };
+	struct link link = { .receive = keep_answer,
+			     .key = &node.key,
+			     .epoll = node.epoll };
 	struct epoll_event event;
 	bool asked = false;
 

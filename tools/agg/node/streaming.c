@@ -8,9 +8,12 @@
 
 #include "node.h"
 #include "reduce.h"
+#include "workers.h"
 
 /* A member that answers pings but moves no data must not keep the lock. */
 #define STALL_MS 30000
+/* A worker's share. Its sums stay in the L1 cache from child to child. */
+#define SPAN_BYTES 16384
 
 void streaming_begin(struct group *group)
 {
@@ -47,9 +50,20 @@ static uint64_t summable(const struct group *group)
 	return bytes;
 }
 
-static void sum_span(struct group *group, uint64_t offset, size_t bytes)
+/* A part of the vector to sum, or to send down. */
+struct work {
+	struct group *group;
+	uint64_t end;
+};
+
+/* It writes only its own span of the sums. */
+static void sum_span(void *argument, unsigned int number)
 {
+	const struct work *work = argument;
+	const struct group *group = work->group;
+	uint64_t offset = group->summed + (uint64_t)number * SPAN_BYTES;
 	size_t place = ring_place(offset);
+	size_t bytes = MIN(work->end - offset, SPAN_BYTES);
 	bool first = true;
 
 	for_each_child(child, group) {
@@ -64,6 +78,41 @@ static void sum_span(struct group *group, uint64_t offset, size_t bytes)
 	}
 }
 
+static void sum_arrived(struct group *group, uint64_t end)
+{
+	while (group->summed < end) {
+		size_t bytes = span_bytes(group->summed, end, RING_BYTES);
+		struct work work = { group, group->summed + bytes };
+
+		workers_run(sum_span, &work, howmany(bytes, SPAN_BYTES),
+			    bytes * group->child_count);
+		group->summed = work.end;
+	}
+}
+
+/* It changes only that child's link. A software device sends in this thread. */
+static void send_to_child(void *argument, unsigned int number)
+{
+	const struct work *work = argument;
+	struct edge *child = work->group->children[number];
+
+	if (gets(work->group, &child->ranks))
+		stream_write(&child->link, work->end);
+}
+
+static void send_down(struct group *group, uint64_t end)
+{
+	struct work work = { group, end };
+	size_t bytes = 0;
+
+	for_each_child(child, group) {
+		if (gets(group, &child->ranks))
+			bytes += stream_writable(&child->link, end);
+	}
+	if (bytes)
+		workers_run(send_to_child, &work, group->child_count, bytes);
+}
+
 /* Returns whether all has gone up. */
 static bool go_up(struct group *group)
 {
@@ -71,12 +120,7 @@ static bool go_up(struct group *group)
 
 	if (!gives(group, &group->ranks))
 		return true;
-	for (uint64_t end = summable(group); group->summed < end;) {
-		size_t bytes = span_bytes(group->summed, end, BLOCK_BYTES);
-
-		sum_span(group, group->summed, bytes);
-		group->summed += bytes;
-	}
+	sum_arrived(group, summable(group));
 	for_each_child(child, group) {
 		if (gives(group, &child->ranks))
 			stream_grant(&child->link, group->summed);
@@ -92,11 +136,7 @@ static bool go_down(struct group *group)
 {
 	struct link *up = group->parent ? &group->parent->link : NULL;
 
-	for_each_child(child, group) {
-		if (gets(group, &child->ranks))
-			stream_write(&child->link,
-				     up ? up->stream.arrived : group->summed);
-	}
+	send_down(group, up ? up->stream.arrived : group->summed);
 	if (up && gets(group, &group->ranks))
 		stream_grant(up, delivered(group));
 	return delivered(group) == group->bytes;
