@@ -29,8 +29,9 @@ $(OUT)/sroce-agg-malformed: LIBS = -I$(AGG) -I$(COMMON) -lrdmacm -libverbs \
 $(OUT)/sroce-agg-mpi-bench: mpi_bench.c
 $(OUT)/sroce-agg-mpi-bench: LIBS = $(installed)
 $(OUT)/sroce-agg-mpi-%: CC = mpicc
-$(OUT)/sroce-agg-loops: loops.c reference.c $(OUT)/node/reduce.o
-$(OUT)/sroce-agg-workers: workers.c $(AGG)/node/workers.c $(OUT)/node/reduce.o
+$(OUT)/sroce-agg-loops: loops.c reference.c
+$(OUT)/sroce-agg-workers: workers.c $(AGG)/node/workers.c
+$(NATIVE): $(OUT)/node/reduce.o $(OUT)/node/reduce_x86.o
 $(NATIVE): LIBS = -I$(AGG) -pthread
 
 $(PROGRAMS) $(NATIVE): reference.h Makefile
@@ -39,5 +40,5 @@ $(PROGRAMS) $(NATIVE): reference.h Makefile
 		$(if $(WERROR),-Werror) $(CFLAGS) $(LDFLAGS) -o $@ \
 		$(filter %.c %.o,$^) $(LIBS) -lm
 
-$(OUT)/node/reduce.o: $(AGG)/node/reduce.c
+$(OUT)/node/%.o: $(AGG)/node/%.c
 	@$(MAKE) -s -C $(AGG) OUT=$(OUT) $@ > /dev/null

@@ -31,12 +31,12 @@ static void fill(struct reduction kind, uint64_t seed)
 
 static void check_kind(struct reduction kind, uint64_t seed)
 {
-	size_t each = kind_bytes(kind), piece;
+	/* These lengths pick a CPU's widest code, the plain loops, and AVX2's. */
+	static const size_t lengths[] = { ELEMENTS, 7, 17 };
+	size_t each = kind_bytes(kind), piece = lengths[seed % 3] * each;
 
 	fill(kind, seed);
 	memcpy(expected, ours, sizeof(ours));
-	/* Short pieces keep to the code that every CPU can run. */
-	piece = (seed % 2 ? 7 : ELEMENTS) * each;
 	for (size_t at = 0; at < ELEMENTS * each; at += piece)
 		reduce(ours + at, theirs + at, MIN(piece, ELEMENTS * each - at),
 		       kind.type, kind.op);
@@ -84,7 +84,7 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && !strcmp(argv[1], "check")) {
 		do {
-			for (int seed = 0; seed < (kind.op ? 1 : 8); seed++)
+			for (int seed = 0; seed < (kind.op ? 1 : 9); seed++)
 				check_kind(kind, seed);
 			kinds++;
 		} while (kind_next(&kind));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "reduce.h"
+#include "reduce_x86.h"
 #include "sroce-agg.h"
 
 /* The dynamic linker picks the widest that the CPU has. */
@@ -175,38 +176,6 @@ DEFINE_FLOAT(bfloat, uint16_t, from_bfloat, to_bfloat)
 DEFINE_FLOAT(float, float, AS_IS, AS_IS)
 DEFINE_FLOAT(double, double, AS_IS, AS_IS)
 
-#if defined(__x86_64__) && !defined(__CHECKER__)
-#include <immintrin.h>
-
-/* Compilers do not find these conversions. Returns the bytes that are done. */
-__attribute__((target("avx2,f16c"))) static size_t
-sum_halves_f16c(void *result, const void *other, size_t bytes)
-{
-	const __m128i *b = other;
-	__m128i *a = result;
-	size_t count = bytes / sizeof(*a);
-
-	for (size_t i = 0; i < count; i++) {
-		__m256 sum = _mm256_cvtph_ps(_mm_loadu_si128(a + i)) +
-			     _mm256_cvtph_ps(_mm_loadu_si128(b + i));
-
-		_mm_storeu_si128(
-			a + i, _mm256_cvtps_ph(sum, _MM_FROUND_TO_NEAREST_INT));
-	}
-	return count * sizeof(*a);
-}
-
-static size_t sum_halves(void *result, const void *other, size_t bytes)
-{
-	return __builtin_cpu_supports("avx2") &&
-			       __builtin_cpu_supports("f16c") ?
-		       sum_halves_f16c(result, other, bytes) :
-		       0;
-}
-#else
-#define sum_halves(...) 0
-#endif
-
 void reduce(void *result, const void *other, size_t bytes, unsigned int type,
 	    unsigned int op)
 {
@@ -215,9 +184,9 @@ void reduce(void *result, const void *other, size_t bytes, unsigned int type,
 		reduce_32,   reduce_32,	    reduce_64,	  reduce_64,
 		reduce_half, reduce_bfloat, reduce_float, reduce_double,
 	};
-	size_t done = type == SROCE_AGG_FLOAT16 && op == SROCE_AGG_SUM ?
-			      sum_halves(result, other, bytes) :
-			      0;
+	size_t done = 0;
 
+	if (op == SROCE_AGG_SUM)
+		done = reduce_x86_sum(result, other, bytes, type);
 	loops[type](result + done, other + done, bytes - done, type, op);
 }
