@@ -29,6 +29,9 @@ OUR_CFLAGS := -std=gnu11 -D_GNU_SOURCE -fPIC -I. -I../common -I../../uapi \
 	-Wall -Wextra -Wmissing-prototypes $(call rdma,--cflags) \
 	$(if $(filter 1,$(WERROR)),-Werror)
 
+vpath cuda.c ../common/gpu
+CUDA_OBJECTS := $(OUT)/cuda.o
+
 objects_of = $(patsubst %.c,$(OUT)/%.o,$(sort $(wildcard $(1:=/*.c))))
 
 define compile

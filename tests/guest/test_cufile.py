@@ -104,11 +104,11 @@ def test_calls_are_nvidias(headers, tmp_path, flavour):
 
 
 def test_cuda_constants_are_nvidias(headers, tmp_path):
-    ours = constants(CHECKOUT / "tools/dio/lib/cuda.h")
-    differences = [f"(int){name} - (int){name.removeprefix('DIO_')}"
+    ours = constants(CHECKOUT / "tools/common/gpu/cuda.h")
+    differences = [f"(int){name} - (int){name.removeprefix('SROCE_')}"
                    for name in ours]
     assert ours and values_of(
-        headers, tmp_path, '<cuda.h>\n#include "dio/lib/cuda.h"',
+        headers, tmp_path, '<cuda.h>\n#include "common/gpu/cuda.h"',
         differences) == dict.fromkeys(differences, "0")
 
 

@@ -5,9 +5,8 @@
  * That also releases files and buffers while the program is not asking.
  */
 
-#include <signal.h>
-
 #include "internal.h"
+#include "thread.h"
 
 struct cufile_entry {
 	struct cufile_transfer transfer;
@@ -67,18 +66,13 @@ static void *collect(void *unused)
 	return unused;
 }
 
-/* The program's signals are not for this thread. */
 static bool start_collector_locked(void)
 {
-	sigset_t all, before;
 	pthread_t thread;
 
 	if (collector.started)
 		return true;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	collector.started = !pthread_create(&thread, NULL, collect, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	collector.started = !thread_create(&thread, collect, NULL);
 	if (collector.started)
 		pthread_detach(thread);
 	return collector.started;

@@ -17,7 +17,8 @@ endif
 endif
 
 OUR_CFLAGS += -D_FILE_OFFSET_BITS=64 -Wshadow -pthread $(call tirpc,--cflags)
-LIBRARY_OBJECTS := $(call objects_of,lib nvme file nfs) $(PARSE_OBJECTS)
+LIBRARY_OBJECTS := $(call objects_of,lib nvme file nfs) $(PARSE_OBJECTS) \
+	$(CUDA_OBJECTS)
 LIBS := -pthread -ldl $(call tirpc,--libs)
 
 all: $(OUT)/sroce-dio

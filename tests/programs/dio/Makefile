@@ -24,7 +24,7 @@ $(OUT)/sroce-dio-rate: rate.c $(HEADERS)
 $(OUT)/sroce-dio-nfs-replies: nfs_replies.c $(wildcard $(DIO)/nfs/* $(DIO)/lib/*.h) \
 	$(addprefix $(DIO)/lib/,fabric.c route.c util.c)
 $(OUT)/sroce-dio-nfs-replies: PACKAGES = librdmacm libibverbs libtirpc
-$(OUT)/sroce-dio-nfs-replies: INCLUDES = -I$(DIO)
+$(OUT)/sroce-dio-nfs-replies: INCLUDES = -I$(DIO) -I$(DIO)/../common
 
 $(PROGRAMS): Makefile
 	@mkdir -p $(@D)

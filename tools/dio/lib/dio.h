@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
-#include "cuda.h"
 #include "fabric.h"
+#include "gpu/cuda.h"
 #include "sroce-dio.h"
 #include "util.h"
 

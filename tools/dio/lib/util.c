@@ -2,13 +2,14 @@
 /* Errors, deadlines, threads, and structures of other releases. */
 
 #include <limits.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
+#include "gpu/cuda.h"
 #include "sroce-dio.h"
+#include "thread.h"
 #include "util.h"
 
 static __thread char last_error[ERROR_SIZE];
@@ -35,6 +36,11 @@ int dio_cannot(int err, const char *what)
 	/* Some of rdma-core's failures leave errno alone. */
 	err = err > 0 ? err : EIO;
 	return dio_error(err, "cannot %s: %s", what, strerror(err));
+}
+
+int cuda_error(int result, const char *what)
+{
+	return dio_error(EFAULT, "CUDA cannot %s (error %d)", what, result);
 }
 
 int64_t now_ms(void)
@@ -70,13 +76,8 @@ bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock,
 
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
-	sigset_t all, before;
-	int err;
+	int err = thread_create(thread, run, argument);
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	err = pthread_create(thread, NULL, run, argument);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return err ? dio_cannot(err, "start a thread") : 0;
 }
 

@@ -3,10 +3,12 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "cuda.h"
-#include "util.h"
 
 static struct {
 	int (*get_attributes)(unsigned int count, const int *attributes,
@@ -43,6 +45,23 @@ static bool find_calls(void *library)
 	       cuda.synchronize;
 }
 
+static int read_loads(struct dl_phdr_info *object, size_t size, void *loads)
+{
+	(void)size;
+	*(unsigned long long *)loads = object->dlpi_adds;
+	return 1;
+}
+
+/* A dlopen() that fails searches the disk, which is too slow to repeat. */
+static bool has_loaded_more(void)
+{
+	static unsigned long long loads;
+	unsigned long long before = loads;
+
+	dl_iterate_phdr(read_loads, &loads);
+	return loads != before;
+}
+
 /* A program that has not loaded libcuda has no CUDA pointer, but may later. */
 static bool is_loaded(void)
 {
@@ -52,18 +71,13 @@ static bool is_loaded(void)
 	bool result;
 
 	pthread_mutex_lock(&lock);
-	if (!library) {
+	if (!library && has_loaded_more()) {
 		library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
 		is_usable = library && find_calls(library);
 	}
 	result = is_usable;
 	pthread_mutex_unlock(&lock);
 	return result;
-}
-
-static int cuda_error(int result, const char *what)
-{
-	return dio_error(EFAULT, "CUDA cannot %s (error %d)", what, result);
 }
 
 /* Memory from a pool or from cuMemMap() belongs to no context. */
@@ -82,10 +96,10 @@ static int use_primary_context(struct cuda_memory *memory, int ordinal)
 int cuda_describe(struct cuda_memory *memory, uint64_t address)
 {
 	static const int attributes[] = {
-		DIO_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-		DIO_CU_POINTER_ATTRIBUTE_IS_MANAGED,
-		DIO_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-		DIO_CU_POINTER_ATTRIBUTE_CONTEXT,
+		SROCE_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+		SROCE_CU_POINTER_ATTRIBUTE_IS_MANAGED,
+		SROCE_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+		SROCE_CU_POINTER_ATTRIBUTE_CONTEXT,
 	};
 	int type = 0, is_managed = 0, ordinal = 0;
 	void *context = NULL;
@@ -93,9 +107,9 @@ int cuda_describe(struct cuda_memory *memory, uint64_t address)
 
 	/* The call fails until the program has initialized CUDA. */
 	if (!is_loaded() ||
-	    cuda.get_attributes(ARRAY_SIZE(values), attributes, values,
-				address) ||
-	    (type != DIO_CU_MEMORYTYPE_DEVICE && !is_managed))
+	    cuda.get_attributes(sizeof(values) / sizeof(*values), attributes,
+				values, address) ||
+	    (type != SROCE_CU_MEMORYTYPE_DEVICE && !is_managed))
 		return 0;
 	memory->is_managed = is_managed;
 	memory->context = context;
@@ -122,11 +136,12 @@ int cuda_export(const struct cuda_memory *memory, uint64_t address,
 	 * Otherwise a cudaMemcpy() may return before the device can read its
 	 * bytes. Memory from cuMemMap() has no such setting, and refuses it.
 	 */
-	cuda.set_attribute(&yes, DIO_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address);
+	cuda.set_attribute(&yes, SROCE_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
+			   address);
 	*offset = address % page;
 	if (!cuda.export ||
 	    cuda.export(&fd, address - *offset, roundup(*offset + length, page),
-			DIO_CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, 0))
+			SROCE_CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, 0))
 		fd = -1;
 	else
 		fcntl(fd, F_SETFD, FD_CLOEXEC);

@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* CUDA's memory, through the libcuda that the program has already loaded. */
-#ifndef DIO_CUDA_H
-#define DIO_CUDA_H
+#ifndef SROCE_CUDA_H
+#define SROCE_CUDA_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 /* From CUDA's driver API, which need not be installed to build this. */
 enum {
-	DIO_CU_POINTER_ATTRIBUTE_CONTEXT = 1,
-	DIO_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
-	DIO_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6,
-	DIO_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
-	DIO_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
-	DIO_CU_MEMORYTYPE_DEVICE = 2,
-	DIO_CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD = 1,
+	SROCE_CU_POINTER_ATTRIBUTE_CONTEXT = 1,
+	SROCE_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+	SROCE_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6,
+	SROCE_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
+	SROCE_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
+	SROCE_CU_MEMORYTYPE_DEVICE = 2,
+	SROCE_CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD = 1,
 };
 
 struct cuda_memory {
@@ -23,6 +23,12 @@ struct cuda_memory {
 	bool retains_context;
 	int device; /* whose primary context is retained */
 };
+
+/*
+ * Each library that compiles this in defines it. It reports that CUDA could not
+ * do @what, and returns the negative errno value for the calls below to return.
+ */
+int cuda_error(int result, const char *what);
 
 int cuda_describe(struct cuda_memory *memory, uint64_t address);
 void cuda_release(struct cuda_memory *memory);
