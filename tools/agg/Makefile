@@ -48,8 +48,8 @@ $(OUT)/for-$(1)/%.o: mpi/%.c Makefile ../library.mk
 
 $(OUT)/lib$(NAME)-$(1).so: $(call objects_of,common lib) $(PARSE_OBJECTS) \
 		$(patsubst $(OUT)/mpi/%,$(OUT)/for-$(1)/%,$(call objects_of,mpi)) \
-		mpi/exports.map
-	$$(call link,$$(LIBS) -shared $$(shell $(PKG_CONFIG) --libs $(package_$(1))))
+		$(CUDA_OBJECTS) mpi/exports.map
+	$$(call link,$$(LIBS) -ldl -shared $$(shell $(PKG_CONFIG) --libs $(package_$(1))))
 endef
 $(foreach kind,$(KINDS),$(eval $(call preload_rules,$(kind))))
 

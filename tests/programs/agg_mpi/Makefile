@@ -1,19 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Builds the MPI programs that test the preloaded library. In a guest that has
-# no MPI, it does nothing. Writes only under $(OUT).
+# Builds the program that tests the preloaded library, once for each MPI that is
+# installed. Writes only under $(OUT).
 
 OUT ?= $(abspath ../../../build/tests/programs/agg_mpi)
 BINDIR ?= /usr/local/bin
 CFLAGS ?= -O2 -g
+AGG := ../../../tools/agg
 
-PROGRAMS := $(if $(shell command -v mpicc),$(OUT)/sroce-agg-mpi-program)
+PROGRAMS := $(foreach mpi,openmpi mpich,\
+	$(if $(shell command -v mpicc.$(mpi)),$(OUT)/sroce-agg-program.$(mpi)))
+OPTIONS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
+	$(if $(WERROR),-Werror) -I$(AGG) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
 
 .PHONY: install
 
 install: $(PROGRAMS)
 	$(if $^,install -D -t $(DESTDIR)$(BINDIR) $^)
 
-$(PROGRAMS): mpi_program.c Makefile
+# The preloaded library must find the functions that the program replaces.
+$(OUT)/sroce-agg-program.%: $(wildcard *.[ch]) Makefile
 	@mkdir -p $(@D)
-	@mpicc -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(WERROR),-Werror) \
-		-I../../../tools/agg $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
+	@mpicc.$* $(OPTIONS) -rdynamic -pthread -ldl -lm
+
+$(OUT)/sroce-agg-choose: choose/main.c $(AGG)/mpi/sizes.c $(AGG)/mpi/sizes.h
+	@mkdir -p $(@D)
+	@$(CC) $(OPTIONS)
