@@ -12,6 +12,7 @@ make clean           remove what was built
   DESTDIR=           install under this folder
   PREFIX=            the tools go under it (default: /usr/local)
   BUILD=             build in this folder (default: build)
+  MPI=               pkg-config's name of the MPI for libsroce-agg-mpi.so
   RPMFLAGS=          options for rpmbuild
   WERROR=1           more warnings, and as errors
 

@@ -21,6 +21,8 @@ from lab.shell import chroot, run
 pytestmark = [pytest.mark.guests("admin"), pytest.mark.also_boots("6.12")]
 
 ROOT = GUEST_ROOTS / "admin"
+PACKAGES = ("sroce-dkms sroce-provider sroce-tools sroce-agg "
+            "sroce-agg-openmpi sroce-agg-mpich")
 ACTIVE = "until [[ $(sroce link) = *'%s state ACTIVE'* ]]; do sleep 0.2; done"
 
 # Of NVIDIA's modules only this one is built, and the mock GPU is the rest.
@@ -76,7 +78,7 @@ def installed():
         cd /root/clone
         make deb
         mv build/deb /root/first
-        make deb VERSION=9
+        make deb VERSION=9 MPICH=
         mv build/deb /root/second
         make -sj2 -C tests/programs/verbs install
         cd / && rm -rf /root/origin /root/clone
@@ -115,11 +117,28 @@ def test_libcufile_is_packaged_out_of_the_way(installed, flavour):
         "ldconfig -p; dpkg-query --control-show sroce-tools shlibs")
 
 
+@pytest.mark.parametrize("mpi, library", [("openmpi", "libmpi.so"),
+                                          ("mpich", "libmpich.so")])
+def test_preload_has_a_package_of_its_own(installed, mpi, library, flavour):
+    query = "dpkg-query -f '${Depends}' -W"
+    assert re.findall(r"lib(\w*mpi[a-z]*)",
+                      in_root(f"{query} sroce-agg-{mpi}")) == [mpi]
+    assert "mpi" not in in_root(f"{query} sroce-agg")
+    assert f"/{library}" in in_root(
+        f"LD_PRELOAD=libsroce-agg-{mpi}.so cat /proc/self/maps")
+
+
+def test_missing_mpi_gets_no_package(installed, flavour):
+    """The second build was told that there is no MPICH."""
+    assert re.findall(r"agg-(\w+?)_",
+                      in_root("ls /root/second/*.deb")) == ["openmpi"]
+
+
 def test_packages_have_one_version_and_the_licences(installed, flavour):
     version = in_root("sroce --version").split()[1]
     assert in_root(f"modinfo -F version {module_of('6.12')}") == f"{version}\n"
     assert in_root("dkms status sroce").startswith(f"sroce/{version}, ")
-    for package in "sroce-dkms", "sroce-provider", "sroce-tools", "sroce-agg":
+    for package in PACKAGES.split():
         packaged = in_root(f"dpkg-query -f '${{Version}}' -W {package}")
         assert re.fullmatch(rf"{re.escape(version)}-\d+", packaged)
         # The first release's packages were 0.1 plus a time.
@@ -255,6 +274,6 @@ def test_upgrade_new_kernel_and_purge(installed, flavour):
         dkms install sroce/9 -k {kver}""")
     assert "sroce_peermem" in in_root(f"modinfo -k {kver} nvidia-peermem")
 
-    in_root("dpkg --purge sroce-dkms sroce-provider sroce-tools sroce-agg")
+    in_root(f"dpkg --purge {PACKAGES}")
     assert in_root("find /etc /usr /var/lib -name '*sroce*' ! -name '*mock*' "
                    "! -path '/usr/local/*' -o -name ofa_kernel") == ""

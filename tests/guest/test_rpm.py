@@ -17,7 +17,8 @@ from lab.shell import chroot, run
 pytestmark = pytest.mark.guests("rpm")
 
 ROOT = GUEST_ROOTS / "rpm"
-PACKAGES = "sroce-agg sroce-dkms sroce-provider sroce-tools"
+PACKAGES = ("sroce-agg sroce-agg-mpich sroce-agg-openmpi sroce-dkms "
+            "sroce-provider sroce-tools")
 # Debian's folder for libraries, and RHEL's checks of the code.
 RPMFLAGS = ("--nodeps --define '_libdir /usr/lib/x86_64-linux-gnu' "
             "--define 'optflags -O2 -D_FORTIFY_SOURCE=2 "
@@ -32,7 +33,13 @@ def in_root(script):
 
 @pytest.fixture(scope="module")
 def built():
-    in_root(f'make -C /src rpm BUILD=/root VERSION=9 RPMFLAGS="{RPMFLAGS}"')
+    """The MPIs are found only where RHEL has them."""
+    in_root(f"""
+        cd /usr/lib/x86_64-linux-gnu/pkgconfig
+        install -D -t /usr/lib64/openmpi/lib/pkgconfig ompi-c.pc
+        install -D -t /usr/lib64/mpich/lib/pkgconfig mpich.pc
+        rm ompi-c.pc mpich.pc mpi-c.pc
+        make -C /src rpm BUILD=/root VERSION=9 RPMFLAGS="{RPMFLAGS}" """)
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +60,7 @@ def installed(built):
 
 
 def test_rpmlint(built, flavour):
-    assert "4 packages and 0 specfiles checked; 0 errors, 0 warnings" in (
+    assert "6 packages and 0 specfiles checked; 0 errors, 0 warnings" in (
         in_root("rpmlint --strict -r /src/tools/rpm/rpmlintrc /root/rpm"))
 
 
@@ -67,6 +74,16 @@ def test_nvidias_libcufile_is_not_provided(built, flavour):
     query = "rpm -qp /root/rpm/sroce-tools-*"
     assert "/sroce/cufile/libcufile.so.0\n" in in_root(f"{query} --list")
     assert "cufile" not in in_root(f"{query} --provides")
+
+
+@pytest.mark.parametrize("mpi, library", [("openmpi", "libmpi.so"),
+                                          ("mpich", "libmpich.so")])
+def test_preload_has_a_package_of_its_own(installed, mpi, library, flavour):
+    needs = in_root(f"rpm -q --requires sroce-agg-{mpi}")
+    assert re.findall(r".*mpi.*", needs) == [f"{mpi}(x86-64)"]
+    assert "mpi" not in in_root("rpm -q --requires sroce-agg")
+    assert f"/{library}" in in_root(
+        f"LD_PRELOAD=libsroce-agg-{mpi}.so cat /proc/self/maps")
 
 
 def test_installed_rpms_work(installed, flavour):

@@ -40,7 +40,9 @@ def test_install_and_uninstall(tmp_path):
                     "man8/sroce.8", "systemd/system/sroce@.service",
                     "bin/sroce-dio", "include/sroce-dio.h",
                     "lib/libsroce-dio.so.1", "lib/pkgconfig/sroce-dio.pc",
-                    "lib/sroce/cufile/libcufile.so.0"):
+                    "lib/sroce/cufile/libcufile.so.0",
+                    "lib/libsroce-agg-mpi.so", "lib/libsroce-agg-mpich.so",
+                    "lib/libsroce-agg-openmpi.so"):
         assert any(path.match(pattern) for path in installed), installed
     assert files_after("uninstall") == []
 
@@ -113,3 +115,24 @@ def test_missing_librdmacm_names_its_package(tmp_path):
     done = make("-sC", "tools/dio", f"OUT={tmp_path}", "PKG_CONFIG=false")
     assert done.returncode
     assert "install librdmacm-dev" in done.stdout.splitlines()[0]
+
+
+def test_missing_openssl_names_its_package(tmp_path):
+    finder = tmp_path / "pkg-config"
+    finder.write_text('[ "$2" != libcrypto ] && pkg-config "$@"')
+    done = make("-sC", "tools/agg", f"OUT={tmp_path}",
+                f"PKG_CONFIG=sh {finder}")
+    assert done.returncode
+    assert "install libssl-dev" in done.stdout.splitlines()[0]
+
+
+@pytest.mark.parametrize("options, preloads", [
+    ((), {"openmpi": "mpi", "mpich": "mpich", "mpi": "mpi"}),
+    (("MPI=mpich",), {"openmpi": "mpi", "mpich": "mpich", "mpi": "mpich"}),
+    (("OPENMPI=",), {"mpich": "mpich", "mpi": "mpi"}),
+    (("MPI=",), {})])
+def test_each_preload_links_with_its_mpi(tmp_path, options, preloads):
+    done = make("-nC", "tools/agg", f"OUT={tmp_path}", *options)
+    assert done.returncode == 0, done.stdout
+    assert dict(re.findall(r"-o \S+/libsroce-agg-(\w+)\.so .* -l(mpi|mpich) ",
+                           done.stdout)) == preloads

@@ -18,12 +18,11 @@ endif
 endif
 
 # MPIs differ in their ABI, so each has its own libsroce-agg-KIND.so.
-KINDS := openmpi mpich mpi
+KINDS := $(KNOWN_MPIS) mpi
 package_openmpi := $(OPENMPI)
 package_mpich := $(MPICH)
 package_mpi := $(MPI)
-PRELOADS := $(if $(MPI),$(foreach kind,$(KINDS),\
-	$(if $(package_$(kind)),$(OUT)/lib$(NAME)-$(kind).so)))
+PRELOADS := $(patsubst %,$(OUT)/lib$(NAME)-%.so,$(FOUND_MPIS) $(if $(MPI),mpi))
 
 MANUAL := $(PREFIX)/share/man/man8/sroce-aggd.8
 UNIT := $(PREFIX)/lib/systemd/system/sroce-aggd.service
@@ -58,6 +57,10 @@ install: all
 	install -D -m 644 node/sroce-aggd.8 "$(DESTDIR)$(MANUAL)"
 	$(call fill_in,node/sroce-aggd.service.in,$(UNIT))
 	$(call install_library,$(PRELOADS))
+
+# One preload alone, for its package.
+install-for-%: $(OUT)/lib$(NAME)-%.so
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $<
 
 uninstall:
 	$(call uninstall_library_and,$(BINDIR)/sroce-aggd $(MANUAL) $(UNIT) \

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Builds Debian packages from a copy of the checkout. Writes only under $(OUT).
-#   make OUT=/absolute/folder [VERSION=]
+#   make OUT=/absolute/folder [VERSION=] [MPI=]
 
 OUT ?= $(abspath ../../build/tools/debian)
 TOP := $(abspath ../..)
 
 include ../version.mk
+include ../agg/mpi.mk
 
 # The Debian revision is the commit's time, so a later commit is an upgrade.
 revision := $(shell git -C $(TOP) log -1 --format=-%ct 2>/dev/null)
@@ -37,6 +38,7 @@ all:
 		"$$(sed -n 's/^Maintainer: //p' control)" "$$(date -R)" \
 		> $(TREE)/debian/changelog
 	@cd $(TREE) && MAKEFLAGS= DEB_BUILD_OPTIONS="noautodbgsym parallel=$$(nproc)" \
+		DEB_BUILD_PROFILES="$(MISSING_MPIS:%=pkg.sroce.no%)" \
 		dpkg-buildpackage --build=binary --no-sign
 	@rm -rf $(TREE) $(addprefix $(OUT)/,$(LICENCES))
 	@ls $(OUT)/*.deb

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Builds RPMs from a copy of the checkout. Writes only under $(OUT).
-#   make OUT=/absolute/folder [VERSION=] [RPMFLAGS=]
+#   make OUT=/absolute/folder [VERSION=] [MPI=] [RPMFLAGS=]
 
 OUT ?= $(abspath ../../build/tools/rpm)
 TOP := $(abspath ../..)
 
 include ../version.mk
+include ../agg/mpi.mk
 
 VERSION ?= $(SROCE_VERSION)
 # The release is the commit's time, so a later commit is an upgrade.
@@ -28,7 +29,7 @@ all:
 		-e "s/@DATE@/$$(LC_ALL=C date '+%a %b %d %Y')/" \
 		sroce.spec.in > $(WORK)/sroce.spec
 	@MAKEFLAGS= rpmbuild -bb --define '_topdir $(WORK)' $(RPMFLAGS) \
-		$(WORK)/sroce.spec
+		$(MISSING_MPIS:%=--without %) $(WORK)/sroce.spec
 	@mv $(WORK)/RPMS/*/*.rpm $(OUT)
 	@rm -rf $(WORK)
 	@ls $(OUT)/*.rpm
