@@ -70,6 +70,9 @@ def test_open_mpi(pair, components):
 
 
 def test_gloo(pair):
+    # The RDMA core misses an ARP reply that comes at once, as on a veth, and
+    # connects a second late. Gloo's other rank retries for half as long.
+    pair.client.run(f"busybox ping -c 1 {pair.server.address()}")
     first, second = (
         f"{host.enter} sroce-gloo-allreduce {host.link} {host.gid_index(4)} "
         f"$store {rank} 2" for rank, host in enumerate(pair))
