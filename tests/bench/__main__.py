@@ -3,7 +3,7 @@
 
 By instruction count, a guest's clock advances a nanosecond for each
 instruction of its one CPU, so those figures do not depend on this machine's
-load. The rows wall-*, allreduce-* and virtio-* do depend on it, and so do
+load. The rows wall-* and virtio-* do depend on it, and so do
 those of "make bench-native", which run on this machine's own CPU.
 """
 
@@ -60,8 +60,8 @@ def _chosen_tables(args: argparse.Namespace) -> List[Table]:
 
     offered = [streams.NATIVE_TABLE] if args.native else [
         streams.TABLE, *veth.TABLES, nvme.TABLE, scale.TABLE,
-        _paths_table(args), wall.TABLE, streams.TWO_CPUS_TABLE,
-        *allreduce.TABLES, two_guests.TABLE]
+        _paths_table(args), allreduce.TABLE, wall.TABLE,
+        streams.TWO_CPUS_TABLE, two_guests.TABLE]
     tables = [dataclasses.replace(table, rows=list(filter(wanted, table.rows)))
               for table in offered]
     return [table for table in tables if table.rows]

@@ -8,13 +8,17 @@ from typing import Dict, List, NamedTuple, Sequence, Tuple
 from lab.cluster import Cluster, Link
 
 from .report import BANDWIDTH, LATENCY, MIB, SROCE, TCP, Figures, Point
-from .rig import Rig, Row, Table, counted, timed
+from .rig import Rig, Row, Table, counted
 
 HOSTS = 8
 # Slow enough that the links are the limit, and not the virtual CPUs.
 HOST_LINK = Link(10, 1000)
-SHORT = (8, 1024, 8192)
-LONG = (65536, 524288, 4194304)
+SHORT = (8, 1024, 8192, 65536)
+LONG = (524288, 4194304)
+# To emulate MPI's spinning through the long vectors would take an hour. So it
+# sleeps when idle, for under a thousandth of such a vector's time.
+SLEEPY = ("--mca threads_pthreads_yield_strategy nanosleep "
+          "--mca threads_pthreads_nanosleep_time 500000")
 CHOOSABLE = ("--mca coll basic,libnbc,tuned "
              "--mca coll_tuned_use_dynamic_rules 1")
 
@@ -48,7 +52,8 @@ def _timings(rig: Rig, layout: Layout, sizes: Tuple[int, ...],
     """One launch serves a column's rows, since a launch takes a minute."""
     cluster = _cluster(rig, layout)
     output = rig.guest.run(cluster.mpirun(
-        f"{CHOOSABLE} {cluster.preload() if column == SROCE else ''}",
+        f"{CHOOSABLE} {SLEEPY if sizes[0] in LONG else ''} "
+        + (cluster.preload() if column == SROCE else ""),
         f"sroce-agg-mpi-bench '{cluster.node.address}' "
         f"{'default' if column == SROCE else layout.algorithms} "
         + " ".join(map(str, sizes))), 1800)
@@ -73,10 +78,8 @@ def _rows(layout: Layout, sizes: Sequence[int]) -> List[Row]:
             for size in sizes]
 
 
-METHOD = (f"Allreduce on {HOST_LINK.megabits} Mb/s links, through a node and "
-          "with Open MPI over TCP")
-TABLES = (
-    Table(f"{METHOD}, by instruction count", counted,
-          _rows(AT_SWITCH, SHORT) + _rows(FAR, SHORT) + _rows(SLOW, SHORT)),
-    Table(f"{METHOD}, by wall clock", timed,
-          _rows(AT_SWITCH, LONG) + _rows(SLOW, LONG[:-1]), runs=1))
+TABLE = Table(
+    f"Allreduce on {HOST_LINK.megabits} Mb/s links, through a node and with "
+    "Open MPI over TCP, by instruction count", counted,
+    [*_rows(AT_SWITCH, SHORT), *_rows(AT_SWITCH, LONG), *_rows(FAR, SHORT),
+     *_rows(SLOW, SHORT), *_rows(SLOW, LONG)])
