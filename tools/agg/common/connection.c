@@ -12,12 +12,12 @@
 #define RESOLVE_MS 5000
 #define RNR_TIMER 12 /* 0.64 ms, where the default is 655 */
 
-uint64_t now_ms(void)
+uint64_t now_us(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+	return now.tv_sec * 1000000ULL + now.tv_nsec / 1000;
 }
 
 int find_node(const struct address *address, struct addrinfo **list)

@@ -13,6 +13,7 @@
 #include <rdma/rdma_cma.h>
 
 #include "key.h"
+#include "meter.h"
 #include "parse.h"
 #include "protocol.h"
 
@@ -48,6 +49,7 @@ struct link {
 	uint64_t heard_at, sent_at;
 	struct greeting ours, theirs;
 	struct stream stream;
+	struct meter meter;
 
 	struct rdma_event_channel *events;
 	struct rdma_cm_id *id;
@@ -59,9 +61,15 @@ struct link {
 	} *buffers;
 	struct ibv_mr *mr;
 	uint32_t posted, completed;
+	struct meter_mark marks[LINK_DEPTH]; /* of the sends between those */
 };
 
-uint64_t now_ms(void);
+uint64_t now_us(void);
+
+static inline uint64_t now_ms(void)
+{
+	return now_us() / 1000;
+}
 
 /* connection.c. Returns a getaddrinfo() error. */
 int find_node(const struct address *address, struct addrinfo **list);

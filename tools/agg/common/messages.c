@@ -42,12 +42,15 @@ bool link_has_room(const struct link *link)
 
 void link_post(struct link *link, struct ibv_send_wr *wr, struct ibv_sge sge)
 {
+	size_t chunk_bytes = wr->opcode == IBV_WR_SEND ? 0 : sge.length;
 	struct ibv_send_wr *bad;
+	uint64_t now = now_us();
 
 	wr->sg_list = &sge;
 	wr->num_sge = 1;
-	link->posted++;
-	link->sent_at = now_ms();
+	link->marks[link->posted++ % LINK_DEPTH] =
+		meter_post(&link->meter, chunk_bytes, now);
+	link->sent_at = now / 1000;
 	if (ibv_post_send(link->id->qp, wr, &bad))
 		link_lose(link);
 }
@@ -132,9 +135,11 @@ static void take_completion(struct link *link, const struct ibv_wc *wc)
 		return;
 	}
 	if (!(wc->opcode & IBV_WC_RECV)) {
-		link->completed++;
-		/* That of a chunk is its length, and that of a message 0. */
-		link->stream.confirmed += wc->wr_id;
+		const struct meter_mark *mark =
+			&link->marks[link->completed++ % LINK_DEPTH];
+
+		meter_complete(&link->meter, mark, now_us());
+		link->stream.confirmed += mark->chunk_bytes;
 		return;
 	}
 	if (!link->fault) {

@@ -6,10 +6,16 @@
 /* So that credits are fewer than chunks. */
 #define GRANT_STEP (RING_BYTES / 4)
 /*
- * A sum comes back one chunk's time after its inputs went up, for each level of
- * the tree. With so many chunks, that adds a sixteenth to a vector's time.
+ * A node passes a chunk on only once it is whole, so each level of the tree adds
+ * one chunk's time to a vector's. That is small enough at under 1% of the vector,
+ * or where it is so brief that more completions would cost as much.
  */
-#define PIPELINE_CHUNKS 16
+#define PIPELINE_CHUNKS 128
+#define BRIEF_US 100
+/* A lost chunk holds up later completions for two more round trips. */
+#define WINDOW_RTTS 3
+/* For a thread that wakes up late. A fast link's window is then the whole ring. */
+#define WINDOW_SLACK_US 1000
 
 void stream_open(struct link *link, void *ring, void *source)
 {
@@ -73,16 +79,30 @@ void stream_grant(struct link *link, uint64_t taken)
 	link_send(link, 0);
 }
 
-/* The longest that fills the pipeline, since each costs a completion. */
 static size_t chunk_size(const struct link *link)
 {
+	uint64_t most = MAX(link->stream.bytes / PIPELINE_CHUNKS,
+			    meter_bytes_in(&link->meter, BRIEF_US));
 	size_t size = BLOCK_BYTES;
 
 	if (link->theirs.features & FEATURE_SHORT_CHUNKS)
-		while (size > MIN_CHUNK_BYTES &&
-		       size * PIPELINE_CHUNKS > link->stream.bytes)
+		while (size > MIN_CHUNK_BYTES && size > most)
 			size /= 2;
 	return size;
+}
+
+/*
+ * While the peer sends too, its ACKs and credits leave by the same queue as our
+ * chunks. So we post only what keeps the link busy, and that queue stays short.
+ */
+static bool window_is_open(const struct link *link, size_t chunk_bytes)
+{
+	const struct stream *stream = &link->stream;
+	uint64_t us = WINDOW_RTTS * link->meter.rtt_us + WINDOW_SLACK_US;
+
+	return stream->arrived == stream->granted ||
+	       stream->written - stream->confirmed <=
+		       MAX(chunk_bytes, meter_bytes_in(&link->meter, us));
 }
 
 uint64_t stream_writable(const struct link *link, uint64_t ready)
@@ -99,11 +119,11 @@ void stream_write(struct link *link, uint64_t ready)
 	struct stream *stream = &link->stream;
 	size_t size = chunk_size(link);
 
-	while (!link->fault && link_has_room(link)) {
+	while (!link->fault && link_has_room(link) &&
+	       window_is_open(link, size)) {
 		size_t bytes = span_bytes(stream->written, stream->bytes, size);
 		size_t place = ring_place(stream->written);
 		struct ibv_send_wr wr = {
-			.wr_id = bytes,
 			.opcode = IBV_WR_RDMA_WRITE_WITH_IMM,
 			.wr.rdma = { stream->credit.address + place,
 				     stream->credit.key },
