@@ -5,13 +5,8 @@
 
 /* So that credits are fewer than chunks. */
 #define GRANT_STEP (RING_BYTES / 4)
-/*
- * A node passes a chunk on only once it is whole, so each level of the tree adds
- * one chunk's time to a vector's. That is small enough at under 1% of the vector,
- * or where it is so brief that more completions would cost as much.
- */
-#define PIPELINE_CHUNKS 128
-#define BRIEF_US 100
+/* A generous guess at a node's work for one more chunk from each child. */
+#define CHUNK_COST_US 100
 /* A lost chunk holds up later completions for two more round trips. */
 #define WINDOW_RTTS 3
 /* For a thread that wakes up late. A fast link's window is then the whole ring. */
@@ -79,14 +74,19 @@ void stream_grant(struct link *link, uint64_t taken)
 	link_send(link, 0);
 }
 
+/*
+ * A node passes a chunk on only once it is whole, which adds one chunk's time to
+ * the vector's. Shorter chunks cut that delay but cost more work, and the total
+ * is least where the two are equal: size / rate = cost * (vector / size).
+ */
 static size_t chunk_size(const struct link *link)
 {
-	uint64_t most = MAX(link->stream.bytes / PIPELINE_CHUNKS,
-			    meter_bytes_in(&link->meter, BRIEF_US));
+	uint64_t cost_in_bytes = meter_bytes_in(&link->meter, CHUNK_COST_US);
 	size_t size = BLOCK_BYTES;
 
 	if (link->theirs.features & FEATURE_SHORT_CHUNKS)
-		while (size > MIN_CHUNK_BYTES && size > most)
+		while (size > MIN_CHUNK_BYTES &&
+		       size > cost_in_bytes * (link->stream.bytes / size))
 			size /= 2;
 	return size;
 }
