@@ -43,11 +43,13 @@ class Tree:
         return [node.wait_until_empty() for node in self.nodes][0]
 
 
-def test_arithmetic_and_workers(tmp_path):
+def test_parts_that_need_no_device(tmp_path):
     output = subprocess.check_output(
         ["make", "-s", "check", "WERROR=1", f"OUT={tmp_path}"], text=True,
         cwd=Path(__file__).parents[1] / "programs" / "agg")
-    assert output == "108 kinds agree\nthe workers share their jobs\n"
+    assert output.splitlines() == [
+        "108 kinds agree", "the workers share their jobs",
+        "the window fits each link"]
 
 
 @pytest.mark.parametrize("levels, family, cases", [

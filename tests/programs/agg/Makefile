@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Builds the aggregation tests, against the installed library as a user would.
-# "check" and "bench" run the node's arithmetic here. Writes only under $(OUT).
+# "check" and "bench" run what needs no device, here. Writes only under $(OUT).
 
 OUT ?= $(abspath ../../../build/tests/programs/agg)
 BINDIR ?= /usr/local/bin
@@ -10,7 +10,7 @@ COMMON := ../../../tools/common
 
 PROGRAMS := $(addprefix $(OUT)/sroce-agg-,members malformed \
 	$(if $(shell command -v mpicc),mpi-bench))
-NATIVE := $(addprefix $(OUT)/sroce-agg-,loops workers)
+NATIVE := $(addprefix $(OUT)/sroce-agg-,loops workers window)
 installed = $$(pkg-config --cflags --libs sroce-agg)
 
 .PHONY: install check bench
@@ -18,7 +18,9 @@ installed = $$(pkg-config --cflags --libs sroce-agg)
 install: $(PROGRAMS)
 	install -D -t $(DESTDIR)$(BINDIR) $^
 
-check bench: $(NATIVE)
+check: $(NATIVE)
+bench: $(filter-out %window,$(NATIVE))
+check bench:
 	@for program in $^; do $$program $@ || exit; done
 
 $(OUT)/sroce-agg-members: members.c reference.c
@@ -31,8 +33,11 @@ $(OUT)/sroce-agg-mpi-bench: LIBS = $(installed)
 $(OUT)/sroce-agg-mpi-%: CC = mpicc
 $(OUT)/sroce-agg-loops: loops.c reference.c
 $(OUT)/sroce-agg-workers: workers.c $(AGG)/node/workers.c
+$(OUT)/sroce-agg-window: window.c $(addprefix $(AGG)/common/,stream.c meter.c)
 $(NATIVE): $(OUT)/node/reduce.o $(OUT)/node/reduce_x86.o
-$(NATIVE): LIBS = -I$(AGG) -pthread
+# Functions that a program does not reach may call ones that it lacks.
+$(NATIVE): LIBS = -I$(AGG) -I$(COMMON) -pthread -ffunction-sections \
+	-Wl,--gc-sections
 
 $(PROGRAMS) $(NATIVE): reference.h Makefile
 	@mkdir -p $(@D)

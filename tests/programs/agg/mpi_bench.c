@@ -68,10 +68,8 @@ static double seconds_for(MPI_Comm comm, int count, int repeats)
 static int compare(int bytes, int algorithms, double *seconds)
 {
 	static bool given_up[ALGORITHMS];
-	int repeats = bytes < BANDWIDTH_BOUND  ? 20 :
-		      bytes == BANDWIDTH_BOUND ? 5 :
-						 2,
-	    best = 0;
+	int repeats = bytes < BANDWIDTH_BOUND ? 20 : bytes < 1 << 20 ? 4 : 1;
+	int best = 0;
 	double took[ALGORITHMS];
 
 	for (int how = 0; how < algorithms; how++) {

@@ -7,6 +7,8 @@
 #define GRANT_STEP (RING_BYTES / 4)
 /* A generous guess at a node's work for one more chunk from each child. */
 #define CHUNK_COST_US 100
+/* ACKs wait behind two chunks, and for much longer the peer's cwnd runs out. */
+#define MAX_CHUNK_US 4000
 /* A lost chunk holds up later completions for two more round trips. */
 #define WINDOW_RTTS 3
 /* For a thread that wakes up late. A fast link's window is then the whole ring. */
@@ -82,11 +84,13 @@ void stream_grant(struct link *link, uint64_t taken)
 static size_t chunk_size(const struct link *link)
 {
 	uint64_t cost_in_bytes = meter_bytes_in(&link->meter, CHUNK_COST_US);
+	uint64_t most = meter_bytes_in(&link->meter, MAX_CHUNK_US);
 	size_t size = BLOCK_BYTES;
 
 	if (link->theirs.features & FEATURE_SHORT_CHUNKS)
 		while (size > MIN_CHUNK_BYTES &&
-		       size > cost_in_bytes * (link->stream.bytes / size))
+		       size > MIN(most,
+				  cost_in_bytes * (link->stream.bytes / size)))
 			size /= 2;
 	return size;
 }
