@@ -86,6 +86,10 @@ def test_loss(network):
     assert bridge.pair.counters()["retransmitted_packets"]
 
 
+def test_a_waiting_group_loses_the_lock(pair):
+    Tree(pair, 2).run("overtaken")
+
+
 @long
 def test_groups_take_turns(pair):
     tree = Tree(pair, 2)

@@ -196,6 +196,34 @@ static void tickets(struct member *m)
 	verify(m, words, m->output, count);
 }
 
+/* The first leaf has asked for a stream when another group takes its lock. */
+static void overtaken(struct member *m)
+{
+	static const size_t count = 20000;
+	struct sroce_agg_group *other;
+	uint64_t ticket;
+
+	expect(sroce_agg_join(m->node, "other", m->rank, size, JOIN_MS, &other),
+	       0);
+	expect(allreduce(m, words, count, m->output), 0);
+	fill(m, words, count);
+	if (m->rank < width)
+		expect(sroce_agg_allreduce(m->group, m->input, m->output, count,
+					   words.type, words.op, &ticket),
+		       0);
+	expect(sroce_agg_barrier(other, NULL), 0);
+	expect(sroce_agg_broadcast(other, m->input + LONG / 2, 2 * SMALL, 0,
+				   NULL),
+	       0);
+	if (m->rank >= width)
+		expect(sroce_agg_allreduce(m->group, m->input, m->output, count,
+					   words.type, words.op, &ticket),
+		       0);
+	expect(sroce_agg_wait(m->group, ticket, -1), 0);
+	verify(m, words, m->output, count);
+	sroce_agg_leave(other);
+}
+
 /* The last rank differs in one argument. Each failure needs a new group. */
 static void disagreements(struct member *m)
 {
@@ -297,6 +325,7 @@ static void *run(void *member)
 		{ "tickets", tickets },	    { "disagreements", disagreements },
 		{ "endless", endless },	    { "refused", refused },
 		{ "resilient", resilient }, { "rebuilt", rebuilt },
+		{ "overtaken", overtaken },
 	};
 	struct member *m = member;
 	size_t i = 0;

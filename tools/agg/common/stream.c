@@ -9,6 +9,8 @@
 #define CHUNK_COST_US 100
 /* ACKs wait behind two chunks, and for much longer the peer's cwnd runs out. */
 #define MAX_CHUNK_US 4000
+/* On a long path, more of them than this would fill the send queue. */
+#define CHUNKS_PER_RTT 8
 /* A lost chunk holds up later completions for two more round trips. */
 #define WINDOW_RTTS 3
 /* For a thread that wakes up late. A fast link's window is then the whole ring. */
@@ -32,7 +34,9 @@ void stream_close(struct link *link)
 		ibv_dereg_mr(link->stream.ring);
 	if (link->stream.source)
 		ibv_dereg_mr(link->stream.source);
-	link->stream = (struct stream){};
+	/* The counts stay: a node may have asked its parent for a stream. */
+	link->stream.ring = NULL;
+	link->stream.source = NULL;
 }
 
 void stream_begin(struct link *link, uint64_t bytes)
@@ -83,12 +87,14 @@ void stream_grant(struct link *link, uint64_t taken)
  */
 static size_t chunk_size(const struct link *link)
 {
-	uint64_t cost_in_bytes = meter_bytes_in(&link->meter, CHUNK_COST_US);
-	uint64_t most = meter_bytes_in(&link->meter, MAX_CHUNK_US);
+	const struct meter *meter = &link->meter;
+	uint64_t cost_in_bytes = meter_bytes_in(meter, CHUNK_COST_US);
+	uint64_t most = meter_bytes_in(meter, MAX_CHUNK_US);
+	uint64_t least = meter_bytes_in(meter, meter->rtt_us) / CHUNKS_PER_RTT;
 	size_t size = BLOCK_BYTES;
 
 	if (link->theirs.features & FEATURE_SHORT_CHUNKS)
-		while (size > MIN_CHUNK_BYTES &&
+		while (size > MAX(least, MIN_CHUNK_BYTES) &&
 		       size > MIN(most,
 				  cost_in_bytes * (link->stream.bytes / size)))
 			size /= 2;

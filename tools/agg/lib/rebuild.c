@@ -8,10 +8,14 @@
 
 #define RETRY_MS 200
 
-/* A node may yet be restarted, and a member that gave up may try again. */
+/*
+ * A node may yet be restarted, or drop the dead connection that holds a rank. A
+ * member that gave up may try again.
+ */
 static bool may_pass(int err)
 {
-	return err == -ECONNREFUSED || err == -ECONNRESET || err == -ETIMEDOUT;
+	return err == -ECONNREFUSED || err == -ECONNRESET ||
+	       err == -ETIMEDOUT || err == -EEXIST;
 }
 
 static int time_left(uint64_t began, int timeout_ms)

@@ -137,8 +137,6 @@ static bool go_down(struct group *group)
 	struct link *up = group->parent ? &group->parent->link : NULL;
 
 	send_down(group, up ? up->stream.arrived : group->summed);
-	if (up && gets(group, &group->ranks))
-		stream_grant(up, delivered(group));
 	return delivered(group) == group->bytes;
 }
 
@@ -155,8 +153,13 @@ static void watch_progress(struct group *group)
 
 bool streaming_advance(struct group *group)
 {
-	bool all_up = go_up(group), all_down = go_down(group);
+	bool all_up, all_down;
 
+	/* Credits go first, or chunks could keep the send queue full. */
+	if (group->parent && gets(group, &group->ranks))
+		stream_grant(&group->parent->link, delivered(group));
+	all_up = go_up(group);
+	all_down = go_down(group);
 	watch_progress(group);
 	return all_up && all_down && (!group->parent || group->parent_done);
 }
