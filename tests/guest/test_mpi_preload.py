@@ -10,12 +10,14 @@ import pytest
 
 from lab.aggregation import Node
 from lab.cluster import Cluster, Link
+from lab.guest import Guest
 from lab.network import Network
 from lab.peer import PeerGuest
 from lab.shell import CHECKOUT, run
 
 pytestmark = pytest.mark.guests("7.3")
 long = pytest.mark.long
+needs_qemu = pytest.mark.needs_qemu
 both_mpis = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 
 # Shared memory, by copies that need the sender's help.
@@ -133,6 +135,7 @@ def test_node_is_killed(pair, mpi):
 
 
 @long
+@needs_qemu
 def test_node_dies_unheard_by_one_host(network):
     """The others get one more result, and then wait for that host's rank."""
     cluster = Cluster(network, 3, Link(1000), Link(1000))
@@ -157,7 +160,7 @@ def test_node_dies_unheard_by_one_host(network):
 
 
 @long
-@pytest.mark.needs_qemu
+@needs_qemu
 def test_gpu_memory(flavour):
     if flavour != "7.3":
         pytest.skip("only the 7.3 guest has the mock libcuda")
@@ -213,16 +216,23 @@ def test_the_group_is_left_if_nothing_is_won(pair):
 
 
 @long
-@pytest.mark.parametrize("node_megabits, uses_tree", [(40, True), (5, False)])
-def test_the_nodes_link_decides(network, node_megabits, uses_tree):
-    """A ring sends 1.5 vectors, and the slow link takes as long as for 8."""
-    cluster = Cluster(network, 4, Link(10), Link(node_megabits))
-    output = network.guest.run(cluster.mpirun(
-        f"{cluster.preload()} -x SROCE_AGG_VERBOSE=1",
-        "sroce-agg-program.openmpi progress"), 300)
+@needs_qemu
+@pytest.mark.parametrize("node_link, sizes", [
+    (Link(40), "0-(.*-)?"), (Link(10, 1000), "none")],
+    ids=["fast", "slow"])
+def test_the_nodes_link_decides(flavour, node_link, sizes):
+    """The clock counts instructions, so the host's load does not matter.
+
+    With four hosts, the two ways are about equally fast at 8 and 16 KiB.
+    """
+    with Guest(flavour, count_instructions=True) as guest:
+        cluster = Cluster(Network(guest), 4, Link(10, 1000), node_link)
+        output = guest.run(cluster.mpirun(
+            f"{cluster.preload()} -x SROCE_AGG_VERBOSE=1",
+            "sroce-agg-program.openmpi progress"), 900)
     print(output)
-    sizes = chosen_sizes(output, "MPI_COMM_WORLD")["Allreduce"]
-    assert sizes.endswith("-") == uses_tree, output
+    assert re.fullmatch(
+        sizes, chosen_sizes(output, "MPI_COMM_WORLD")["Allreduce"])
 
 
 @pytest.fixture(scope="module")

@@ -92,10 +92,11 @@ void case_arguments(void)
 void case_mismatch(void)
 {
 	MPI_Comm comm = joined_duplicate();
+	bool is_last = rank == ranks - 1;
 	int ints[2] = {}, error;
 
 	MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-	error = MPI_Bcast(ints, rank == 1 ? 1 : 2, MPI_INT, 0, comm);
-	check(!error == (rank != 1), "rank %d has the error %d", rank, error);
+	error = MPI_Bcast(ints, is_last ? 1 : 2, MPI_INT, 0, comm);
+	check(!error == !is_last, "rank %d has the error %d", rank, error);
 	MPI_Comm_free(&comm);
 }

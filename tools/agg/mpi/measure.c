@@ -2,12 +2,12 @@
 /*
  * Times each collective through the tree and through MPI.
  *
- * Calls are timed back to back, in three batches, and the median counts. That
- * leaves out a batch that is slow because it makes connections or loses the CPU,
- * and one that is fast because a traffic shaper lets a burst through.
+ * A first call makes the connections. Three batches then follow, back to back.
+ * The tree's median counts, which leaves out a batch that lost the CPU and one
+ * that a traffic shaper let through as a burst. MPI's best counts, because it is
+ * worse to choose the tree wrongly than to miss a gain.
  */
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -20,8 +20,6 @@
 /* A batch lasts about as long as a shaper's burst, or has this many calls. */
 #define BATCH_SECONDS 0.008
 #define BATCH_CALLS 16
-/* Making connections does not explain a first call as slow as this. */
-#define HOPELESS_SECONDS 0.1
 
 struct trial {
 	struct team *team;
@@ -75,29 +73,33 @@ static double median(const double seconds[BATCHES])
 		   MIN(MAX(seconds[0], seconds[1]), seconds[2]));
 }
 
-/* It gives up after one call, if that takes longer than @limit. */
-static double time_call(struct trial *trial, void (*make)(struct trial *),
-			double limit)
+static double least(const double seconds[BATCHES])
 {
-	double first, seconds[BATCHES];
+	return MIN(MIN(seconds[0], seconds[1]), seconds[2]);
+}
+
+static void time_calls(struct trial *trial, void (*make)(struct trial *),
+		       double seconds[BATCHES])
+{
 	int calls = BATCH_CALLS;
+	double first;
 
 	time_batches(trial, make, 1, 1, &first);
-	if (first > limit)
-		return first;
 	if (first * calls > BATCH_SECONDS)
 		calls = 1 + BATCH_SECONDS / first;
 	time_batches(trial, make, BATCHES, calls, seconds);
-	return median(seconds);
 }
 
 static struct timing time_both(struct trial *trial)
 {
-	struct timing timing = { .bytes = trial->call.bytes };
+	double mpi[BATCHES], tree[BATCHES];
+	struct timing timing;
 
-	timing.mpi = time_call(trial, call_mpi, INFINITY);
-	timing.tree = time_call(trial, call_tree,
-				MAX(2 * timing.mpi, HOPELESS_SECONDS));
+	time_calls(trial, call_mpi, mpi);
+	time_calls(trial, call_tree, tree);
+	timing = (struct timing){ .bytes = trial->call.bytes,
+				  .tree = median(tree),
+				  .mpi = least(mpi) };
 	report_timing(trial->comm, trial->call.kind, &timing);
 	return timing;
 }

@@ -9,7 +9,7 @@
 #define MARGIN 1.1
 /* Below this size, a call's time says little about the links' rates. */
 #define LONG_BYTES (64 << 10)
-/* With 16 calls or more in each step, it is not worth going far beyond this. */
+/* A step makes at least eight calls, so these bound what measuring costs. */
 #define SLOW_SECONDS 0.01
 #define TOO_SLOW_SECONDS 0.25
 
