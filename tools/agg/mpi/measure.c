@@ -3,9 +3,8 @@
  * Times each collective through the tree and through MPI.
  *
  * A first call makes the connections. Three batches then follow, back to back.
- * The tree's median counts, which leaves out a batch that lost the CPU and one
- * that a traffic shaper let through as a burst. MPI's best counts, because it is
- * worse to choose the tree wrongly than to miss a gain.
+ * The first does not count, because a traffic shaper may let it through as a
+ * burst. Of the other two the faster counts, because one may have lost the CPU.
  */
 
 #include <stdlib.h>
@@ -67,39 +66,24 @@ static void time_batches(struct trial *trial, void (*make)(struct trial *),
 		       trial->comm);
 }
 
-static double median(const double seconds[BATCHES])
+static double time_call(struct trial *trial, void (*make)(struct trial *))
 {
-	return MAX(MIN(seconds[0], seconds[1]),
-		   MIN(MAX(seconds[0], seconds[1]), seconds[2]));
-}
-
-static double least(const double seconds[BATCHES])
-{
-	return MIN(MIN(seconds[0], seconds[1]), seconds[2]);
-}
-
-static void time_calls(struct trial *trial, void (*make)(struct trial *),
-		       double seconds[BATCHES])
-{
+	double first, seconds[BATCHES];
 	int calls = BATCH_CALLS;
-	double first;
 
 	time_batches(trial, make, 1, 1, &first);
 	if (first * calls > BATCH_SECONDS)
 		calls = 1 + BATCH_SECONDS / first;
 	time_batches(trial, make, BATCHES, calls, seconds);
+	return MIN(seconds[1], seconds[2]);
 }
 
 static struct timing time_both(struct trial *trial)
 {
-	double mpi[BATCHES], tree[BATCHES];
-	struct timing timing;
+	struct timing timing = { .bytes = trial->call.bytes };
 
-	time_calls(trial, call_mpi, mpi);
-	time_calls(trial, call_tree, tree);
-	timing = (struct timing){ .bytes = trial->call.bytes,
-				  .tree = median(tree),
-				  .mpi = least(mpi) };
+	timing.mpi = time_call(trial, call_mpi);
+	timing.tree = time_call(trial, call_tree);
 	report_timing(trial->comm, trial->call.kind, &timing);
 	return timing;
 }
