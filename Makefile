@@ -34,7 +34,7 @@ make bench-reduce    time the aggregation node's loops there
 make bench-dio       compare direct storage transfers with staged ones
 make guest-script    run the script on standard input in the guest GUEST=
   GUESTS=            test only these: uml uml-debug 7.3 6.12 debian12 debug
-                     ai monitors 6.1 7.2 arm64 admin rpm
+                     ai training monitors 6.1 7.2 arm64 admin rpm
   ARGS=              options for pytest, the benchmark or the script's guest
 
 Between two real machines, over ssh:
@@ -200,7 +200,7 @@ bench:
 ifeq ($(origin HOSTS),command line)
 	@$(PYTHON) -m bench.machines $(HOSTS) $(ARGS)
 else
-	@$(LAB) --guests bench python3 -m bench $(ARGS)
+	@$(LAB) --guests bench,training python3 -m bench $(ARGS)
 endif
 
 bench-native:

@@ -3,7 +3,7 @@
 
 By instruction count, a guest's clock advances a nanosecond for each
 instruction of its one CPU, so those figures do not depend on this machine's
-load. The rows wall-* and virtio-* do depend on it, and so do
+load. The rows wall-*, virtio-* and train-* do depend on it, and so do
 those of "make bench-native", which run on this machine's own CPU.
 """
 
@@ -19,8 +19,8 @@ from lab import paths
 from lab.network import MODULES, Network
 from lab.shell import LabError
 
-from . import (allreduce, bad_paths, nvme, plot, scale, streams, two_guests,
-               veth, wall)
+from . import (allreduce, bad_paths, nvme, plot, scale, streams, training,
+               two_guests, veth, wall)
 from .report import (BBR, RDMA, RXE, SIW, SROCE, TCP, TIMED_RUNS, Figures,
                      Report, add_options, is_chosen)
 from .rig import Rig, Row, Table, counted
@@ -61,7 +61,7 @@ def _chosen_tables(args: argparse.Namespace) -> List[Table]:
     offered = [streams.NATIVE_TABLE] if args.native else [
         streams.TABLE, *veth.TABLES, nvme.TABLE, scale.TABLE,
         _paths_table(args), allreduce.TABLE, wall.TABLE,
-        streams.TWO_CPUS_TABLE, two_guests.TABLE]
+        streams.TWO_CPUS_TABLE, two_guests.TABLE, training.TABLE]
     tables = [dataclasses.replace(table, rows=list(filter(wanted, table.rows)))
               for table in offered]
     return [table for table in tables if table.rows]

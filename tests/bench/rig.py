@@ -17,7 +17,7 @@ from lab.shell import LabError
 from .report import MIB, RDMA, RXE, SIW, SROCE, TCP, UNBATCHED, Figures, Point
 from .work import STREAMS, Work, over_rdma, over_tcp
 
-GUEST, NATIVE_GUEST = "bench", "native"
+GUEST, NATIVE_GUEST, TRAINING_GUEST = "bench", "native", "training"
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,10 @@ def counted() -> ContextManager[Rig]:
 
 def timed() -> ContextManager[Rig]:
     return _one_guest(GUEST, False, KEEP_TSC)
+
+
+def with_pytorch() -> ContextManager[Rig]:
+    return _one_guest(TRAINING_GUEST, False)
 
 
 def native() -> ContextManager[Rig]:

@@ -10,6 +10,9 @@ from .network import MTU, Host, Network
 # It stands in for ssh. A host's name is that of its namespace.
 LAUNCHER = """#!/bin/sh
 name=$1; shift
+# User-Mode Linux has one host name, but Open MPI takes these in its place.
+[ -e /proc/self/ns/uts ] || exec nsenter --net=/run/netns/$name \
+    env PMIX_HOSTNAME=$name SLURMD_NODENAME=$name sh -c "$*"
 exec nsenter --net=/run/netns/$name unshare --uts sh -c "hostname $name; $*"
 """
 

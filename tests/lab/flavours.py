@@ -58,7 +58,11 @@ FLAVOURS = {
     # It has the last release installed, and this checkout's tests.
     "released": Flavour(TRIXIE, "7.3.*-amd64", layers.released, like="7.3"),
     # It has NCCL and PyTorch.
-    "ai": Flavour(TRIXIE, "7.3.*-amd64", layers.ai, ordinary=False),
+    "ai": Flavour(TRIXIE, "7.3.*-amd64", layers.nccl, ordinary=False,
+                  tools=layers.pytorch),
+    # Under emulation, each rank would take minutes to import PyTorch.
+    "training": Flavour(TRIXIE, "*-uml", kernels.uml, uml=True, ordinary=False,
+                        tools=layers.pytorch),
     # It has node_exporter, infiniband-diags and a conda environment.
     "monitors": Flavour(TRIXIE, "7.3.*-amd64", layers.monitors,
                         ordinary=False),
@@ -81,7 +85,8 @@ FLAVOURS = {
     # It has the module and the provider, and nothing for tests.
     "demo": Flavour(DEMO, "7.3.*-amd64", ordinary=False),
 }
-DEFAULT_GUESTS = "7.3,6.12,debian12,uml,uml-debug,debug,ai,monitors,consumers"
+DEFAULT_GUESTS = ("7.3,6.12,debian12,uml,uml-debug,debug,ai,training,monitors,"
+                  "consumers")
 
 
 def kernel_version(root: Path, flavour: str) -> str:

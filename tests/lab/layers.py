@@ -165,14 +165,18 @@ def admin() -> Path:
     return _layer("admin", f"{ADMIN}{RELEASES}", fill)
 
 
-def ai() -> Path:
+def pytorch() -> Path:
+    return _layer("pytorch", PYTORCH, lambda root: _run_apt(
+        "installing PyTorch", root, PYTORCH))
+
+
+def nccl() -> Path:
     def fill(root: Path) -> None:
         for release in NCCL_RELEASES:
             _run_conda(root, f"{NCCL}/{release}", "--no-deps",
                        f"nccl={release}")
-        _run_apt("installing PyTorch", root, PYTORCH)
 
-    return _layer("ai", f"{PYTORCH}{NCCL_RELEASES}", fill)
+    return _layer("nccl", f"{NCCL_RELEASES}", fill)
 
 
 def cuda_headers() -> Path:

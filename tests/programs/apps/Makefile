@@ -15,7 +15,8 @@ PROGRAMS := $(if $(shell command -v mpicc),$(OUT)/sroce-mpi-allreduce) \
 all: $(PROGRAMS)
 
 install: $(PROGRAMS)
-	install -D -t $(DESTDIR)$(BINDIR) rdma_core_suite.py torch_ddp.py $^
+	install -D -t $(DESTDIR)$(BINDIR) rdma_core_suite.py torch_ddp.py \
+		torch_training.py $^
 
 $(OUT)/sroce-mpi-allreduce: mpi_allreduce.c Makefile
 	@mkdir -p $(@D)
