@@ -62,13 +62,13 @@ class Job:
 
 @both_mpis
 def test_calls_go_through_the_tree(pair, mpi):
-    Job(pair, mpi, f"{ORDINARY} communicators").finish_in_tree()
+    Job(pair, mpi, f"{ORDINARY} communicators last_words").finish_in_tree()
 
 
 @long
 @both_mpis
 def test_the_cases_pass_without_the_library(pair, mpi):
-    job = Job(pair, mpi, f"{ORDINARY} communicators", "preload=")
+    job = Job(pair, mpi, f"{ORDINARY} communicators last_words", "preload=")
     job.finish()
     assert job.operations() == 0
 

@@ -75,20 +75,45 @@ static int sum_while_ending(MPI_Comm comm, int key, void *value, void *state)
 
 	MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, WORLD);
 	check(sum == ranks, "the sum inside MPI_Finalize is wrong");
+	expect_in_tree(WORLD, sizeof(sum));
 	return MPI_SUCCESS;
+}
+
+static int send_while_ending(MPI_Comm comm, int key, void *value, void *state)
+{
+	return rank ? MPI_SUCCESS : MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
+}
+
+/* Returns the attribute's key. */
+static int call_at_end(MPI_Comm_delete_attr_function *function)
+{
+	int key;
+
+	MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, function, &key, NULL);
+	MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+	return key;
+}
+
+/* It must be the last case. Rank 1 goes on only once rank 0 is ending. */
+void case_last_words(void)
+{
+	int key = call_at_end(MPI_COMM_NULL_DELETE_FN);
+
+	MPI_Comm_delete_attr(MPI_COMM_SELF, key);
+	MPI_Comm_free_keyval(&key);
+	key = call_at_end(send_while_ending);
+	MPI_Comm_free_keyval(&key);
+	if (rank == 1)
+		MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
 void case_communicators(void)
 {
-	int key;
-
 	attributes();
 	parts();
 	/* These two are for MPI_Finalize to deal with. */
 	joined_duplicate();
-	MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sum_while_ending, &key,
-			       NULL);
-	MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+	call_at_end(sum_while_ending);
 }
 
 static void *use_and_free(void *argument)

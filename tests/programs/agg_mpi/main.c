@@ -13,7 +13,7 @@
 #include "program.h"
 
 /* The library follows a longer call with a barrier. */
-#define COPIED_BYTES (256 << 10)
+#define COPIED_BYTES (1 << 20)
 
 #define CASE(name) { #name, case_##name }
 
@@ -21,12 +21,12 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } cases[] = {
-	CASE(results),	   CASE(progress),   CASE(broadcasts),
-	CASE(requests),	   CASE(arguments),  CASE(communicators),
-	CASE(threads),	   CASE(many),	     CASE(ageing),
-	CASE(some_splits), CASE(all_splits), CASE(split_at_end),
-	CASE(mismatch),	   CASE(endless),    CASE(endless_short),
-	CASE(gpu),
+	CASE(results),	     CASE(progress),	CASE(last_words),
+	CASE(broadcasts),    CASE(requests),	CASE(arguments),
+	CASE(communicators), CASE(threads),	CASE(many),
+	CASE(ageing),	     CASE(some_splits), CASE(all_splits),
+	CASE(split_at_end),  CASE(mismatch),	CASE(endless),
+	CASE(endless_short), CASE(gpu),
 };
 
 int rank, ranks;

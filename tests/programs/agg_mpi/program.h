@@ -59,6 +59,7 @@ bool has_failed(void);
 /* The cases. */
 void case_results(void);
 void case_progress(void);
+void case_last_words(void);
 void case_broadcasts(void);
 void case_requests(void);
 void case_arguments(void);

@@ -2,7 +2,6 @@
 /* Joining and leaving, the group's thread, and waiting for it. */
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -11,6 +10,7 @@
 
 #include "member.h"
 #include "status.h"
+#include "thread.h"
 
 static void *serve(void *argument)
 {
@@ -46,19 +46,6 @@ static void *serve(void *argument)
 			observer(group->observer_argument);
 	}
 	return NULL;
-}
-
-/* The program's signals are not for our thread. */
-static bool start_thread(struct sroce_agg_group *group)
-{
-	sigset_t all, before;
-	int err;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	err = pthread_create(&group->thread, NULL, serve, group);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return !err;
 }
 
 static void destroy(struct sroce_agg_group *group)
@@ -104,7 +91,7 @@ static struct sroce_agg_group *create(const struct addrinfo *node,
 	link_connect(&group->link, node);
 	if (group->rings &&
 	    !epoll_ctl(group->link.epoll, EPOLL_CTL_ADD, group->stop, &stop) &&
-	    start_thread(group))
+	    !thread_create(&group->thread, serve, group))
 		return group;
 	destroy(group);
 	return NULL;

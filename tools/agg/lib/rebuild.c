@@ -67,8 +67,10 @@ int sroce_agg_rebuild(struct sroce_agg_group **group, const char *node,
 	old = *group;
 	ended = end_group(old);
 	for (;;) {
-		err = sroce_agg_join(node, old->name, old->rank, old->size, time_left(began, timeout_ms), &fresh) ?:
-			      resume(fresh, &ended);
+		err = sroce_agg_join(node, old->name, old->rank, old->size,
+				     time_left(began, timeout_ms), &fresh);
+		if (!err)
+			err = resume(fresh, &ended);
 		if (!err)
 			break;
 		sroce_agg_leave(fresh);

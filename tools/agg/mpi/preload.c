@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Takes over MPI's start and end and its reductions, through the profiling
- * interface.
+ * Takes over MPI's start and its reductions, through the profiling interface.
  *
  * A call with a wrong argument is left to MPI, which reports it in its own way
  * before it communicates. The group never hears of that call, and so lives on.
@@ -33,13 +32,6 @@ int MPI_Init(int *argc, char ***argv)
 	if (!error)
 		communicators_start();
 	return error;
-}
-
-/* MPICH drops its locks as it begins to end, so our threads must end first. */
-int MPI_Finalize(void)
-{
-	communicators_end();
-	return PMPI_Finalize();
 }
 
 int MPI_Barrier(MPI_Comm comm)

@@ -8,9 +8,9 @@
 
 /*
  * A call of up to so many bytes is copied when it finishes, and a longer one is
- * followed by a barrier. Copying this much takes about as long as a barrier.
+ * followed by a barrier. Copying this much takes some 100 us, as a barrier does.
  */
-#define RECOVERY_COPY_BYTES (256 << 10)
+#define RECOVERY_COPY_BYTES (1 << 20)
 
 struct recovery {
 	MPI_Comm comm; /* private */

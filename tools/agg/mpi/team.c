@@ -357,9 +357,11 @@ static void wait_for_tree(struct team *team, uint64_t ticket)
 {
 	int err;
 
-	while ((err = sroce_agg_wait(team->group, ticket, PROGRESS_MS)) ==
-	       -EINPROGRESS)
+	/* At least once, or a loop of quick calls would starve those messages. */
+	do {
 		let_mpi_work(team);
+		err = sroce_agg_wait(team->group, ticket, PROGRESS_MS);
+	} while (err == -EINPROGRESS);
 	if (!err)
 		finish_ended(team, ticket);
 }
