@@ -204,6 +204,18 @@ def test_aggregation_node_as_a_service(machine, flavour):
         sroce-aggd --statistics 192.0.2.1:9999
         [ "$(ps -o uid= -C sroce-aggd)" -gt 0 ]
         systemctl stop sroce-aggd""")
+    refusal = machine.run("""
+        key=/etc/sroce-agg.key
+        (umask 077; echo 'sixteen letters!' > $key)
+        echo 'OPTIONS="--listen 192.0.2.1:9998' \
+            '--key-file /run/credentials/sroce-aggd.service/key"' \
+            > /etc/default/sroce-aggd
+        systemctl start sroce-aggd
+        trap 'systemctl stop sroce-aggd; rm $key' EXIT
+        until [[ $(journalctl -u sroce-aggd) =~ :9998|Fail ]]; do :; done
+        sroce-aggd --statistics 192.0.2.1:9998 --key-file $key
+        ! sroce-aggd --statistics 192.0.2.1:9998""")
+    assert "lacks the key" in refusal
 
 
 @pytest.mark.parametrize("release", RELEASES)
