@@ -19,6 +19,8 @@ from lab.storage import (NQN, NVME_BACKING, NVME_SUBSYSTEM, initial_host,
 pytestmark = [pytest.mark.long, pytest.mark.guests("7.3"),
               pytest.mark.needs_qemu, pytest.mark.also_boots("released")]
 
+MEMBERS = "/io/sroce-agg-members"
+
 
 def module_of(guest):
     return guest.root / f"usr/lib/modules/{guest.kver}/updates/sroce.ko"
@@ -36,11 +38,20 @@ def check_every_operation(pair):
     return report
 
 
+def share_released_members(ours, released):
+    """Each guest runs this one program on its own library."""
+    assert len({(guest.root / "usr/local/lib/libsroce-agg.so.1").read_bytes()
+                for guest in (ours, released)}) == 2
+    released.run(f"make -C {RELEASED_SOURCE}/tests/agg OUT=/io {MEMBERS} "
+                 "CFLAGS=-O1", 600)
+    shutil.copy(released.io / "sroce-agg-members", ours.io)
+
+
 def check_aggregation(upper, lower, port):
     """The root and the leaf each have a member of either release."""
     root = Node(upper, port)
     leaf = Node(lower, port, root)
-    for job in [host.start("sroce-agg-members shapes test 4 2 "
+    for job in [host.start(f"{MEMBERS} shapes test 4 2 "
                            f"{rank} '{root.address}' "
                            f"{rank + 2} '{leaf.address}'")
                 for rank, host in enumerate((upper, lower))]:
@@ -50,7 +61,7 @@ def check_aggregation(upper, lower, port):
 def check_aggregation_key(ours, released):
     (ours.guest.io / "key").write_text("sixteen letters!")
     node = Node(ours, 1102, key_file="/io/key")
-    assert released.run("sroce-agg-members refused test 1 1 "
+    assert released.run(f"{MEMBERS} refused test 1 1 "
                         f"0 '{node.address}'") == "EPROTONOSUPPORT\n"
     ours.run("env SROCE_AGG_KEY_FILE=/io/key sroce-agg-members rebuilt test "
              f"1 1 0 '{Node(released, 1102).address}'")
@@ -64,6 +75,7 @@ def test_released_peer(flavour):
         virtio.set_offloads(pair, ())
         report = check_every_operation(pair)
         assert {row["verdict"] for row in report["batches"]} == {"accepted"}
+        share_released_members(*wire.guests)
         check_aggregation(*pair, 1100)
         check_aggregation(*pair.swapped(), 1101)
         check_aggregation_key(*pair)

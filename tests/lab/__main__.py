@@ -77,15 +77,17 @@ def _install_script(name: str, root: Path, coverage: bool) -> str:
             f"MODULE_BUILD=/build/{name}-{_key(_layers(name))}")
     if name != "arm64":
         kver = kernel_version(root, name)
-        overwrite = (f"make -sC {RELEASED_SOURCE} -j{os.cpu_count()} "
-                     f"BUILD=/build/{RELEASED_COMMIT} KVER={kver} depmod= "
-                     "install")
+        # A library that stayed would be preferred for its higher version.
+        downgrade = f"""{make} -C tools/agg uninstall
+            {make} -C tools/dio uninstall
+            make -sC {RELEASED_SOURCE} -j{os.cpu_count()} KVER={kver} depmod= \\
+                BUILD=/build/{RELEASED_COMMIT} install"""
         return f"""{USE_CCACHE}
             {make} KVER={kver} depmod= \\
                 {"ARCH=um" * FLAVOURS[name].uml} \\
                 {"GCOV_PROFILE=y" * coverage} \\
                 {"install-driver" if name == "demo" else "install-tests"}
-            {overwrite * (name == "released")}
+            {downgrade * (name == "released")}
             /src/tests/lab/depmod.sh {kver}"""
     kver, target = kernel_version(root / ARM64_ROOT, name), f"/{ARM64_ROOT}"
     return f"""
