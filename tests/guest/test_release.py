@@ -38,6 +38,18 @@ def check_every_operation(pair):
     return report
 
 
+def check_batches(pair):
+    """The release sends single packets without a UDP checksum.
+
+    GRO lets those overtake a batch, and the resends would blur the verdict.
+    """
+    gro = f"ethtool -K {pair.client.netdev} gro"
+    pair.client.run(f"{gro} off")
+    report = check_every_operation(pair)
+    assert {row["verdict"] for row in report["batches"]} == {"accepted"}
+    pair.client.run(f"{gro} on")
+
+
 def share_released_members(ours, released):
     """Each guest runs this one program on its own library."""
     assert len({(guest.root / "usr/local/lib/libsroce-agg.so.1").read_bytes()
@@ -73,8 +85,8 @@ def test_released_peer(flavour):
                     for guest in wire.guests}) == 2
         pair = wire.pair().add_links()
         virtio.set_offloads(pair, ())
-        report = check_every_operation(pair)
-        assert {row["verdict"] for row in report["batches"]} == {"accepted"}
+        check_batches(pair)
+        check_every_operation(pair)
         share_released_members(*wire.guests)
         check_aggregation(*pair, 1100)
         check_aggregation(*pair.swapped(), 1101)
