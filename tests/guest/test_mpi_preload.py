@@ -247,12 +247,17 @@ def choose(tmp_path_factory):
     ("20,1000 60,600", "4194304: 0-"),
     ("2000,1.25 6000,0.7", "65536: 0-"),
     ("100,1000 30,500", "4194304: 262144-"),
+    ("22000,1.25 1000,0.83", "262144: 262144-"),
+    ("5000,0.8 1000,0.83", "65536:"),
+    ("2000,0.3 6000,0.83", "65536: 0-1024"),
     ("20,100 60,600", "1048576: 0-1024"),
     ("100,1000 105,950", "4194304:"),
     ("20,1000 60,600 16384", "4194304: 0-8192 65536-"),
     ("1000,500 9000,1000", "4194304: 0-4194304"),
     ("100000,100 300000,200", "8: 0-8")],
-    ids=["tree_wins", "slow_links", "tree_starts_late", "node_is_bottleneck",
-         "tie", "one_step_is_lost", "lead_shrinks", "too_slow_to_climb"])
+    ids=["tree_wins", "slow_links", "tree_starts_late",
+         "tree_catches_up", "slow_tie", "slow_bottleneck",
+         "node_is_bottleneck", "tie", "one_step_is_lost", "lead_shrinks",
+         "too_slow_to_climb"])
 def test_choice_of_sizes(choose, ways, last_step_and_sizes):
     assert run(choose, *ways.split()) == last_step_and_sizes

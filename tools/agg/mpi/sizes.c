@@ -30,27 +30,46 @@ static bool is_bound_by_rate(const struct timing *timings, int step)
 	       slower(&timings[step]) >= 2 * slower(&timings[step - 1]);
 }
 
+static bool tree_wins(const struct timing *timing)
+{
+	return timing->tree * MARGIN < timing->mpi;
+}
+
+/* What a step's further bytes cost. */
+static struct timing increase(const struct timing *timings, int step)
+{
+	return (struct timing){
+		.tree = timings[step].tree - timings[step - 1].tree,
+		.mpi = timings[step].mpi - timings[step - 1].mpi,
+	};
+}
+
+/* A tree that loses only by its fixed cost will win at some greater size. */
+static bool is_settled(const struct timing *timings, int step)
+{
+	struct timing further;
+
+	if (!is_bound_by_rate(timings, step))
+		return false;
+	further = increase(timings, step);
+	return tree_wins(&timings[step]) || !tree_wins(&further);
+}
+
 uint64_t sizes_next_step(const struct timing *timings, int count)
 {
 	double last = count ? slower(&timings[count - 1]) : 0;
 
 	if (count == SIZES_STEPS || last >= TOO_SLOW_SECONDS ||
-	    (last >= SLOW_SECONDS && is_bound_by_rate(timings, count - 1)))
+	    (last >= SLOW_SECONDS && is_settled(timings, count - 1)))
 		return 0;
 	return steps[count];
-}
-
-static bool tree_wins(const struct timing *timing)
-{
-	return timing->tree * MARGIN < timing->mpi;
 }
 
 /* A lead that comes from latency alone would be lost at some greater size. */
 static bool lead_lasts(const struct timing *timings, int last)
 {
 	return is_bound_by_rate(timings, last) &&
-	       timings[last].tree - timings[last - 1].tree <=
-		       timings[last].mpi - timings[last - 1].mpi;
+	       increase(timings, last).tree <= increase(timings, last).mpi;
 }
 
 /* A size between two steps goes through the tree only if it wins at both. */
