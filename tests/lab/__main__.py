@@ -80,8 +80,8 @@ def _install_script(name: str, root: Path, coverage: bool) -> str:
         # A library that stayed would be preferred for its higher version.
         downgrade = f"""{make} -C tools/agg uninstall
             {make} -C tools/dio uninstall
-            make -sC {RELEASED_SOURCE} -j{os.cpu_count()} KVER={kver} depmod= \\
-                BUILD=/build/{RELEASED_COMMIT} install"""
+            make -sC {RELEASED_SOURCE} -j{os.cpu_count()} KVER={kver} \\
+                BUILD=/build/{RELEASED_COMMIT} depmod= install"""
         return f"""{USE_CCACHE}
             {make} KVER={kver} depmod= \\
                 {"ARCH=um" * FLAVOURS[name].uml} \\
